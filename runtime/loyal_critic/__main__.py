@@ -1,0 +1,3 @@
+from loyal_critic.cli import main
+
+main()

@@ -1,0 +1,78 @@
+"""One call to one model, as every back end sees it."""
+
+from typing import Any, Literal
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.matter import Source
+
+Cause = Literal[
+    "auth",  # not signed in, or a rejected key
+    "missing",  # the client, package or model is not there
+    "rate_limit",
+    "overloaded",
+    "connection",  # unreachable, or a stream cut short
+    "timeout",
+    "refusal",
+    "context",  # the prompt, or the reply, is longer than the model allows
+    "invalid",  # an answer came, but not in the form asked for
+    "other",
+]
+
+
+class Setting(Frozen):
+    """All that is known of a call before its prompt, so that a seat can be started early.
+
+    Calls with equal settings also share a cacheable prefix.
+    """
+
+    model: str  # without the back end's name; empty for the back end's own default
+    system: str  # the ground rules and the matter
+    schema: dict[str, Any]  # JSON Schema, inlined: objects are closed and all keys required
+    source: Source = "none"
+    project: str = ""  # readable only when the source is "project"
+    shelf: str = ""  # a folder of frozen exhibits, readable unless the source is "web"
+    denied: tuple[str, ...] = ()  # never readable; in the syntax of Claude Code's Read(...) rules
+
+
+class Call(Frozen):
+    key: str  # unique in its run: "1/opening/red-team"
+    setting: Setting
+    prompt: str  # the role and the task
+    timeout: float  # seconds, for the whole call
+    thread: str | None = None  # None: keep nothing; "": begin a thread; else continue that one
+
+
+class Usage(Frozen):
+    input_tokens: int = 0  # cached ones included
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost_usd: float | None = None  # None: unknown, which is not the same as free
+
+
+class Reply(Frozen):
+    """What came back. The engine, not the back end, decides whether it is a valid answer."""
+
+    text: str  # JSON if the model kept to the schema, else whatever it wrote
+    model: str  # the one that really answered
+    usage: Usage = Usage()
+    urls: tuple[str, ...] = ()  # from this call's own search results
+    read: tuple[str, ...] = ()  # names of the files on the shelf that it read whole
+    thread: str | None = None
+
+
+class CallFailed(Exception):
+    """No reply. The detail gives the true cause and what to do about it."""
+
+    def __init__(self, cause: Cause, detail: str, usage: Usage | None = None) -> None:
+        super().__init__(detail)
+        self.cause: Cause = cause
+        self.detail = detail
+        self.usage = usage or Usage(cost_usd=0.0)
+
+
+def split_model(model: str) -> tuple[str, str]:
+    """A model is NAME, through Claude Code, or BACKEND:NAME. Plain `codex` is that back end."""
+    backend, colon, name = model.partition(":")
+    if colon and "." not in backend:  # a Bedrock id has a colon of its own, after dots
+        return backend, name
+    return ("codex", "") if model == "codex" else ("claude", model)

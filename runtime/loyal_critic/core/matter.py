@@ -1,0 +1,59 @@
+"""The matter: everything a run judges, frozen before the first call."""
+
+from typing import Literal
+
+from loyal_critic.core import Frozen
+
+Kind = Literal["proposal", "choice"]
+Source = Literal["project", "web", "none"]
+
+
+class Exhibit(Frozen, omit_defaults=True):
+    """A file, a passage copied from the chat, or one file's part of a diff.
+
+    Text has "\\n" line ends and no byte order mark, however it was saved.
+    """
+
+    name: str  # a POSIX path from the project's root, or the name the caller gave
+    kind: Literal["file", "text", "change"]
+    text: str  # of a change: the file after it, empty if deleted
+    old_name: str = ""  # of a rename
+    old_text: str = ""  # of a change: the file before it
+    patch: str = ""  # of a change: its unified diff
+
+    @property
+    def shown(self) -> str:
+        """What a seat is given to read."""
+        return self.patch if self.kind == "change" else self.text
+
+
+class Listed(Frozen):
+    """Something in the matter that is named but not read."""
+
+    name: str
+    why: str  # "binary", "lock file", "generated", "secret, withheld", "submodule", ...
+
+
+class Option(Frozen):
+    """One side of a choice, or one stance in a debate."""
+
+    id: str
+    name: str  # in the question's own words: "Take the offer"
+    detail: str = ""
+
+
+class Matter(Frozen):
+    question: str
+    project: str  # the absolute path of the project's root
+    brief: str = ""  # facts, constraints and priorities; never the hoped-for answer
+    exhibits: tuple[Exhibit, ...] = ()
+    listed: tuple[Listed, ...] = ()
+    intent: str = ""  # a branch's commit messages
+    target: str = ""  # for people: "feature/login since main (3 files)"
+    identity: str = ""  # equal in two runs on the same branch or files
+    kind: Kind | None = None  # None until the matter is framed
+    options: tuple[Option, ...] = ()
+    source: Source = "none"  # where seats may look things up
+    motion: str = ""  # a debate's one debatable sentence
+    axes: tuple[str, ...] = ()  # the key issues, and unstated facts, that the answer turns on
+    investment: bool = False
