@@ -1,0 +1,60 @@
+"""Every test runs in a sealed environment, from which no hosted model can be reached."""
+
+import os
+import socket
+import tempfile
+from contextlib import contextmanager
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from support import sealed_env
+from support.messages_api import MessagesAPI
+
+OUTER_ENV = dict(os.environ)
+
+settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@contextmanager
+def sealed(url):
+    # Not under pytest's own folder, whose paths are too long for a Unix socket.
+    with (
+        tempfile.TemporaryDirectory(prefix="lc", dir="/tmp", ignore_cleanup_errors=True) as root,
+        mock.patch.dict(os.environ, sealed_env(os.environ, root, url), clear=True),
+        mock.patch.object(tempfile, "tempdir", None),
+    ):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def dead_url(tmp_path_factory):
+    """A loopback address that refuses connections. Also seals fixtures of wider scope."""
+    tmp_path_factory.getbasetemp()  # settled now, so that it outlives each test's TMPDIR
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        with sealed(url):
+            yield url
+
+
+@pytest.fixture(autouse=True)
+def _sealed(dead_url):
+    with sealed(dead_url):
+        yield
+
+
+@pytest.fixture(scope="session")
+def outer_env():
+    """The environment that pytest started in. Take single keys from it, such as pip's."""
+    return dict(OUTER_ENV)
+
+
+@pytest.fixture
+def api(_sealed):
+    """A Messages server that every client in this test finds. Set `api.model` to script it."""
+    with MessagesAPI() as server:
+        os.environ["ANTHROPIC_BASE_URL"] = server.url
+        yield server
