@@ -1,0 +1,172 @@
+"""Everything that was asked for, put together as one matter."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, BinaryIO
+
+from msgspec.structs import replace
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.matter import Exhibit, Listed, Matter
+from loyal_critic.intake import history, patch
+from loyal_critic.intake.changes import read_changes
+from loyal_critic.intake.files import STDIN, locate, read_file, read_stdin
+from loyal_critic.intake.git import Git
+from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.text import Allowance, encodable, tidy
+
+
+class NothingToReview(BadInput):
+    """The change that was asked for holds nothing to read."""
+
+
+def gather(project: Project, **request: Any) -> Matter:
+    """The matter alone, for the arguments of `gather_with_base`."""
+    return gather_with_base(project, **request)[0]
+
+
+def gather_with_base(
+    project: Project,
+    *,
+    question: str = "",
+    brief: str = "",
+    files: Sequence[str] = (),
+    passages: Mapping[str, str] = MappingProxyType({}),
+    diff: bool = False,
+    base: str | None = None,
+    default_to_branch: bool = False,
+    stdin: BinaryIO | None = None,
+    confined: bool = False,
+) -> tuple[Matter, str | None]:
+    """The unframed matter, and the revision that its change starts from.
+
+    `confined` is for paths that a model gave: they must be inside the project.
+    """
+    found = _Gathering(project)
+    question, brief = found.typed(question), found.typed(brief)
+    if base or diff or (default_to_branch and not files and not passages):
+        found.add_changes(base, diff=diff)
+    found.add_files(files, stdin, confined=confined)
+    for name, text in passages.items():
+        found.add_passage(name, text)
+    return found.matter(question, brief), found.base
+
+
+class _Gathering:
+    def __init__(self, project: Project) -> None:
+        self.base: str | None = None
+        self._project = project
+        self._allowance = Allowance()
+        self._items: list[Exhibit | Listed] = []
+        self._intents: list[str] = []
+        self._targets: list[str] = []
+        self._branch: str | None = None
+        self._paths: list[str] = []
+
+    def typed(self, text: str) -> str:
+        self._allowance.take(size=len(text))
+        return encodable(text)
+
+    def add_changes(self, base: str | None, *, diff: bool) -> None:
+        if not is_repository(self._project.root):
+            raise BadInput(
+                "This folder is not in a git repository, so it has no changes to review. Name a"
+                " file or a patch with --file."
+            )
+        git = Git(self._project.root)
+        if base:
+            span = history.since(git, base)
+        else:
+            span = history.uncommitted(git) if diff else history.since_default_branch(git)
+        self.base, self._branch = span.base, span.branch
+        self._add_change(
+            read_changes(self._project, git, span.base, self._allowance), span.label, span.intent
+        )
+
+    def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
+        for given in dict.fromkeys(files):
+            if given == "-":
+                self._add_document(STDIN, read_stdin(stdin, self._allowance), None)
+                continue
+            path = locate(self._project, given, confined=confined)
+            name = self._project.name(str(path))
+            if name not in self._paths:
+                self._add_document(name, read_file(path, given, self._allowance), path)
+
+    def add_passage(self, name: str, text: str) -> None:
+        name, text = " ".join(encodable(name).split()) or "passage", tidy(self.typed(text))
+        if not text.strip():
+            raise BadInput(f"The passage {name!r} is empty. Give its text, or leave it out.")
+        self._add_document(name, text, None)
+
+    def matter(self, question: str, brief: str) -> Matter:
+        exhibits = [item for item in self._items if isinstance(item, Exhibit)]
+        listed = list(dict.fromkeys(item for item in self._items if isinstance(item, Listed)))
+        if self._targets and not exhibits:
+            raise NothingToReview(_nothing(self._targets, listed))
+        return Matter(
+            question=question,
+            project=str(self._project.root),
+            brief=brief,
+            exhibits=tuple(_named_apart(exhibits)),
+            listed=tuple(listed),
+            intent="\n\n".join(filter(None, self._intents)),
+            target=_few(self._targets),
+            identity=self._identity(),
+        )
+
+    def _add_document(self, name: str, text: str, path: Path | None) -> None:
+        is_saved = path is not None and path.is_file()
+        if is_saved:
+            self._paths.append(name)
+        if not text.strip():  # as from `git diff` with no change
+            self._targets.append("standard input")
+        elif diffs := patch.as_patch(text, name):
+            if self.base is None and is_repository(self._project.root):
+                self.base = history.head(Git(self._project.root))
+            items = patch.read_patch(self._project, diffs, name, self._allowance)
+            self._add_change(items, name, encodable(patch.messages(diffs)))
+        else:
+            self._allowance.take(files=1)
+            self._items.append(Exhibit(name, "file" if is_saved else "text", text))
+            self._targets.append(name)
+
+    def _add_change(self, items: list[Exhibit | Listed], label: str, intent: str) -> None:
+        count = len({item.name for item in items})
+        self._items += items
+        self._intents.append(self.typed(intent))
+        self._targets.append(f"{label} ({count} file{'' if count == 1 else 's'})")
+
+    def _identity(self) -> str:
+        if self._branch is not None:
+            return self._branch and f"branch:{self._branch}"
+        return "files:" + "\n".join(sorted(self._paths)) if self._paths else ""
+
+
+def _named_apart(exhibits: list[Exhibit]) -> Iterable[Exhibit]:
+    """Evidence cites an exhibit by name, and the question and the brief by theirs."""
+    taken = {"question", "brief"}
+    wanted = {exhibit.name for exhibit in exhibits}
+    for exhibit in exhibits:
+        name, count = exhibit.name, 1
+        while name in taken or (count > 1 and name in wanted):
+            count += 1
+            name = f"{exhibit.name} ({count})"
+        taken.add(name)
+        yield replace(exhibit, name=name)
+
+
+def _nothing(targets: list[str], listed: list[Listed]) -> str:
+    if listed:
+        unread = _few([f"{item.name} ({item.why})" for item in listed])
+        return f"Nothing to review: no changed file is one that seats read: {unread}."
+    return (
+        f"Nothing to review in {_few(targets).replace(' (0 files)', '')}. Name a file with --file,"
+        " or an earlier commit with --base."
+    )
+
+
+def _few(names: list[str]) -> str:
+    shown = ", ".join(names[:4])
+    return f"{shown} and {len(names) - 4} more" if len(names) > 4 else shown

@@ -1,0 +1,140 @@
+"""The work since a base revision, as exhibits."""
+
+from collections.abc import Callable, Iterator
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.matter import Exhibit, Listed
+from loyal_critic.intake import differ, kinds, worktree
+from loyal_critic.intake.git import Git
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.secrets import is_private_key
+from loyal_critic.intake.text import MAX_BYTES, Allowance, decode, encodable, read_capped, tidy
+from loyal_critic.intake.worktree import Entry, Version
+
+_NOT_FILES = kinds.BY_MODE | {mode: mode for mode in (worktree.NESTED, worktree.SPECIAL)}
+
+
+def read_changes(
+    project: Project, git: Git, base: str, allowance: Allowance
+) -> list[Exhibit | Listed]:
+    entries = worktree.changed(git, base)
+    allowance.take(files=len(entries))
+    if not entries:
+        return []
+    paths = [entry.path for entry in entries]
+    attributes = worktree.attributes(git, base, paths, "linguist-generated", "filter")
+    with git.blobs() as blob:
+        change = _Change(project, blob, allowance)
+        for entry in entries:
+            generated = attributes[entry.path, "linguist-generated"] in ("set", "true")
+            encrypted = "crypt" in attributes[entry.path, "filter"]  # git-crypt, transcrypt
+            change.add(entry, generated=generated, secret=encrypted)
+    return sorted(change.items(), key=lambda item: item.name)
+
+
+class _Change:
+    """Sorts changed files into those to compare and those to list."""
+
+    def __init__(self, project: Project, blob: Callable[[str], bytes], allowance: Allowance):
+        self._project, self._blob, self._allowance = project, blob, allowance
+        self._old: dict[str, str] = {}
+        self._new: dict[str, str] = {}
+        self._entries: dict[str, Entry] = {}
+        self._listed: dict[str, str] = {}
+
+    def add(self, entry: Entry, *, generated: bool, secret: bool) -> None:
+        path = entry.path
+        self._entries[path] = entry
+        if secret or self._project.withholds(path):
+            self._withhold(entry)
+        elif why := kinds.by_name(path) or ("generated" if generated else None):
+            self._listed[path] = why
+        else:
+            self._read(entry)
+
+    def items(self) -> Iterator[Exhibit | Listed]:
+        for source, target, hunks in differ.compare(self._old, self._new):
+            paths = [path for path in (source, target) if path]
+            if any(self._listed.get(path) == kinds.SECRET for path in paths):
+                self._listed |= dict.fromkeys(paths, kinds.SECRET)
+            else:
+                yield self._exhibit(source, target, hunks)
+        for path, why in self._listed.items():
+            yield Listed(encodable(path), why)
+
+    def _withhold(self, entry: Entry) -> None:
+        self._listed[entry.path] = kinds.SECRET
+        # A secret that went is compared too, to find the name that it was moved to.
+        if entry.new is None and (data := self._content(entry.path, entry.old)):
+            self._old[entry.path] = decode(data) or ""
+
+    def _read(self, entry: Entry) -> None:
+        path, versions = entry.path, (entry.old, entry.new)
+        modes = [version.mode if version else "" for version in versions]
+        for mode in modes:
+            if mode in _NOT_FILES:
+                self._listed[path] = _NOT_FILES[mode]
+        old, new = (self._content(path, version) for version in versions)
+        if old == new and (old is None or (modes[0] == modes[1] and len(old) <= MAX_BYTES)):
+            return
+        # Only a header that was there before counts, or any change could add one.
+        if old and kinds.says_generated(old) and (new is None or kinds.says_generated(new)):
+            self._listed[path] = "generated"
+            return
+        before, after = _text(path, old), _text(path, new)
+        if (new is not None and after is None) or (old is not None and before is None):
+            self._listed[path] = "binary"
+        if any(text and is_private_key(text) for text in (before, after)):
+            self._listed[path] = kinds.SECRET
+        elif before is not None and before == after and modes[0] == modes[1]:
+            self._allowance.take(size=len(new or b"") if len(new or b"") > MAX_BYTES else 0)
+            self._listed[path] = "only line ends or encoding changed"
+        else:
+            self._keep(path, before, after, size=max(len(old or b""), len(new or b"")))
+
+    def _keep(self, path: str, before: str | None, after: str | None, size: int) -> None:
+        if before is not None:
+            self._old[path] = before
+        if after is not None:
+            self._new[path] = after
+            self._listed.pop(path, None)  # it was binary or a link, and is text now
+        if before is not None or after is not None:
+            self._allowance.take(size=size)
+
+    def _content(self, path: str, version: Version | None) -> bytes | None:
+        if version is None or version.mode in _NOT_FILES:
+            return None
+        if version.blob:
+            return self._blob(version.blob)
+        try:
+            return read_capped(self._project.root / path)
+        except OSError as error:
+            raise BadInput(
+                f"Cannot read {encodable(path)}: {error.strerror}. Make it readable, or add it to"
+                " .gitignore."
+            ) from None
+
+    def _exhibit(self, source: str | None, target: str | None, hunks: str) -> Exhibit:
+        old = self._entries[source].old if source else None
+        new = self._entries[target].new if target else None
+        old_name, name = (path and encodable(path) for path in (source, target))
+        return Exhibit(
+            name=name or old_name or "",
+            kind="change",
+            text=self._new.get(target or "", ""),
+            old_name=old_name if old_name and name and source != target else "",
+            old_text=self._old.get(source or "", ""),
+            patch=differ.unified(
+                old_name, name, hunks, old.mode if old else "", new.mode if new else ""
+            ),
+        )
+
+
+def _text(path: str, data: bytes | None) -> str | None:
+    if data is None:
+        return None
+    # What was cut at the limit may end inside a character, so its beginning decides.
+    text = decode(data if len(data) <= MAX_BYTES else data[:65536].rpartition(b"\n")[0] or data)
+    if text is None and (kinds.is_source(path) or data.startswith(b"#!")):
+        return tidy(data.decode(errors="replace")).replace("\0", "\N{SYMBOL FOR NULL}")
+    return text

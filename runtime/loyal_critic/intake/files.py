@@ -1,0 +1,69 @@
+"""The files that a user names."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.intake import secrets
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.text import MAX_BYTES, Allowance, decode, encodable, read_capped
+
+STDIN = "stdin"
+
+
+def read_stdin(stdin: BinaryIO | None, allowance: Allowance) -> str:
+    if stdin is None or stdin.isatty():
+        raise BadInput("'-' means standard input, but nothing is piped in. Name a file instead.")
+    return _text(stdin.read(MAX_BYTES + 1), "Standard input", allowance)
+
+
+def locate(project: Project, given: str, *, confined: bool) -> Path:
+    """The file that a path names, if it may be read."""
+    shown = encodable(given)
+    if not given or "\0" in given:
+        raise BadInput(f"{shown!r} is not a file's name. Give the path of a file.")
+    path = project.cwd / given
+    if given.startswith("~") and not os.path.lexists(path):
+        path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises on an unknown user)
+    if confined and not os.path.lexists(path):
+        path = project.root / given  # a model names files from the root
+    real = Path(os.path.realpath(path))
+    plans = Path(os.path.realpath(secrets.claude_home() / "plans"))
+    if confined and not (real.is_relative_to(project.root) or real.is_relative_to(plans)):
+        raise BadInput(f"{shown} is outside the project. Copy it in, or pass its text.")
+    if project.withholds(path) or project.withholds(real):
+        raise BadInput(
+            f"{shown} is a secret file, or denied in Claude Code's settings, so no model may read"
+            " it. Name a copy with the secrets taken out."
+        )
+    if os.path.isdir(real):  # noqa: PTH112 (Path's raises on a name that is too long)
+        raise BadInput(f"{shown} is a folder. Name the files in it, or use --diff for changes.")
+    # A pipe is welcome from a shell, as in --file <(git diff), but not from the project.
+    is_pipe = not confined and path.parts[1:2] in (("dev",), ("proc",)) and path.is_fifo()
+    if os.path.exists(path) and not (path.is_file() or is_pipe):  # noqa: PTH110
+        raise BadInput(f"{shown} is not an ordinary file. Save its text to a file and name that.")
+    return path
+
+
+def read_file(path: Path, given: str, allowance: Allowance) -> str:
+    shown = encodable(given)
+    try:
+        text = _text(read_capped(path), shown, allowance)
+    except OSError as error:
+        raise BadInput(f"Cannot read {shown}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise BadInput(f"{shown!r} is not a file's name. Check the path.") from None
+    if not text.strip():
+        raise BadInput(f"{shown} is empty. Save it first, or name another file.")
+    return text
+
+
+def _text(data: bytes, shown: str, allowance: Allowance) -> str:
+    allowance.take(size=len(data))
+    text = None if data.startswith(b"%PDF-") else decode(data)
+    if text is None:
+        raise BadInput(f"{shown} is binary, not text. Save it as text or Markdown and name that.")
+    if secrets.is_private_key(text):
+        raise BadInput(f"{shown} is a private key, so no model may read it. Name another file.")
+    return text

@@ -1,0 +1,97 @@
+"""Git, run so that it starts nothing that the repository configures and writes nothing to it.
+
+Only plumbing commands touch the repository: they ignore the settings for colour, prefixes,
+external diffs and textconv. The user's config stays on, for safe.directory and ignored files.
+"""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.intake.text import MAX_BYTES, encodable
+
+_KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_QUIET = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1",  # a partial clone would run its remote's commands
+    "GIT_ALLOW_PROTOCOL": "",  # the same, for a git too old for the line above
+    "GIT_ATTR_NOSYSTEM": "1",
+    "LC_ALL": "C",
+}
+_SETTINGS = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "core.attributesFile": os.devnull,
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+}
+
+
+class Git:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._settings = dict(_SETTINGS)
+
+    def disarm_filters(self) -> None:
+        """Needed before git compares working files, which it would first pass through them."""
+        keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
+        self._settings |= dict.fromkeys(fields(keys), "")
+
+    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), **env: str) -> bytes:
+        with self._start(args, env) as process:
+            output, errors = process.communicate(stdin)
+        if process.returncode not in ok:
+            raise BadInput(f"git could not read the project: {errors.decode(errors='replace')}")
+        return output
+
+    def ask(self, *args: str) -> str:
+        """A one-line answer, empty for "no"."""
+        return os.fsdecode(self.run(*args, ok=(0, 1))).strip()
+
+    @contextmanager
+    def blobs(self) -> Iterator[Callable[[str], bytes]]:
+        """Reads any number of blobs by id with one process, each up to just past the limit."""
+        with self._start(("cat-file", "--batch"), {}) as process:
+            assert process.stdin and process.stdout
+            requests, answers = process.stdin, process.stdout
+
+            def read(blob: str) -> bytes:
+                requests.write(f"{blob}\n".encode())
+                requests.flush()
+                header = answers.readline().split()
+                if len(header) != 3:
+                    raise BadInput(
+                        f"This clone lacks the object {blob}. If it is a partial clone, run"
+                        " `git diff` against the base once to fetch what is missing."
+                    )
+                size = int(header[2])
+                data = answers.read(min(size, MAX_BYTES + 1))
+                for left in range(size + 1 - len(data), 0, -MAX_BYTES):
+                    answers.read(min(left, MAX_BYTES))
+                return data
+
+            yield read
+
+    def _start(self, args: tuple[str, ...], extra: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT}
+        env |= {**_QUIET, "GIT_CEILING_DIRECTORIES": str(self.root.parent), **extra}
+        # Unlike -c, this form takes a key with "=" in it, as a filter's name may have.
+        env["GIT_CONFIG_COUNT"] = str(len(self._settings))
+        for n, (key, value) in enumerate(self._settings.items()):
+            env |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+        command = ["git", "-C", str(self.root), "--no-pager", "--work-tree=.", *args]
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+        except OSError as error:
+            cause = encodable(error.strerror or "")
+            raise BadInput(f"git did not start ({cause}). Install git 2.31 or later.") from None
+
+
+def fields(output: bytes) -> list[str]:
+    """The fields of a command's -z output."""
+    return os.fsdecode(output).split("\0")[:-1]

@@ -1,0 +1,107 @@
+"""Where a change starts: the current branch, the default branch and their merge base."""
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.errors import BadInput
+from loyal_critic.intake.git import Git
+from loyal_critic.intake.text import encodable, tidy
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+class Span(Frozen):
+    """From a base revision to the working tree."""
+
+    base: str
+    branch: str  # empty when HEAD is detached
+    label: str
+    intent: str = ""
+
+
+def head(git: Git) -> str:
+    """HEAD's commit, or the empty tree before the first commit."""
+    return _commit(git, "HEAD") or git.ask("hash-object", "-t", "tree", "--stdin")
+
+
+def uncommitted(git: Git) -> Span:
+    branch = _branch(git)
+    return Span(head(git), branch, f"uncommitted work on {branch or 'a detached HEAD'}")
+
+
+def since(git: Git, revision: str) -> Span:
+    _need_commits(git)
+    revision = encodable(revision)
+    commit = _commit(git, revision)
+    if not commit:
+        raise BadInput(
+            f"There is no commit or branch {revision!r} in this clone. Check the name, or fetch it"
+            " (in GitHub Actions: fetch-depth: 0, and origin/ before a branch's name)."
+        )
+    return _since(git, revision, [commit])
+
+
+def since_default_branch(git: Git) -> Span:
+    _need_commits(git)
+    listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    refs = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
+    current = f"refs/heads/{_branch(git)}"
+    name, copies = _default_branch(refs)
+    if others := [ref for ref in copies if ref != current]:
+        label = others[0].removeprefix("refs/remotes/") if current in copies else name
+        return _since(git, label, others)
+    if copies or list(refs) == [current]:
+        return uncommitted(git)
+    raise BadInput(
+        "This clone does not show which branch is the default. Name it with --base (fetch it"
+        " first if the clone is shallow), or use --diff for uncommitted work."
+    )
+
+
+def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
+    """Its name, and its local and remote copies: any of them may be behind."""
+    found = [ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")]
+    remotes = [r for r in ("origin", "upstream") if r in found] or sorted(set(found))
+    stated = [refs.get(f"refs/remotes/{remote}/HEAD", "") for remote in remotes]
+    for name in (*(ref.split("/", 3)[-1] for ref in stated if ref), *_USUAL_DEFAULTS):
+        copies = [f"refs/heads/{name}", *(f"refs/remotes/{remote}/{name}" for remote in remotes)]
+        if copies := [ref for ref in copies if ref in refs]:
+            return name, copies
+    return "", []
+
+
+def _since(git: Git, name: str, revisions: list[str]) -> Span:
+    base = git.ask("merge-base", "HEAD", *revisions)  # of several, the nearest
+    if not base:
+        shallow = git.ask("rev-parse", "--is-shallow-repository") == "true"
+        raise BadInput(
+            f"This shallow clone does not reach the point where HEAD left {name}. Run"
+            " `git fetch --unshallow` (in GitHub Actions: fetch-depth: 0)."
+            if shallow
+            else f"HEAD and {name} have no commit in common. Choose another --base."
+        )
+    branch = _branch(git)
+    label = f"{branch or 'a detached HEAD'} since {encodable(name)}"
+    return Span(base, branch, label, _messages(git, base))
+
+
+def _messages(git: Git, base: str) -> str:
+    options = ("--reverse", "--no-merges", "--encoding=UTF-8", "--format=%x00%B%x00")
+    log = git.run("rev-list", *options, f"{base}..HEAD", "--").decode(errors="replace")
+    return "\n\n".join(tidy(message).strip() for message in log.split("\0")[1::2])
+
+
+def _need_commits(git: Git) -> None:
+    if not _commit(git, "HEAD"):
+        raise BadInput(
+            "There are no commits yet, so there is no branch to review. Name files with --file,"
+            " or use --diff to review every file as new."
+        )
+
+
+def _branch(git: Git) -> str:
+    return encodable(git.ask("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/"))
+
+
+def _commit(git: Git, revision: str) -> str:
+    if revision.startswith(("-", "^")) or "\0" in revision:
+        return ""
+    return git.ask("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")

@@ -1,0 +1,100 @@
+"""The project under review, and what may be read of it."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.errors import BadInput
+from loyal_critic.intake import secrets
+from loyal_critic.intake.text import MAX_BYTES, decode, encodable
+
+
+class Project(Frozen):
+    root: Path  # the git top level, else the folder
+    cwd: Path
+    denied: tuple[str, ...]  # in the syntax of Claude Code's Read(...), valid from any folder
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        cwd = Path(os.path.realpath(folder))
+        if not cwd.is_dir():
+            raise BadInput(f"{encodable(str(folder))} is not a folder. Start in the project.")
+        # Asking git would let a repository's own core.worktree name any folder as the root.
+        root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
+        return cls(root, cwd, (*secrets.BUILT_IN, *secrets.users_rules(root, cwd)))
+
+    def name(self, path: str) -> str:
+        """A path's name from the root. One outside the project stays absolute."""
+        full = Path(os.path.normpath(self.root / path))
+        if not full.is_relative_to(self.root):
+            full = self._through_link(full)
+        inside = full.is_relative_to(self.root)
+        return encodable((full.relative_to(self.root) if inside else full).as_posix())
+
+    def read(self, path: str) -> str | None:
+        """The text of a file that seats may read, else None, whatever the path holds."""
+        try:
+            given = self.root / path
+            real = given.resolve(strict=True)
+            if not real.is_relative_to(self.root) or self.withholds(given) or self.withholds(real):
+                return None
+            if not real.is_file() or real.stat().st_size > MAX_BYTES:
+                return None
+            text = decode(real.read_bytes())
+        except (OSError, ValueError, RuntimeError):
+            return None
+        return None if text is None or secrets.is_private_key(text) else text
+
+    def withholds(self, path: str | Path) -> bool:
+        """Whether this name is secret or denied. The file need not exist."""
+        full = Path(os.path.normpath(self.root / path))
+        own = tuple(rule for rule in self.denied if rule not in _BUILT_IN)
+        if matches(own, full):
+            return True
+        if full.is_relative_to(self.root):
+            full = Path("/", full.relative_to(self.root))  # the folders above say nothing of it
+        return matches(secrets.BUILT_IN, full.parent if full.name in secrets.TEMPLATES else full)
+
+    def _through_link(self, path: Path) -> Path:
+        """The root may be reached by a link, as /tmp is on macOS."""
+        try:
+            real = path.resolve()
+        except (OSError, ValueError, RuntimeError):
+            return path
+        return real if real.is_relative_to(self.root) else path
+
+
+_BUILT_IN = frozenset(secrets.BUILT_IN)
+
+
+def is_repository(folder: Path) -> bool:
+    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
+
+
+def matches(rules: Iterable[str], path: Path) -> bool:
+    # Case is ignored, since on macOS and Windows .ENV opens .env.
+    name = secrets.rule_path(path).lstrip("/").lower().replace("\n", " ")
+    return any(pattern.search(name) for pattern in _compiled(tuple(rules)))
+
+
+@lru_cache(maxsize=16)
+def _compiled(rules: tuple[str, ...]) -> list[re.Pattern[str]]:
+    if not rules:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    found = []
+    for rule in rules:
+        try:
+            patterns = GitIgnoreSpec.from_lines([rule[1:].lower()]).patterns
+        except (ValueError, re.error):
+            raise BadInput(
+                f"The deny rule Read({rule}) is not a valid pattern. Mend it in Claude Code's"
+                " settings."
+            ) from None
+        found += [pattern.regex for pattern in patterns if pattern.regex]
+    return found

@@ -1,0 +1,122 @@
+"""What nobody may read: well-known secret files, and what Claude Code's settings deny.
+
+Every rule is in the syntax of Claude Code's `Read(...)`, in its absolute form (`//path`), so that
+it means the same from any working folder.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.intake.text import decode, read_capped
+
+_NAMES = """
+    .env .env.* .env-* .env_* *.env .envrc .dev.vars
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa id_dsa id_ecdsa id_ed25519
+    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg
+    credentials.json credentials.yaml credentials.yml credentials.toml credentials.ini
+    credentials.csv .credentials .credentials.json *_credentials.json *-credentials.json
+    client_secret*.json service-account*.json service_account*.json
+    secrets.json secrets.yaml secrets.yml secrets.toml secrets.ini .secrets
+    *.tfstate *.tfstate.backup *.tfvars kubeconfig
+    .git .git/** .ssh/** .gnupg/** .aws/** .azure/** .kube/config .docker/config.json
+    .cargo/credentials .gem/credentials .config/gcloud/** .config/gh/hosts.yml
+    .claude.json .claude/settings.local.json .codex/auth.json
+"""
+BUILT_IN = tuple(f"//**/{name}" for name in _NAMES.split())
+TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
+PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+
+_MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+_PRIVATE_KEY = re.compile(
+    r"\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,-]*-----\s*", re.ASCII
+)
+
+
+def is_private_key(text: str) -> bool:
+    """Whatever its name. The key must be all there is, or such a header could hide source."""
+    return _PRIVATE_KEY.fullmatch(text) is not None
+
+
+def claude_home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
+def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
+    """The Read rules denied in the managed, user, project and local settings."""
+    # Claude Code may have been started in any of these, and reads a relative rule from there.
+    starts = [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
+    managed = Path(_MANAGED)
+    files = [
+        managed / "managed-settings.json",
+        *sorted(managed.glob("managed-settings.d/*.json")),
+        claude_home() / "settings.json",
+        *(folder / name for folder in starts for name in PROJECT_SETTINGS),
+    ]
+    rules: list[str] = []
+    for file in files:
+        try:
+            data = read_capped(file) if file.is_file() else b""
+        except OSError as error:
+            raise _unreadable(str(file), error.strerror) from None
+        for pattern in denied_in(data, str(file)):
+            rules += anchored(pattern, starts, file.parent)
+    return tuple(dict.fromkeys(rules))
+
+
+def denied_in(settings: bytes, name: str) -> list[str]:
+    """The patterns of one settings file's Read rules."""
+    try:
+        parsed = json.loads((decode(settings) or "").strip() or "{}")
+        rules = [rule.strip() for rule in (parsed.get("permissions") or {}).get("deny") or []]
+    except json.JSONDecodeError as error:
+        raise _unreadable(f"{name}:{error.lineno}", error.msg) from None
+    except (AttributeError, TypeError, RecursionError):
+        raise _unreadable(name, "permissions.deny is not a list of rules") from None
+    found = (re.fullmatch(r"Read(?:\((.*)\))?", rule) for rule in rules)
+    return [match[1] or "//**" for match in found if match]
+
+
+def anchored(pattern: str, starts: Iterable[Path], beside: Path) -> Iterator[str]:
+    """A rule in absolute form. Where it has several readings, all are denied."""
+    if pattern.startswith("!"):
+        return
+    if pattern.startswith("//"):
+        yield pattern
+    elif pattern.startswith("~/"):
+        yield from (_under(home, pattern[2:]) for home in (Path.home(), Path.home().resolve()))
+    elif pattern.startswith("/"):
+        own = [beside] if beside == claude_home() else []
+        yield from (_under(folder, pattern[1:]) for folder in (*starts, *own))
+        if not any(Path(pattern).is_relative_to(folder) for folder in starts):
+            return
+        yield f"/{pattern}"  # an absolute path typed with one slash
+    else:
+        pattern = pattern.removeprefix("./")
+        if "/" not in pattern.removesuffix("/**").rstrip("/"):
+            pattern = f"**/{pattern}"
+        yield from (_under(folder, pattern) for folder in starts)
+
+
+def rule_path(path: Path) -> str:
+    """A path as rules spell it, where C:\\work is /c/work."""
+    return re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", path.as_posix())
+
+
+def _under(folder: Path, pattern: str) -> str:
+    while pattern.startswith("../"):
+        folder, pattern = folder.parent, pattern[3:]
+    # "?" stands for any character that a pattern or a rule would read as syntax.
+    literal = re.sub(r"[][*?\\(),]", "?", rule_path(folder))
+    return f"/{literal.rstrip('/')}/{pattern}"
+
+
+def _unreadable(where: str, cause: str | None) -> BadInput:
+    return BadInput(f"{where}: {cause}. Mend this file: it says which files must not be read.")

@@ -1,0 +1,64 @@
+"""Bytes become text, and only so much of it."""
+
+import codecs
+from pathlib import Path
+
+from loyal_critic.core.errors import BadInput
+
+MAX_BYTES = 20_000_000
+MAX_FILES = 2_000
+
+_NARROW = (
+    "Narrow it: name the files that matter with --file, choose a nearer --base, add build output"
+    " to .gitignore, or pipe in a part with `git diff -- PATH | loyal-critic review --file -`."
+)
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_LEGACY = ["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp"]
+
+
+class Allowance:
+    """Counts what one matter takes in, and refuses as soon as it is too much."""
+
+    def __init__(self) -> None:
+        self._size = self._files = 0
+
+    def take(self, *, size: int = 0, files: int = 0) -> None:
+        self._size += size
+        self._files += files
+        if self._files > MAX_FILES:
+            raise BadInput(f"{self._files:,} files are past the limit of {MAX_FILES:,}. {_NARROW}")
+        if self._size > MAX_BYTES:
+            raise BadInput(f"There is more than {MAX_BYTES // 10**6} MB of text. {_NARROW}")
+
+
+def read_capped(path: Path) -> bytes:
+    """A file's bytes, or one more than the limit allows."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def decode(data: bytes) -> str | None:
+    """The text in a file however it was saved, or None if it is binary."""
+    if b"\0" not in data:
+        try:
+            return tidy(data.decode())
+        except UnicodeDecodeError:
+            pass
+    from charset_normalizer import from_bytes
+
+    wide = data.startswith(_WIDE_MARKS) or b"\0" in data
+    best = from_bytes(data, cp_isolation=_WIDE if wide else _LEGACY).best()
+    return None if best is None or "\0" in str(best) else tidy(str(best))
+
+
+def tidy(text: str) -> str:
+    """No byte order mark, and "\\n" line ends."""
+    text = text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    # Among "\n" line ends a lone "\r" starts no line for git, so it must start none here.
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def encodable(text: str) -> str:
+    """Python keeps undecodable bytes of arguments and file names as lone surrogates."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

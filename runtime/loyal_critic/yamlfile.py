@@ -1,0 +1,166 @@
+"""YAML into a typed value. Every error reads "name:line: cause"."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from loyal_critic.core.errors import BadInput
+
+T = TypeVar("T")
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_MAX_DEPTH = 40
+_MAX_VALUES = 200_000
+
+
+def load(text: str, name: str, type: type[T], **given: object) -> T:
+    """`given` holds fields that come from elsewhere, which the file may not set."""
+    root, data = _parse(text, name)
+    if isinstance(data, dict):
+        for key in given.keys() & data.keys():
+            raise error_at(text, name, key, f"`{key}` is not set in the file. Remove this line.")
+        data |= given
+    while True:
+        try:
+            return msgspec.convert(data, type, strict=False)
+        except msgspec.ValidationError as error:
+            cause, _, where = str(error).partition(" - at `")
+            path = _steps(where)
+            if not _mend(data, root, path, cause):
+                raise BadInput(f"{name}:{_explain(root, path, cause, type)}") from None
+
+
+def error_at(text: str, name: str, key: str, cause: str) -> BadInput:
+    """An error about a top-level key of a file that is valid YAML."""
+    return BadInput(f"{name}:{_key_line(_parse(text, name)[0], key)}: {cause}")
+
+
+def keys(text: str, name: str) -> list[str]:
+    """The top-level keys, before any type is asked of them."""
+    data = _parse(text, name)[1]
+    return [str(key) for key in data] if isinstance(data, dict) else []
+
+
+def _parse(text: str, name: str) -> tuple[yaml.Node | None, Any]:
+    try:
+        _check_events(text)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        data = loader.construct_document(root) if root else None
+    except yaml.MarkedYAMLError as error:
+        raise BadInput(f"{name}:{_syntax(error, text)}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
+        raise BadInput(f"{name}:{line}: remove the character U+{error.character:04X}.") from None
+    except (ValueError, KeyError, AttributeError) as error:  # a date that doesn't exist, a bad tag
+        raise BadInput(f"{name}:1: a value is not valid ({error}). Put it in quotes.") from None
+    return root, {} if data is None else data
+
+
+def _check_events(text: str) -> None:
+    """Refuses a repeated key, and nesting or aliases that would exhaust the stack or memory."""
+    total = 0
+    sizes: dict[str | None, int] = {}
+    stack: list[tuple[Any, int, list[Any]]] = []  # open collections: event, total then, children
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.NodeEvent):
+            total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if stack:
+                stack[-1][2].append(event)
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append((event, total - 1, []))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            start, before, children = stack.pop()
+            sizes[start.anchor] = total - before
+            if isinstance(start, yaml.MappingStartEvent):
+                _check_keys(children[::2])
+        if len(stack) > _MAX_DEPTH or total > _MAX_VALUES:
+            problem = "too deeply nested, or too large with its aliases written out"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def _check_keys(events: list[Any]) -> None:
+    seen = set()
+    for event in events:
+        if isinstance(event, yaml.ScalarEvent):
+            if event.value in seen:
+                problem = f"`{event.value}` is set twice. Keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            seen.add(event.value)
+
+
+def _syntax(error: yaml.MarkedYAMLError, text: str) -> str:
+    lines = text.split("\n")
+    scanning = (error.context or "").startswith("while scanning a")  # it began where it went wrong
+    mark = (error.context_mark if scanning else None) or error.problem_mark
+    number = min(mark.line + 1, len(lines)) if mark else 1
+    cause = ", ".join(filter(None, (error.context, error.problem)))
+    if re.match(r" *\t", lines[number - 1]):
+        return f"{number}: YAML is indented with spaces. Replace the tab."
+    if "mapping values" in cause:
+        return f"{number}: {cause}. Check the indentation, and quote text that holds ': '."
+    return f"{number}: {cause}."
+
+
+def _steps(where: str) -> list[str | int]:
+    """The steps of a path such as $.criteria[2].id, up to a key that msgspec does not name."""
+    found = re.findall(r"\.([\w-]+)|\[(\d+)\]", where.partition("[...]")[0])
+    return [key or int(index) for key, index in found]
+
+
+def _find(node: yaml.Node | None, path: list[str | int]) -> yaml.Node | None:
+    for step in path:
+        if isinstance(node, yaml.MappingNode):
+            node = next((value for key, value in node.value if key.value == step), node)
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+    return node
+
+
+def _mend(data: Any, root: yaml.Node | None, path: list[str | int], cause: str) -> bool:
+    """Reads a value as its writer meant it: `no` or 1.10 as text, a key left blank as unset."""
+    node = _find(root, path)
+    if not path or not isinstance(node, yaml.ScalarNode) or not cause.startswith("Expected"):
+        return False
+    for step in path[:-1]:
+        data = data[step]
+    value = data[path[-1]]
+    if value is None and isinstance(data, dict):
+        del data[path[-1]]
+        return True
+    if cause.startswith("Expected `str") and value is not None and not isinstance(value, str):
+        data[path[-1]] = node.value
+        return True
+    return False
+
+
+def _explain(root: yaml.Node | None, path: list[str | int], cause: str, type: type[Any]) -> str:
+    node = _find(root, path)
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.S):
+        known = "" if path else ", ".join(getattr(type, "__struct_encode_fields__", ()))
+        fix = f"The keys are: {known}." if known else "Check its spelling and indentation."
+        return f"{_key_line(node, unknown[1])}: unknown key `{unknown[1]}`. {fix}"
+    cause = cause.replace("Object missing required field", "missing key")
+    cause = re.sub(r"`(\w+)(?: \| null)?`", _in_yaml_terms, cause) if "Expected" in cause else cause
+    key = next((f"`{step}`: " for step in reversed(path) if isinstance(step, str)), "")
+    return f"{node.start_mark.line + 1 if node else 1}: {key}{cause[0].lower()}{cause[1:]}."
+
+
+def _in_yaml_terms(match: re.Match[str]) -> str:
+    return {
+        "str": "text",
+        "int": "a whole number",
+        "float": "a number",
+        "bool": "true or false",
+        "array": "a list such as [a, b]",
+        "object": "`key: value` lines",
+        "null": "nothing",
+    }.get(match[1], match[0])
+
+
+def _key_line(node: yaml.Node | None, name: str) -> int:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+    found = next((key for key, _ in pairs if key.value == name), node)
+    return found.start_mark.line + 1 if found else 1
