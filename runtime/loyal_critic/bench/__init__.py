@@ -1,0 +1,1 @@
+"""Measures the judge on cases whose right answer is known."""

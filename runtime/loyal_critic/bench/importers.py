@@ -1,0 +1,163 @@
+"""Public data sets as cases, read from a folder that the user names."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from loyal_critic.bench.cases import Case, Version, changed_places, read_text
+from loyal_critic.core import Frozen
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.matter import Exhibit, Matter, Option
+
+T = TypeVar("T")
+
+_PAIR_QUESTION = "Which output follows the instruction better?"
+_CODE_QUESTION = "Does this code do what its documentation says, so that it is ready to merge?"
+_CODE_FILE = "solution.py"
+
+
+class Pair(Frozen):
+    """A choice between two outputs. An output is known by its index here, in either order."""
+
+    id: str
+    subset: str  # "Natural", "Adversarial/GPTInst", ...
+    instruction: str
+    outputs: tuple[str, str]
+    better: int
+
+    def matter(self, project: str, *, swapped: bool = False) -> Matter:
+        """All that seats may see. Options are named for their position alone."""
+        first, second = self.outputs[::-1] if swapped else self.outputs
+        return Matter(
+            question=_PAIR_QUESTION,
+            project=project,
+            exhibits=(Exhibit("instruction", "text", self.instruction),),
+            kind="choice",
+            options=(Option("A", "Output A", first), Option("B", "Output B", second)),
+        )
+
+    def output_of(self, option_id: str, *, swapped: bool = False) -> int:
+        """The index of the output that an option of `matter` stands for."""
+        return (("B", "A") if swapped else ("A", "B")).index(option_id)
+
+
+class Recorded(Frozen):
+    """The index of the output that a published judge picked, or None if it picked neither."""
+
+    pair: Pair
+    in_order: int | None
+    swapped: int | None
+
+
+def load_llmbar(folder: Path) -> tuple[Pair, ...]:
+    return tuple(
+        _pair(subset, number, row)
+        for subset, file in _subsets(folder, "dataset.json")
+        for number, row in enumerate(_decode(read_text(file), str(file), list[_PairRow]), 1)
+    )
+
+
+def load_llmbar_verdicts(folder: Path, evaluator: str = "GPT-4/Vanilla") -> tuple[Recorded, ...]:
+    """The verdicts that LLMBar's authors recorded. They test a scorer, and measure nothing here."""
+    return tuple(
+        Recorded(_pair(subset, number, row), row.results[0].plain.pick, row.results[0].swapped.pick)
+        for subset, file in _subsets(folder, f"evaluators/{evaluator}/result.json")
+        for number, row in enumerate(_decode(read_text(file), str(file), list[_ResultRow]), 1)
+    )
+
+
+def load_humanevalpack(folder: Path) -> tuple[Case, ...]:
+    """The Python functions. Their tests are kept as the proof, which seats never see."""
+    files = _find(folder, "python.jsonl", "python/data/humanevalpack.jsonl")
+    if len(files) > 1:
+        raise BadInput(f"{folder}: holds both {files[0]} and {files[1]}; name the folder of one")
+    return tuple(
+        _function(line, f"{files[0]}:{number}")
+        for number, line in enumerate(read_text(files[0]).split("\n"), 1)
+        if line.strip()
+    )
+
+
+# Rows are plain Structs, since the published files have fields that are of no use here.
+class _PairRow(msgspec.Struct):
+    input: str
+    output_1: str
+    output_2: str
+    label: Literal[1, 2]
+
+
+class _Answer(msgspec.Struct):
+    winner: str | None  # "1" is output_1, whichever was shown first
+
+    @property
+    def pick(self) -> int | None:
+        return {"1": 0, "2": 1}.get(self.winner or "")
+
+
+class _Orders(msgspec.Struct):
+    plain: _Answer = msgspec.field(name="swap = False")
+    swapped: _Answer = msgspec.field(name="swap = True")
+
+
+class _ResultRow(_PairRow):
+    results: tuple[_Orders]
+
+
+class _FunctionRow(msgspec.Struct):
+    task_id: str
+    prompt: str
+    canonical_solution: str
+    buggy_solution: str
+    bug_type: str
+    failure_symptoms: str
+    test: str
+
+
+def _pair(subset: str, number: int, row: _PairRow) -> Pair:
+    outputs = (row.output_1, row.output_2)
+    return Pair(f"{subset}/{number}", subset, row.input, outputs, row.label - 1)
+
+
+def _function(line: str, source: str) -> Case:
+    row = _decode(line, source, _FunctionRow)
+    sound, flawed = row.prompt + row.canonical_solution, row.prompt + row.buggy_solution
+    written, gaps = changed_places(_CODE_FILE, sound, flawed)
+    if not written + gaps:
+        raise BadInput(f"{source}: the two solutions are the same")
+    return Case(
+        id=row.task_id,
+        split="held-out",
+        question=_CODE_QUESTION,
+        sound=Version((Exhibit(_CODE_FILE, "file", sound),)),
+        flawed=Version((Exhibit(_CODE_FILE, "file", flawed),), tuple(sorted({*written, *gaps}))),
+        flaw=f"{row.bug_type}: {row.failure_symptoms}",
+        proof=f"from solution import *\n{row.test}\n",
+    )
+
+
+def _subsets(folder: Path, ending: str) -> Iterator[tuple[str, Path]]:
+    """Each subset has its published name, whichever folder above it the user names."""
+    seen: dict[str, Path] = {}
+    for file in _find(folder, ending):
+        home = file.absolute().parents[ending.count("/")].resolve()
+        name = f"Adversarial/{home.name}" if home.parent.name == "Adversarial" else home.name
+        if seen.setdefault(name, file) != file:
+            raise BadInput(f"{folder}: holds both {seen[name]} and {file}; name the folder of one")
+        yield name, file
+
+
+def _find(folder: Path, *endings: str) -> list[Path]:
+    if not folder.is_dir():
+        raise BadInput(f"{folder}: not a folder")
+    if files := sorted(file for ending in endings for file in folder.rglob(ending)):
+        return files
+    raise BadInput(f"{folder}: holds no {' or '.join(endings)}")
+
+
+def _decode(text: str, source: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except msgspec.DecodeError as error:
+        raise BadInput(f"{source}: {error}") from None
