@@ -117,8 +117,8 @@ def _entry(file: _File, type: type[Seat] | type[Rubric]) -> Seat | Rubric:
     if not re.fullmatch(r"\w[\w-]{0,39}", name):
         raise BadInput(f"{file.name}:1: rename the file with up to 40 letters, digits, _ and -.")
     if issubclass(type, Seat):
-        return yamlfile.load(file.text, file.name, Seat, name=name, option="")
-    rubric = yamlfile.load(file.text, file.name, Rubric, name=name)
+        return yamlfile.load(file.text, file.name, Seat, {"name": name, "option": ""})
+    rubric = yamlfile.load(file.text, file.name, Rubric, {"name": name})
     for key, criteria in (("criteria", rubric.criteria), ("merits", rubric.merits)):
         if len({criterion.id for criterion in criteria}) < len(criteria):
             cause = f"two of the {key} have the same id. Give each its own."

@@ -15,10 +15,10 @@ _MAX_DEPTH = 40
 _MAX_VALUES = 200_000
 
 
-def load(text: str, name: str, type: type[T], **given: object) -> T:
+def load(text: str, name: str, type: type[T], given: dict[str, Any] | None = None) -> T:
     """`given` holds fields that come from elsewhere, which the file may not set."""
     root, data = _parse(text, name)
-    if isinstance(data, dict):
+    if given and isinstance(data, dict):
         for key in given.keys() & data.keys():
             raise error_at(text, name, key, f"`{key}` is not set in the file. Remove this line.")
         data |= given
@@ -77,8 +77,7 @@ def _check_events(text: str) -> None:
             if isinstance(start, yaml.MappingStartEvent):
                 _check_keys(children[::2])
         if len(stack) > _MAX_DEPTH or total > _MAX_VALUES:
-            problem = "too deeply nested, or too large with its aliases written out"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            raise _refusal(event, "too deeply nested, or too large with its aliases written out")
 
 
 def _check_keys(events: list[Any]) -> None:
@@ -86,9 +85,12 @@ def _check_keys(events: list[Any]) -> None:
     for event in events:
         if isinstance(event, yaml.ScalarEvent):
             if event.value in seen:
-                problem = f"`{event.value}` is set twice. Keep one"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+                raise _refusal(event, f"`{event.value}` is set twice. Keep one")
             seen.add(event.value)
+
+
+def _refusal(event: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
 
 
 def _syntax(error: yaml.MarkedYAMLError, text: str) -> str:

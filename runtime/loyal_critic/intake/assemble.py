@@ -87,7 +87,7 @@ class _Gathering:
     def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
         for given in dict.fromkeys(files):
             if given == "-":
-                self._add_document(STDIN, read_stdin(stdin, self._allowance), None)
+                self._add_piped(read_stdin(stdin, self._allowance))
                 continue
             path = locate(self._project, given, confined=confined)
             name = self._project.name(str(path))
@@ -116,13 +116,16 @@ class _Gathering:
             identity=self._identity(),
         )
 
+    def _add_piped(self, text: str) -> None:
+        if not text.strip():  # as from `git diff` with no change
+            raise NothingToReview("Nothing to review: standard input is empty.")
+        self._add_document(STDIN, text, None)
+
     def _add_document(self, name: str, text: str, path: Path | None) -> None:
         is_saved = path is not None and path.is_file()
         if is_saved:
             self._paths.append(name)
-        if not text.strip():  # as from `git diff` with no change
-            self._targets.append("standard input")
-        elif diffs := patch.as_patch(text, name):
+        if diffs := patch.as_patch(text, name):
             if self.base is None and is_repository(self._project.root):
                 self.base = history.head(Git(self._project.root))
             items = patch.read_patch(self._project, diffs, name, self._allowance)

@@ -1,13 +1,15 @@
 """The work since a base revision, as exhibits."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
-from loyal_critic.intake import differ, kinds, worktree
+from loyal_critic.intake import differ, kinds, secrets, worktree
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.secrets import is_private_key
 from loyal_critic.intake.text import MAX_BYTES, Allowance, decode, encodable, read_capped, tidy
 from loyal_critic.intake.worktree import Entry, Version
 
@@ -24,12 +26,35 @@ def read_changes(
     paths = [entry.path for entry in entries]
     attributes = worktree.attributes(git, base, paths, "linguist-generated", "filter")
     with git.blobs() as blob:
+        _refuse_hiding_by_rule(project, entries, blob)
         change = _Change(project, blob, allowance)
         for entry in entries:
             generated = attributes[entry.path, "linguist-generated"] in ("set", "true")
             encrypted = "crypt" in attributes[entry.path, "filter"]  # git-crypt, transcrypt
             change.add(entry, generated=generated, secret=encrypted)
     return sorted(change.items(), key=lambda item: item.name)
+
+
+def _refuse_hiding_by_rule(
+    project: Project, entries: list[Entry], blob: Callable[[str], bytes]
+) -> None:
+    """A deny rule that comes with the change can be neither obeyed nor ignored safely."""
+    for entry in entries:
+        file = project.root / entry.path
+        is_settings = any(map(file.match, secrets.PROJECT_SETTINGS))
+        if not (is_settings and entry.new and entry.new.blob):  # unstaged edits are the user's
+            continue
+        old = blob(entry.old.blob) if entry.old and entry.old.mode not in _NOT_FILES else b""
+        added = set(secrets.rules_in(file, project.root, project.cwd))
+        with suppress(BadInput):  # the change may be what mends the file
+            added -= set(secrets.rules_in(file, project.root, project.cwd, old))
+        before = replace(project, denied=tuple(r for r in project.denied if r not in added))
+        for path in (other.path for other in entries):
+            if project.withholds(path) and not before.withholds(path):
+                raise BadInput(
+                    f"This change edits {encodable(path)}, and hides it with a new deny rule in"
+                    f" {encodable(entry.path)}. Merge that rule first, or take it out."
+                )
 
 
 class _Change:
@@ -64,8 +89,8 @@ class _Change:
 
     def _withhold(self, entry: Entry) -> None:
         self._listed[entry.path] = kinds.SECRET
-        # A secret that went is compared too, to find the name that it was moved to.
-        if entry.new is None and (data := self._content(entry.path, entry.old)):
+        # What it held is compared too, to find any name that it was moved to.
+        if data := self._content(entry.path, entry.old):
             self._old[entry.path] = decode(data) or ""
 
     def _read(self, entry: Entry) -> None:
@@ -82,24 +107,23 @@ class _Change:
             self._listed[path] = "generated"
             return
         before, after = _text(path, old), _text(path, new)
-        if (new is not None and after is None) or (old is not None and before is None):
-            self._listed[path] = "binary"
-        if any(text and is_private_key(text) for text in (before, after)):
+        size = max(len(old or b""), len(new or b""))
+        if any(text and secrets.is_private_key(text) for text in (before, after)):
             self._listed[path] = kinds.SECRET
-        elif before is not None and before == after and modes[0] == modes[1]:
-            self._allowance.take(size=len(new or b"") if len(new or b"") > MAX_BYTES else 0)
+        elif after is None and (new is not None or before is None):
+            self._listed.setdefault(path, "binary")
+        elif before == after and modes[0] == modes[1] and size <= MAX_BYTES:
             self._listed[path] = "only line ends or encoding changed"
         else:
-            self._keep(path, before, after, size=max(len(old or b""), len(new or b"")))
+            self._keep(path, before, after, size)
 
     def _keep(self, path: str, before: str | None, after: str | None, size: int) -> None:
+        self._allowance.take(size=size)
         if before is not None:
             self._old[path] = before
         if after is not None:
             self._new[path] = after
-            self._listed.pop(path, None)  # it was binary or a link, and is text now
-        if before is not None or after is not None:
-            self._allowance.take(size=size)
+            self._listed.pop(path, None)  # it was a link, and is text now
 
     def _content(self, path: str, version: Version | None) -> bytes | None:
         if version is None or version.mode in _NOT_FILES:

@@ -45,7 +45,8 @@ class Git:
         with self._start(args, env) as process:
             output, errors = process.communicate(stdin)
         if process.returncode not in ok:
-            raise BadInput(f"git could not read the project: {errors.decode(errors='replace')}")
+            cause = errors.decode(errors="replace").strip()
+            raise BadInput(f"git could not read the project: {cause}")
         return output
 
     def ask(self, *args: str) -> str:

@@ -58,8 +58,8 @@ def since_default_branch(git: Git) -> Span:
 
 def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
     """Its name, and its local and remote copies: any of them may be behind."""
-    found = [ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")]
-    remotes = [r for r in ("origin", "upstream") if r in found] or sorted(set(found))
+    found = {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}
+    remotes = sorted(found & {"origin", "upstream"} or found)
     stated = [refs.get(f"refs/remotes/{remote}/HEAD", "") for remote in remotes]
     for name in (*(ref.split("/", 3)[-1] for ref in stated if ref), *_USUAL_DEFAULTS):
         copies = [f"refs/heads/{name}", *(f"refs/remotes/{remote}/{name}" for remote in remotes)]

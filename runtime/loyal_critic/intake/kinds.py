@@ -16,9 +16,9 @@ _LOCKS = """
 _SOURCE = """
     .py .pyi .js .mjs .cjs .jsx .ts .tsx .vue .svelte .rb .php .pl .lua .sh .bash .zsh .ps1 .bat
     .c .h .cc .cpp .hpp .cs .go .rs .java .kt .scala .swift .dart .ex .exs .sql .tf .html .css
-    .json .yaml .yml .toml .xml .md
+    .json .yaml .yml .toml .xml .md dockerfile makefile gemfile rakefile jenkinsfile
 """
-_LOCK_NAMES, _SOURCE_SUFFIXES = frozenset(_LOCKS.split()), frozenset(_SOURCE.split())
+_LOCK_NAMES, _SOURCE_ENDINGS = frozenset(_LOCKS.split()), frozenset(_SOURCE.split())
 _GENERATED_ENDINGS = (".min.js", ".min.css", ".js.map", ".css.map")
 _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(#|//|/?\*|--|<!--|;).*(@generated\b|generated\b.*do not edit)", re.I | re.M
@@ -37,4 +37,5 @@ def says_generated(data: bytes) -> bool:
 
 def is_source(name: str) -> bool:
     """Such a file is never taken for binary: a stray byte in it must not hide it."""
-    return PurePosixPath(name).suffix.lower() in _SOURCE_SUFFIXES
+    path = PurePosixPath(name.lower())
+    return (path.suffix or path.name) in _SOURCE_ENDINGS

@@ -15,7 +15,7 @@ from loyal_critic.intake.secrets import is_private_key
 from loyal_critic.intake.text import Allowance
 
 if TYPE_CHECKING:
-    from unidiff import PatchedFile
+    from unidiff.patch import PatchedFile
 
 GAP = "[not in the patch]"  # stands between hunks, so that no quote can run from one to the next
 
@@ -95,7 +95,8 @@ def _mail_message(mail: str) -> str:
 
 
 def _parse(text: str, name: str) -> list["PatchedFile"]:
-    from unidiff import PatchSet, UnidiffParseError
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
 
     lines = text.removesuffix("\n").split("\n")
     reached = 0
@@ -132,9 +133,9 @@ def _names(file: "PatchedFile") -> tuple[str | None, str | None, set[str]]:
     (left, _, old), (right, _, new) = source.partition("/"), target.partition("/")
     if "/dev/null" in spellings:
         unprefixed = re.search(r"^diff --git (.+) \1$", info, re.M)
-        prefixed = not unprefixed and re.fullmatch(r"[abciow12]", left + right)
+        prefixed = not unprefixed and bool(re.fullmatch(r"[abciow12]", left + right))
     else:
-        prefixed = left != right and new and (old == new or (left, right) == ("a", "b"))
+        prefixed = left != right and new != "" and (old == new or (left, right) == ("a", "b"))
     if not prefixed:
         old, new = source, target
     spellings = (spellings | {old, new}) - {"/dev/null", "dev/null"}

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from loyal_critic.core.errors import BadInput
@@ -31,10 +31,12 @@ BUILT_IN = tuple(f"//**/{name}" for name in _NAMES.split())
 TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
-_MANAGED = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": "C:/Program Files/ClaudeCode",
-}.get(sys.platform, "/etc/claude-code")
+MANAGED = Path(
+    {
+        "darwin": "/Library/Application Support/ClaudeCode",
+        "win32": "C:/Program Files/ClaudeCode",
+    }.get(sys.platform, "/etc/claude-code")
+)
 _PRIVATE_KEY = re.compile(
     r"\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,-]*-----\s*", re.ASCII
 )
@@ -51,27 +53,32 @@ def claude_home() -> Path:
 
 def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
     """The Read rules denied in the managed, user, project and local settings."""
-    # Claude Code may have been started in any of these, and reads a relative rule from there.
-    starts = [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
-    managed = Path(_MANAGED)
     files = [
-        managed / "managed-settings.json",
-        *sorted(managed.glob("managed-settings.d/*.json")),
+        MANAGED / "managed-settings.json",
+        *sorted(MANAGED.glob("managed-settings.d/*.json")),
         claude_home() / "settings.json",
-        *(folder / name for folder in starts for name in PROJECT_SETTINGS),
+        *(folder / name for folder in _starts(root, cwd) for name in PROJECT_SETTINGS),
     ]
-    rules: list[str] = []
-    for file in files:
-        try:
-            data = read_capped(file) if file.is_file() else b""
-        except OSError as error:
-            raise _unreadable(str(file), error.strerror) from None
-        for pattern in denied_in(data, str(file)):
-            rules += anchored(pattern, starts, file.parent)
-    return tuple(dict.fromkeys(rules))
+    return tuple(dict.fromkeys(rule for file in files for rule in rules_in(file, root, cwd)))
 
 
-def denied_in(settings: bytes, name: str) -> list[str]:
+def rules_in(file: Path, root: Path, cwd: Path, content: bytes | None = None) -> Iterator[str]:
+    """One settings file's rules, or those it would have with this content."""
+    try:
+        if content is None:
+            content = read_capped(file) if file.is_file() else b""
+    except OSError as error:
+        raise _unreadable(str(file), error.strerror) from None
+    for pattern in _denied_in(content, str(file)):
+        yield from _anchored(pattern, _starts(root, cwd), file.parent)
+
+
+def _starts(root: Path, cwd: Path) -> list[Path]:
+    """Claude Code may have been started in any of these, and reads a relative rule from there."""
+    return [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
+
+
+def _denied_in(settings: bytes, name: str) -> list[str]:
     """The patterns of one settings file's Read rules."""
     try:
         parsed = json.loads((decode(settings) or "").strip() or "{}")
@@ -84,7 +91,7 @@ def denied_in(settings: bytes, name: str) -> list[str]:
     return [match[1] or "//**" for match in found if match]
 
 
-def anchored(pattern: str, starts: Iterable[Path], beside: Path) -> Iterator[str]:
+def _anchored(pattern: str, starts: list[Path], beside: Path) -> Iterator[str]:
     """A rule in absolute form. Where it has several readings, all are denied."""
     if pattern.startswith("!"):
         return
@@ -95,9 +102,8 @@ def anchored(pattern: str, starts: Iterable[Path], beside: Path) -> Iterator[str
     elif pattern.startswith("/"):
         own = [beside] if beside == claude_home() else []
         yield from (_under(folder, pattern[1:]) for folder in (*starts, *own))
-        if not any(Path(pattern).is_relative_to(folder) for folder in starts):
-            return
-        yield f"/{pattern}"  # an absolute path typed with one slash
+        if Path(pattern).is_relative_to(starts[-1]):
+            yield f"/{pattern}"  # an absolute path typed with one slash
     else:
         pattern = pattern.removeprefix("./")
         if "/" not in pattern.removesuffix("/**").rstrip("/"):

@@ -45,9 +45,12 @@ def decode(data: bytes) -> str | None:
             return tidy(data.decode())
         except UnicodeDecodeError:
             pass
+    # Unmarked UTF-16 is told by its many zero bytes: with a few, any bytes pass for Chinese.
+    wide = data.startswith(_WIDE_MARKS) or data.count(0) * 4 > len(data)
+    if b"\0" in data and not wide:
+        return None
     from charset_normalizer import from_bytes
 
-    wide = data.startswith(_WIDE_MARKS) or b"\0" in data
     best = from_bytes(data, cp_isolation=_WIDE if wide else _LEGACY).best()
     return None if best is None or "\0" in str(best) else tidy(str(best))
 

@@ -56,7 +56,7 @@ def attributes(git: Git, base: str, paths: list[str], *names: str) -> dict[tuple
         git.run("-c", "core.sparseCheckout=false", "read-tree", base, GIT_INDEX_FILE=index)
         asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
         command = ("check-attr", "--cached", "-z", "--stdin", *names)
-        found = fields(git.run(*command, stdin=asked, ok=(0,), GIT_INDEX_FILE=index))
+        found = fields(git.run(*command, stdin=asked, GIT_INDEX_FILE=index))
     return {(found[n], found[n + 1]): found[n + 2] for n in range(0, len(found), 3)}
 
 
