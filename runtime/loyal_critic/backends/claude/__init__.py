@@ -1,5 +1,9 @@
-"""The default back end: each call is a fresh, confined Claude Code."""
+"""The default back end: each call is a fresh, confined Claude Code.
 
+Only `session` and `tally` import the SDK, and they are loaded when first needed.
+"""
+
+from loyal_critic.backends.claude.backend import ClaudeBackend
 from loyal_critic.backends.claude.client import client_path
 
-__all__ = ["client_path"]
+__all__ = ["ClaudeBackend", "client_path"]

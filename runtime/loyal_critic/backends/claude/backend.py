@@ -1,0 +1,133 @@
+"""A bounded pool of seats, some of them started before their calls come."""
+
+import asyncio
+from collections.abc import Sequence
+
+from loyal_critic.backends.claude.faults import advise
+from loyal_critic.backends.claude.process import launch
+from loyal_critic.backends.claude.seat import Seat, load_sdk
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
+
+MAX_SEATS = 8  # processes at once, warm ones included
+HEAD_START = 0.2  # seconds that a call gets to send its request before more seats start
+IDLE = 2.0  # seconds without a call, after which warm seats end
+CHECK_TIMEOUT = 10.0
+
+
+class ClaudeBackend:
+    """Share one among all the runs of a process, so that they share its bound."""
+
+    def __init__(self) -> None:
+        self._room = asyncio.Semaphore(MAX_SEATS)
+        self._seats: set[Seat] = set()  # until their processes have ended
+        self._warm: list[Seat] = []
+        self._warming: asyncio.Task[None] | None = None
+        self._calls = 0  # queued ones included
+        self._closings = 0
+        self._signed_in = False
+
+    async def check(self) -> None:
+        if self._signed_in:
+            return
+        asyncio.get_running_loop().run_in_executor(None, load_sdk)  # a call is about to need it
+        try:
+            async with launch(None, "auth", "status") as child:
+                status = await asyncio.wait_for(child.process.wait(), CHECK_TIMEOUT)
+                complaint = child.last_words()
+        except TimeoutError:
+            return  # that proves nothing, and the first call will tell
+        except OSError as error:
+            raise CallFailed("other", f"Claude Code could not run: {error}") from error
+        if status and complaint:
+            raise CallFailed("other", f"Claude Code could not run: {complaint}")
+        if status:
+            raise CallFailed("auth", advise("auth", "Claude Code is not signed in"))
+        self._signed_in = True
+
+    def prepare(self, settings: Sequence[Setting]) -> None:
+        """Have one seat warm for each of these settings, and no others."""
+        if self._warming:
+            self._warming.cancel()
+        self._warming = asyncio.create_task(self._keep_warm(list(settings)))
+
+    async def ask(self, call: Call) -> Reply:
+        self._calls += 1
+        try:
+            seat = self._take_warm(call.setting) or await self._start_cold(call.setting)
+            return await seat.ask(call)
+        except CallFailed as failure:
+            self._signed_in &= failure.cause != "auth"
+            raise
+        except asyncio.CancelledError:
+            if self._calls == 1:  # the run was stopped, so its next stage will not come
+                self._stop_warming()
+            raise
+        finally:
+            self._calls -= 1
+
+    async def close(self) -> None:
+        self._closings += 1
+        self._stop_warming()
+        for seat in self._seats:
+            seat.end()
+        if self._seats:
+            await asyncio.wait([seat.life for seat in self._seats])
+
+    def _take_warm(self, setting: Setting) -> Seat | None:
+        for seat in self._warm:
+            if seat.setting == setting and seat.alive:
+                self._warm.remove(seat)
+                return seat
+        return None
+
+    async def _start_cold(self, setting: Setting) -> Seat:
+        if self._room.locked() and self._warm:
+            self._warm.pop().end()
+        return await self._start(setting)
+
+    async def _start(self, setting: Setting) -> Seat:
+        closings = self._closings
+        await self._room.acquire()
+        if closings != self._closings:
+            self._room.release()
+            raise CallFailed("other", "The call was stopped.")
+        seat = Seat(setting)
+        self._seats.add(seat)
+        seat.life.add_done_callback(lambda _: self._vacate(seat))
+        return seat
+
+    def _vacate(self, seat: Seat) -> None:
+        self._seats.discard(seat)
+        self._room.release()
+
+    async def _keep_warm(self, wanted: list[Setting]) -> None:
+        # The calls that come with a hint go first: they may want the seats of the last hint.
+        await asyncio.sleep(HEAD_START)
+        self._keep_only(wanted)
+        loop = asyncio.get_running_loop()
+        last_busy = last_start = loop.time() - HEAD_START
+        while (wanted or self._warm) and loop.time() < last_busy + IDLE:
+            starting = {seat for seat in self._seats if seat.alive and not seat.connected}
+            if starting or self._calls:
+                last_busy = loop.time()
+            if starting.difference(self._warm):
+                last_start = loop.time()
+            quiet = not starting and loop.time() >= last_start + HEAD_START
+            if wanted and quiet and not self._room.locked():
+                self._warm.append(await self._start(wanted.pop(0)))
+            await asyncio.sleep(0.05)
+        self._keep_only([])
+
+    def _stop_warming(self) -> None:
+        if self._warming:
+            self._warming.cancel()
+        self._keep_only([])
+
+    def _keep_only(self, wanted: list[Setting]) -> None:
+        """End the warm seats that are not wanted, and strike from the list those that are."""
+        for seat in list(self._warm):
+            if seat.alive and seat.setting in wanted:
+                wanted.remove(seat.setting)
+            else:
+                self._warm.remove(seat)
+                seat.end()
