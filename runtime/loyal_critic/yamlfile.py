@@ -10,7 +10,8 @@ from loyal_critic.core.errors import BadInput
 
 T = TypeVar("T")
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Loader: Any = type("_Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 _MAX_DEPTH = 40
 _MAX_VALUES = 200_000
 
@@ -54,7 +55,7 @@ def _parse(text: str, name: str) -> tuple[yaml.Node | None, Any]:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         raise BadInput(f"{name}:{line}: remove the character U+{error.character:04X}.") from None
-    except (ValueError, KeyError, AttributeError) as error:  # a date that doesn't exist, a bad tag
+    except (ValueError, KeyError, AttributeError) as error:  # a value that its tag cannot build
         raise BadInput(f"{name}:1: a value is not valid ({error}). Put it in quotes.") from None
     return root, {} if data is None else data
 
@@ -95,10 +96,16 @@ def _refusal(event: Any, problem: str) -> yaml.MarkedYAMLError:
 
 def _syntax(error: yaml.MarkedYAMLError, text: str) -> str:
     lines = text.split("\n")
-    scanning = (error.context or "").startswith("while scanning a")  # it began where it went wrong
-    mark = (error.context_mark if scanning else None) or error.problem_mark
+    # What was left open is noticed only later, but went wrong where it began.
+    is_open = re.search("quoted scalar|simple key|flow (seq|map)", error.context or "")
+    mark = (error.context_mark if is_open else None) or error.problem_mark
     number = min(mark.line + 1, len(lines)) if mark else 1
     cause = ", ".join(filter(None, (error.context, error.problem)))
+    for at, line in enumerate(lines[:number], 1):
+        if re.match(r"[ -]*(\w+:)?\xa0", line):
+            return f"{at}: this line has a no-break space, as copied from a web page. Retype it."
+    if lines[number - 1].startswith("```"):
+        return f"{number}: this is a Markdown code fence. Remove the lines of backticks."
     if re.match(r" *\t", lines[number - 1]):
         return f"{number}: YAML is indented with spaces. Replace the tab."
     if "mapping values" in cause:

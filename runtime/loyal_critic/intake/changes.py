@@ -160,5 +160,5 @@ def _text(path: str, data: bytes | None) -> str | None:
     # What was cut at the limit may end inside a character, so its beginning decides.
     text = decode(data if len(data) <= MAX_BYTES else data[:65536].rpartition(b"\n")[0] or data)
     if text is None and (kinds.is_source(path) or data.startswith(b"#!")):
-        return tidy(data.decode(errors="replace")).replace("\0", "\N{SYMBOL FOR NULL}")
+        return tidy(data.decode(errors="replace"))
     return text

@@ -1,6 +1,7 @@
 """The files that a user names."""
 
 import os
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,7 +22,7 @@ def read_stdin(stdin: BinaryIO | None, allowance: Allowance) -> str:
 def locate(project: Project, given: str, *, confined: bool) -> Path:
     """The file that a path names, if it may be read."""
     shown = encodable(given)
-    if not given or "\0" in given:
+    if not given or re.search("[\0\ud800-\udc7f\udd00-\udfff]", given):  # no system can open it
         raise BadInput(f"{shown!r} is not a file's name. Give the path of a file.")
     path = project.cwd / given
     if given.startswith("~") and not os.path.lexists(path):
@@ -52,8 +53,6 @@ def read_file(path: Path, given: str, allowance: Allowance) -> str:
         text = _text(read_capped(path), shown, allowance)
     except OSError as error:
         raise BadInput(f"Cannot read {shown}: {error.strerror}. Check the path.") from None
-    except UnicodeError:
-        raise BadInput(f"{shown!r} is not a file's name. Check the path.") from None
     if not text.strip():
         raise BadInput(f"{shown} is empty. Save it first, or name another file.")
     return text

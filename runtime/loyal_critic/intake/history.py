@@ -19,7 +19,8 @@ class Span(Frozen):
 
 def head(git: Git) -> str:
     """HEAD's commit, or the empty tree before the first commit."""
-    return _commit(git, "HEAD") or git.ask("hash-object", "-t", "tree", "--stdin")
+    commit = git.ask("rev-parse", "-q", "--verify", "HEAD")
+    return commit or git.ask("hash-object", "-t", "tree", "--stdin")
 
 
 def uncommitted(git: Git) -> Span:
@@ -90,7 +91,7 @@ def _messages(git: Git, base: str) -> str:
 
 
 def _need_commits(git: Git) -> None:
-    if not _commit(git, "HEAD"):
+    if not git.ask("rev-parse", "-q", "--verify", "HEAD"):
         raise BadInput(
             "There are no commits yet, so there is no branch to review. Name files with --file,"
             " or use --diff to review every file as new."
@@ -104,4 +105,6 @@ def _branch(git: Git) -> str:
 def _commit(git: Git, revision: str) -> str:
     if revision.startswith(("-", "^")) or "\0" in revision:
         return ""
-    return git.ask("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
+    found = git.run("rev-parse", "-q", "--verify", f"{revision}^{{commit}}", ok=(0, 1, 128))
+    commit = found.decode(errors="replace").strip()
+    return commit if commit.isalnum() else ""  # a range prints both its ends

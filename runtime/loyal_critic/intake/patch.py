@@ -103,11 +103,16 @@ def _parse(text: str, name: str) -> list["PatchedFile"]:
 
     def feed() -> Iterator[str]:
         nonlocal reached
+        in_header = False
         for line in lines:
             reached += 1
             if line.startswith(("diff --cc ", "diff --combined ")):
                 raise UnidiffParseError("a merge's combined diff has no single old side")
-            yield line + "\n"
+            in_header = line.startswith("diff --git ") or (in_header and line[:2] != "@@")
+            # The parser splits a git header at the wrong space, and then rejects these lines
+            # for naming another file. As comments they reach _stated, which reads them.
+            is_name = in_header and line.startswith(("--- ", "+++ "))
+            yield f"#{line}\n" if is_name else f"{line}\n"
 
     try:
         files = list(PatchSet(feed()))
@@ -125,7 +130,7 @@ def _parse(text: str, name: str) -> list["PatchedFile"]:
 def _names(file: "PatchedFile") -> tuple[str | None, str | None, set[str]]:
     """The old and the new path, and every spelling of either."""
     info = "".join(file.patch_info or ())
-    source, target = _unquoted(file.source_file), _unquoted(file.target_file)
+    source, target = _stated(file, info)
     spellings = {source, target}
     if moved := re.search(r"^(rename|copy) from (.*)\n\1 to (.*)", info, re.M):
         old, new = _unquoted(moved[2]), _unquoted(moved[3])
@@ -143,6 +148,18 @@ def _names(file: "PatchedFile") -> tuple[str | None, str | None, set[str]]:
         return None, new, spellings
     # Outside git, two names are two copies of one file, as in `diff -u x.orig x`.
     return (old, None, spellings) if target == "/dev/null" else (new, new, spellings)
+
+
+def _stated(file: "PatchedFile", info: str) -> tuple[str, str]:
+    """The two names as the patch gives them, prefixes and all."""
+    names = [file.source_file, file.target_file]
+    if lines := re.search(r"^#--- ([^\t\n]*).*\n#\+\+\+ ([^\t\n]*)", info, re.M):
+        names = [lines[1], lines[2]]
+    elif header := re.match("diff --git (.*)", info):  # unless renamed, one name twice
+        half = len(header[1]) // 2
+        halves = header[1][:half], header[1][half + 1 :]
+        names = [n if n == "/dev/null" else h for n, h in zip(names, halves, strict=True)]
+    return _unquoted(names[0]), _unquoted(names[1])
 
 
 def _unquoted(name: str) -> str:

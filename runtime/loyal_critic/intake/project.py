@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -11,6 +10,8 @@ from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import secrets
 from loyal_critic.intake.text import MAX_BYTES, decode, encodable
+
+_BUILT_IN = frozenset(secrets.BUILT_IN)
 
 
 class Project(Frozen):
@@ -52,12 +53,11 @@ class Project(Frozen):
     def withholds(self, path: str | Path) -> bool:
         """Whether this name is secret or denied. The file need not exist."""
         full = Path(os.path.normpath(self.root / path))
-        own = tuple(rule for rule in self.denied if rule not in _BUILT_IN)
-        if matches(own, full):
+        if _matches(tuple(rule for rule in self.denied if rule not in _BUILT_IN), full):
             return True
         if full.is_relative_to(self.root):
             full = Path("/", full.relative_to(self.root))  # the folders above say nothing of it
-        return matches(secrets.BUILT_IN, full.parent if full.name in secrets.TEMPLATES else full)
+        return _matches(secrets.BUILT_IN, full.parent if full.name in secrets.TEMPLATES else full)
 
     def _through_link(self, path: Path) -> Path:
         """The root may be reached by a link, as /tmp is on macOS."""
@@ -68,17 +68,14 @@ class Project(Frozen):
         return real if real.is_relative_to(self.root) else path
 
 
-_BUILT_IN = frozenset(secrets.BUILT_IN)
-
-
 def is_repository(folder: Path) -> bool:
     return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
 
 
-def matches(rules: Iterable[str], path: Path) -> bool:
+def _matches(rules: tuple[str, ...], path: Path) -> bool:
     # Case is ignored, since on macOS and Windows .ENV opens .env.
     name = secrets.rule_path(path).lstrip("/").lower().replace("\n", " ")
-    return any(pattern.search(name) for pattern in _compiled(tuple(rules)))
+    return any(pattern.search(name) for pattern in _compiled(rules))
 
 
 @lru_cache(maxsize=16)

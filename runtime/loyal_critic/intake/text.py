@@ -1,6 +1,9 @@
 """Bytes become text, and only so much of it."""
 
 import codecs
+import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from loyal_critic.core.errors import BadInput
@@ -12,6 +15,7 @@ _NARROW = (
     "Narrow it: name the files that matter with --file, choose a nearer --base, add build output"
     " to .gitignore, or pipe in a part with `git diff -- PATH | loyal-critic review --file -`."
 )
+_ESCAPED = re.compile("(?<![\ud800-\udbff])[\udc80-\udcff]+")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _LEGACY = ["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp"]
@@ -40,14 +44,13 @@ def read_capped(path: Path) -> bytes:
 
 def decode(data: bytes) -> str | None:
     """The text in a file however it was saved, or None if it is binary."""
-    if b"\0" not in data:
-        try:
+    zeros = data.count(0)
+    if zeros * 20 <= len(data):  # a stray zero byte does not make text binary
+        with suppress(UnicodeDecodeError):
             return tidy(data.decode())
-        except UnicodeDecodeError:
-            pass
     # Unmarked UTF-16 is told by its many zero bytes: with a few, any bytes pass for Chinese.
-    wide = data.startswith(_WIDE_MARKS) or data.count(0) * 4 > len(data)
-    if b"\0" in data and not wide:
+    wide = data.startswith(_WIDE_MARKS) or zeros * 4 > len(data)
+    if zeros and not wide:
         return None
     from charset_normalizer import from_bytes
 
@@ -56,7 +59,8 @@ def decode(data: bytes) -> str | None:
 
 
 def tidy(text: str) -> str:
-    """No byte order mark, and "\\n" line ends."""
+    """No byte order mark, no zero byte, and "\\n" line ends."""
+    text = text.replace("\0", "\N{SYMBOL FOR NULL}")
     text = text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
     # Among "\n" line ends a lone "\r" starts no line for git, so it must start none here.
     return text if "\n" in text else text.replace("\r", "\n")
@@ -64,4 +68,5 @@ def tidy(text: str) -> str:
 
 def encodable(text: str) -> str:
     """Python keeps undecodable bytes of arguments and file names as lone surrogates."""
+    text = _ESCAPED.sub(lambda run: os.fsencode(run[0]).decode(errors="replace"), text)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

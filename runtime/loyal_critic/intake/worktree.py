@@ -36,9 +36,10 @@ def changed(git: Git, base: str) -> list[Entry]:
         old[path] = None if old_mode == _ABSENT else Version(old_mode, old_blob)
         new[path] = None if new_mode == _ABSENT else Version(new_mode, new_blob)
     has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
-    for record in fields(git.run("ls-files", "-z", "--stage", "--modified")):
+    tracked = fields(git.run("ls-files", "-z", "-t", "--stage", "--modified"))
+    for record in (record for record in tracked if record[0] == "C"):  # --stage lists them all
         details, path = record.split("\t", 1)
-        mode, blob, _ = details.split()
+        _, mode, blob, _ = details.split()
         old.setdefault(path, Version(mode, blob))
         new[path] = _on_disk(git.root / path, mode, has_modes)
     for record in fields(git.run("ls-files", "-z", "--others", "--exclude-standard")):
