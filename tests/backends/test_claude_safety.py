@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from loyal_critic.backends.claude import ClaudeBackend
 from loyal_critic.backends.claude.client import MAX_TURNS
 from loyal_critic.core.calls import Call, CallFailed, Setting
+from loyal_critic.intake.project import Project
 from support.claude_code import processes, seats, user_settings
 from support.messages_api import (
     error,
@@ -99,6 +101,21 @@ def test_a_seat_reads_the_project_but_no_secret_and_nothing_outside(api, tmp_pat
     assert not (project / "made").exists()
 
 
+def test_the_rules_that_intake_gathers_bind_a_seat_too(api, tmp_path):
+    secrets = [".env", "app/prod.env", "app/tls.key", ".aws/config", "vault/a", "app/pay.csv"]
+    project = write(tmp_path / "a (copy), [2]", dict.fromkeys(secrets, "key=SECRET"))
+    write(project, {"app/main.py": "key=public"})
+    user_settings(permissions={"deny": ["Read(./vault/**)", "Read(*.csv)"]})
+    searches = [grep(), grep(path="app"), grep(glob="*"), grep(path=str(project))]
+    api.model = in_turn(tool_calls(*searches, grep(path="vault"), *map(read, secrets)), ANSWER)
+
+    ask(source="project", project=str(project), denied=Project.at(project).denied)
+
+    results = [result.text for result in api.requests[-1].tool_results]
+    assert [found for found in results if "SECRET" in found] == []
+    assert all("key=public" in found for found in results[: len(searches)])
+
+
 def test_nothing_in_the_project_or_the_users_config_runs_or_loads(api, tmp_path, dead_url):
     ran = tmp_path / "ran"
     hook = [{"hooks": [{"type": "command", "command": f"touch {ran}"}]}]
@@ -184,6 +201,7 @@ def test_a_web_seat_has_no_files_and_vouches_only_for_its_own_search_results(api
     assert reply.urls == ("https://a.example/", "https://b.example/")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
 def test_a_seat_signs_in_as_the_user_does_and_shows_no_secret_to_other_processes(api, dead_url):
     del os.environ["ANTHROPIC_API_KEY"]
     os.environ["ANTHROPIC_BASE_URL"] = dead_url
