@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
-from loyal_critic.core.errors import BadInput
+from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.matter import Exhibit, Listed, Matter
 from loyal_critic.intake import history, patch
 from loyal_critic.intake.changes import read_changes
@@ -80,9 +80,12 @@ class _Gathering:
         else:
             span = history.uncommitted(git) if diff else history.since_default_branch(git)
         self.base, self._branch = span.base, span.branch
-        self._add_change(
-            read_changes(self._project, git, span.base, self._allowance), span.label, span.intent
-        )
+        try:
+            items = read_changes(self._project, git, span.base, self._allowance)
+        except OSError as error:
+            cause = f"Cannot compare the files in a temporary folder: {error.strerror}."
+            raise NoVerdict(f"{cause} Free some space, or set TMPDIR.") from None
+        self._add_change(items, span.label, span.intent)
 
     def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
         for given in dict.fromkeys(files):

@@ -5,6 +5,7 @@ external diffs and textconv. The user's config stays on, for safe.directory and 
 """
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ class Git:
 
     def disarm_filters(self) -> None:
         """Needed before git compares working files, which it would first pass through them."""
+        version = re.findall(r"\d+", self.ask("version"))
+        if tuple(map(int, version[:2])) < (2, 32):  # it would ignore the settings made here
+            raise BadInput("This git is too old to read a change safely. Install 2.32 or later.")
         keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
         self._settings |= dict.fromkeys(fields(keys), "")
 
@@ -90,7 +94,7 @@ class Git:
             return subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError as error:
             cause = encodable(error.strerror or "")
-            raise BadInput(f"git did not start ({cause}). Install git 2.31 or later.") from None
+            raise BadInput(f"git did not start ({cause}). Install git 2.32 or later.") from None
 
 
 def fields(output: bytes) -> list[str]:
