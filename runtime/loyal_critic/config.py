@@ -103,7 +103,8 @@ def _check_trust(config: Config, file: _File) -> None:
         )
         raise yamlfile.error_at(file.text, file.name, key, cause)
     shelf, name = file.path.parent.name, file.path.stem
-    speakers = [*config.seats, *config.lenses, "judge", "moderator"]
+    roles = [path.stem for path in _LIBRARY.glob("roles/*.yaml")]
+    speakers = [*config.seats, *config.lenses, *roles, "moderator"]
     taken = config.rubrics if shelf == "rubrics" else speakers
     if shelf and name.casefold() in map(str.casefold, taken):
         raise BadInput(

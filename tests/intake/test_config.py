@@ -73,6 +73,7 @@ def test_the_user_may_replace_anything_and_the_project_may_add_and_pick(load):
         ("seats/x.yaml", SEAT + "model: codex\n", "3: a project may not set `model`"),
         ("lenses/security.yaml", SEAT, "1: a project may not replace"),
         ("lenses/Red-Team.yaml", SEAT, "1: a project may not replace"),
+        ("seats/judge.yaml", SEAT, "1: a project may not replace"),
         ("seats/mine.yaml", SEAT, "1: a project may not replace"),
         ("rubrics/code.yaml", RUBRIC, "1: a project may not replace"),
         ("seats/x.yaml", SEAT + "name: judge\n", "3: `name` is not set in the file"),
