@@ -1,0 +1,124 @@
+"""The Messages API, called directly. With no tools, a seat sees only what it is sent."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from loyal_critic.backends import prices
+from loyal_critic.backends.faults import Fault, Meter, http_fault, persist
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+
+ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
+MAX_TOKENS = 32_000  # thinking included
+
+_ADVICE: dict[Cause, str] = {"auth": "Set ANTHROPIC_API_KEY to a valid key."}
+_BAD_STOPS: dict[str, tuple[Cause, str]] = {
+    "": ("connection", "the reply was cut short"),
+    "refusal": ("refusal", "the model refused to answer"),
+    "max_tokens": ("context", f"the reply passed its limit of {MAX_TOKENS:,} tokens"),
+    "model_context_window_exceeded": ("context", "the reply ran past the model's context"),
+}
+_STATUS_IN_STREAM = {"rate_limit_error": 429, "invalid_request_error": 400}
+
+
+class AnthropicBackend:
+    def __init__(self) -> None:
+        self._client: AsyncAnthropic | None = None
+        self._opening = asyncio.Lock()
+
+    async def check(self) -> None:
+        await self._open()
+
+    def prepare(self, settings: Sequence[Setting]) -> None:
+        """There is nothing to start early."""
+
+    async def ask(self, call: Call) -> Reply:
+        return await persist(partial(self._attempt, call), call.timeout, "Anthropic", _ADVICE)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.close()
+
+    async def _open(self) -> "AsyncAnthropic":
+        async with self._opening:
+            # The import takes seconds, in which other seats can be at work.
+            self._client = self._client or await asyncio.to_thread(_connect)
+            return self._client
+
+    async def _attempt(self, call: Call, meter: Meter) -> Reply:
+        client = await self._open()
+        import anthropic
+        import httpx2
+
+        meter.usage = Usage()
+        try:
+            return await _stream(client, call, meter)
+        except anthropic.APIStatusError as error:
+            status = error.status_code
+            if status == 200:  # an error event, midway through the reply
+                status = _STATUS_IN_STREAM.get(error.type or "", 529)
+            else:
+                meter.usage = prices.FREE
+            raise http_fault(status, error.body, error.response.headers) from None
+        except (anthropic.APIConnectionError, httpx2.TransportError) as error:
+            if isinstance(error.__cause__, httpx2.ConnectError):
+                meter.usage = prices.FREE
+            said = f"the connection to {client.base_url.host} failed: {error.__cause__ or error}"
+            raise Fault("connection", said) from None
+        except anthropic.AnthropicError as error:
+            raise Fault("other", str(error)) from None
+
+
+def _connect() -> "AsyncAnthropic":
+    import anthropic
+
+    try:
+        client = anthropic.AsyncAnthropic(
+            max_retries=0, timeout=anthropic.Timeout(None, connect=10)
+        )
+    except anthropic.AnthropicError as error:
+        raise Fault("auth", str(error)).failure("Anthropic", _ADVICE) from None
+    if not (client.api_key or client.auth_token or client.credentials):
+        raise CallFailed("auth", "The anthropic back end has no key. Set ANTHROPIC_API_KEY.")
+    return client
+
+
+async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
+    setting = call.setting
+    model = ALIASES.get(setting.model or "sonnet", setting.model)
+    stream = await client.messages.create(
+        model=model,
+        max_tokens=MAX_TOKENS,
+        system=[{"type": "text", "text": setting.system, "cache_control": {"type": "ephemeral"}}],
+        messages=[{"role": "user", "content": call.prompt}],
+        output_config={"format": {"type": "json_schema", "schema": setting.schema}},
+        stream=True,
+    )
+    text, stop = "", ""
+    tokens: dict[str, Any] = {}
+    async with stream:
+        async for event in stream:
+            if event.type == "message_start":
+                model, tokens = event.message.model, event.message.usage.to_dict(exclude_none=True)
+                meter.usage = _usage(model, tokens)
+            elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+                text += event.delta.text
+            elif event.type == "message_delta":
+                stop = event.delta.stop_reason or ""
+                meter.usage = _usage(model, tokens | event.usage.to_dict(exclude_none=True))
+    if stop in _BAD_STOPS:
+        raise Fault(*_BAD_STOPS[stop])
+    return Reply(text, model)
+
+
+def _usage(model: str, tokens: dict[str, Any]) -> Usage:
+    cached = tokens.get("cache_read_input_tokens", 0)
+    stored = tokens.get("cache_creation_input_tokens", 0)
+    sent = tokens.get("input_tokens", 0) + cached + stored
+    received = tokens.get("output_tokens", 0)
+    return prices.priced(prices.ANTHROPIC, model, sent, received, cached, stored)

@@ -1,0 +1,150 @@
+"""The command line that confines Codex to what one seat may see."""
+
+import glob
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from loyal_critic.backends.codex.home import Home
+from loyal_critic.core.calls import Call, CallFailed, Setting
+
+_FEATURES_OFF = """
+    apps browser_use computer_use daemon_auto_start goals hooks image_generation memories
+    multi_agent_v2 plugins shell_snapshot sleep_tool tool_suggest unbounded_connection_retries
+    view_image workspace_dependencies
+"""
+_ALWAYS = {
+    "approval_policy": "never",
+    "default_permissions": "seat",
+    "allow_login_shell": False,
+    "shell_environment_policy.inherit": "core",  # hides API keys from the shell
+    "project_doc_max_bytes": 0,
+    "project_root_markers": [],
+    "agents.enabled": False,
+    "skills.include_instructions": False,
+    "skills.bundled.enabled": False,
+    "tools.experimental_request_user_input.enabled": False,
+    # Unlike --disable, these stay valid when a release drops the feature.
+    **{f"features.{feature}": False for feature in _FEATURES_OFF.split()},
+}
+
+
+def readable(setting: Setting) -> list[Path]:
+    project = setting.project if setting.source == "project" else ""
+    shelf = setting.shelf if setting.source != "web" else ""
+    return [Path(folder).resolve() for folder in (project, shelf) if folder]
+
+
+def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> list[str]:
+    """Codex starts in `scratch`, so that nothing in the project is found as its configuration."""
+    setting = call.setting
+    (scratch / "system.md").write_text(_instructions(setting), "utf-8", newline="")
+    (scratch / "schema.json").write_text(json.dumps(setting.schema), "utf-8")
+    (scratch / "empty").mkdir()
+    config = {
+        **home.config,
+        **_ALWAYS,
+        "model_instructions_file": str(scratch / "system.md"),
+        "skills.config": [{"path": path, "enabled": False} for path in home.skills()],
+        "web_search": "live" if setting.source == "web" else "disabled",
+        "features.shell_tool": bool(readable(setting)),
+        # Also with no shell: apply_patch could otherwise test what any file holds.
+        "permissions.seat.filesystem": _filesystem(setting, home, tools),
+        **({"model": setting.model} if setting.model else {}),
+    }
+    return [
+        *("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
+        *("--cd", str(scratch / "empty"), "--output-schema", str(scratch / "schema.json")),
+        *(f"--config={key}={_toml(value)}" for key, value in config.items()),
+        *(["--ephemeral"] if call.thread is None else []),
+        *(["resume", "--", call.thread] if call.thread else []),
+        "-",
+    ]
+
+
+def _instructions(setting: Setting) -> str:
+    notes = ["Nobody can answer questions. Personal instructions in AGENTS.md do not apply here."]
+    if setting.source == "project":
+        notes.append(
+            f"The project is in {Path(setting.project).resolve()}. Read it with the shell, and"
+            " cite paths relative to that folder."
+        )
+    if setting.shelf and setting.source != "web":
+        notes.append(
+            f"To read a part in {Path(setting.shelf).resolve()}, `cat` it alone in its command,"
+            " with room for 15,000 tokens of output: a part read any other way counts as unread."
+        )
+    return "\n\n".join((setting.system, *notes))
+
+
+def _filesystem(setting: Setting, home: Home, tools: Sequence[str]) -> dict[str, str]:
+    folders = readable(setting)
+    if not folders:
+        return {os.devnull: "read"}  # an empty profile would draw a warning
+    for folder in folders:
+        if glob.escape(str(folder)) != str(folder) or "]" in str(folder):
+            raise CallFailed(
+                "other",
+                f"Codex cannot be confined to {folder}: it takes * ? [ ] in a path for a pattern."
+                " Rename the folder, or name another model.",
+            )
+    access = dict.fromkeys((":minimal", *tools, *map(str, folders)), "read")
+    if sys.platform == "linux" and not any(path.startswith("/etc") for path in access):
+        access["/etc"] = "deny"  # part of :minimal, and no tool that reads text needs it
+    if setting.source == "project":
+        own = [home.path.resolve() / name for name in ("auth.json", "config.toml", "sessions")]
+        inside = (path for path in own if path.is_relative_to(folders[0]) and path.exists())
+        for path in _outermost({*denied_paths(folders[0], setting.denied), *inside}):
+            access |= dict.fromkeys(_literal(path), "deny")
+    return access
+
+
+def denied_paths(project: Path, rules: Sequence[str]) -> Iterator[Path]:
+    """What the rules match today. Codex's own patterns would miss folders and links."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern as Pattern
+
+    patterns = (Pattern(_absolute(rule, project).lower()) for rule in rules)
+    sources = (p.regex.pattern for p in patterns if p.include and p.regex)
+    matches = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", s) for s in sources) or "(?!)").match
+    for folder, folders, files in os.walk(project):
+        prefix = folder.lstrip("/").lower()
+        hits = [name for name in files if matches(f"{prefix}/{name.lower()}")]
+        hits += (name for name in folders if matches(f"{prefix}/{name.lower()}/"))
+        folders[:] = [name for name in folders if name not in hits]
+        targets = (Path(os.path.realpath(Path(folder, name))) for name in hits)
+        yield from (path for path in targets if path.is_relative_to(project) and path.exists())
+
+
+def _absolute(rule: str, project: Path) -> str:
+    """A rule of Claude Code's as a gitignore pattern that is anchored at the disk's root."""
+    if rule.startswith("//"):
+        return rule[1:]
+    if rule.startswith("~/"):
+        return f"{Path.home().resolve()}{rule[1:]}"
+    rule = rule.removeprefix("./")
+    anywhere = "/" not in rule.removesuffix("/**").rstrip("/")
+    return f"{project}/{'**/' if anywhere else ''}{rule.lstrip('/')}"
+
+
+def _outermost(paths: set[Path]) -> list[Path]:
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
+def _literal(path: Path) -> list[str]:
+    """Entries for just this path, although Codex takes some names for patterns."""
+    if not re.search(r"[][*?]", str(path)):
+        return [str(path)]
+    pattern = re.sub(r"[][*?{}\\]", "?", str(path))
+    return [pattern, f"{pattern}/**"] if path.is_dir() else [pattern]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(k)}={_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

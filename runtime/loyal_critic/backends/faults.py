@@ -1,0 +1,122 @@
+"""From a server's error to its cause, and from the cause to another try or to advice."""
+
+import asyncio
+import random
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from msgspec.structs import replace
+
+from loyal_critic.backends.prices import FREE, total
+from loyal_critic.core.calls import CallFailed, Cause, Reply, Usage
+
+RETRIES = 2
+LONGEST_WAIT = 30.0  # seconds; past this, resuming later beats a silent wait
+_PASSING: tuple[Cause, ...] = ("rate_limit", "overloaded", "connection")
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|input exceeds the max", re.I
+)
+_BY_STATUS: dict[int, Cause] = {
+    401: "auth",
+    403: "auth",
+    404: "missing",
+    408: "connection",
+    413: "context",
+    429: "rate_limit",
+}
+_ADVICE: dict[Cause, str] = {
+    "missing": "Check the model's name.",
+    "rate_limit": "Wait for the limit to reset, then resume.",
+    "overloaded": "Resume in a few minutes.",
+    "connection": "Check the connection and that the server is up, then resume.",
+    "timeout": "Resume with a longer --timeout.",
+    "refusal": "Reword the matter, or name another model.",
+    "context": "Send less, or name a model with a longer context.",
+}
+
+
+class Fault(Exception):
+    """One attempt failed, in the server's words. `wait` is its retry-after, in seconds."""
+
+    def __init__(self, cause: Cause, said: str, wait: float = 0.0) -> None:
+        super().__init__(said)
+        self.cause: Cause = cause
+        self.wait = wait
+
+    def failure(
+        self, who: str, advice: Mapping[Cause, str], usage: Usage | None = None
+    ) -> CallFailed:
+        said = " ".join(str(self).split())[:500].rstrip(".")
+        wait = f" It asks for a wait of {self.wait:.0f} s." if self.wait >= 1 else ""
+        todo = {**_ADVICE, **advice}.get(self.cause, "")
+        return CallFailed(self.cause, f"{who}: {said}.{wait} {todo}".rstrip(), usage)
+
+
+def cause_of(status: int, message: str) -> Cause:
+    # Servers differ in the status they give an over-long prompt: 400, 413, 422, even 500.
+    if status != 429 and _TOO_LONG.search(message):
+        return "context"
+    return _BY_STATUS.get(status, "overloaded" if status >= 500 else "other")
+
+
+def http_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+    message = _message(body)
+    return Fault(cause_of(status, message), f"{message} (HTTP {status})", _retry_after(headers))
+
+
+def _message(body: object) -> str:
+    if isinstance(body, dict):
+        return _message(body.get("error") or body.get("message") or str(body))
+    return str(body or "no reason given")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(value))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return 0.0
+
+
+class Meter:
+    """What one attempt has used so far. It outlasts the attempt, which may be cut off."""
+
+    usage: Usage = FREE
+
+
+async def persist(
+    attempt: Callable[[Meter], Awaitable[Reply]],
+    timeout: float,
+    who: str,
+    advice: Mapping[Cause, str],
+    retries: int = RETRIES,
+) -> Reply:
+    """Try until there is a reply, within one deadline and on one bill."""
+    meters: list[Meter] = []
+    deadline = time.monotonic() + timeout
+
+    async def tries() -> Reply:
+        while True:
+            meters.append(Meter())
+            try:
+                return await attempt(meters[-1])
+            except Fault as fault:
+                pause = fault.wait or random.uniform(0.3, 0.5) * 2 ** (len(meters) - 1)
+                in_time = pause <= min(LONGEST_WAIT, deadline - time.monotonic())
+                if fault.cause not in _PASSING or len(meters) > retries or not in_time:
+                    raise
+            await asyncio.sleep(pause)
+
+    try:
+        async with asyncio.timeout(timeout):
+            reply = await tries()
+    except (Fault, TimeoutError) as error:
+        late = Fault("timeout", f"no answer within {timeout:g} s")
+        fault = error if isinstance(error, Fault) else late
+        raise fault.failure(who, advice, total([meter.usage for meter in meters])) from None
+    return replace(reply, usage=total([meter.usage for meter in meters]))
