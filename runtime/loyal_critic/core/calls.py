@@ -5,6 +5,8 @@ from typing import Any, Literal
 from loyal_critic.core import Frozen
 from loyal_critic.core.matter import Source
 
+RECORDING = "recording"  # the model that answers when a script does
+
 Cause = Literal[
     "auth",  # not signed in, or a rejected key
     "missing",  # the client, package or model is not there

@@ -1,0 +1,123 @@
+"""What a verdict says about its own run: who sat, what it cost, and what to beware of."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from loyal_critic.core import shelf
+from loyal_critic.core.calls import RECORDING
+from loyal_critic.core.entries import (
+    Absent,
+    Assessed,
+    Claim,
+    Ground,
+    Question,
+    Response,
+    Round,
+    Said,
+)
+from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.terms import Mode
+from loyal_critic.core.text import count, sentence, some
+from loyal_critic.core.verdict import Member, Verdict
+
+_INVESTING = re.compile(
+    r"\b(stocks|ETFs?|(index|mutual) funds?|equities|bitcoin|cryptocurrenc(y|ies)|dividends?)\b",
+    re.IGNORECASE,
+)
+
+
+def composition(ledger: Ledger) -> Verdict:
+    """A verdict that holds all but a conclusion."""
+    matter, terms = ledger.matter, ledger.terms
+    prices = [usage.cost_usd for _, usage in ledger.bills]
+    numbered = ledger.all(Question) if terms.format == "grill" else ledger.all(Round)
+    cited = [e for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
+    return Verdict(
+        run=ledger.run,
+        format=terms.format,
+        status="incomplete",
+        label="no verdict",
+        reason="",
+        next_step="",
+        quotes_struck=sum(entry.evidence.status == "false" for entry in cited),
+        question=matter.question,
+        judged=matter.target or some(e.name for e in matter.exhibits) or "the question alone",
+        seats=tuple(_members(ledger)),
+        mode=_mode(ledger),
+        mode_note=terms.mode_note,
+        recorded=any(replied.reply.model == RECORDING for replied in ledger.replies.values()),
+        rounds=max((entry.number for entry in numbered), default=0),
+        compared_with=terms.compared_with or None,
+        seconds=round(_seconds(ledger.events), 1),
+        calls=len(prices),
+        cost_usd=None if None in prices else round(ledger.spent, 4),
+        priced_usd=round(ledger.spent, 4),
+    )
+
+
+def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
+    """A failure is never a verdict: this names the cause, and the way on."""
+    resume = f"loyal-critic resume {ledger.run}"
+    if cause == "budget":
+        resume += f" --budget {max(1, round(2 * max(ledger.spent, ledger.terms.budget_usd)))}"
+    elif cause == "timeout":
+        resume += f" --timeout {2 * ledger.terms.timeout:g}"
+    elif cause in ("cannot_cite", "context", "refusal"):
+        resume += " --model NAME"
+    next_step = f"Nothing is lost. To go on: {resume}"
+    if cause == "running":
+        next_step = f"To look again: loyal-critic show {ledger.run}"
+    verdict = composition(ledger)
+    return replace(verdict, cause=cause, reason=sentence(detail), next_step=next_step)
+
+
+def _members(ledger: Ledger) -> Iterator[Member]:
+    answered: dict[str, dict[str, None]] = {}
+    for event in ledger.events:
+        if isinstance(event, Replied):
+            answered.setdefault(event.seat, {})[event.reply.model] = None
+    terms = ledger.terms
+    extras = (seat for seat in (*terms.on_call, terms.clerk) if seat.name in answered)
+    for seat in (*ledger.seats, *extras, terms.judge):
+        models = tuple(answered.get(seat.name) or [seat.model])
+        yield Member(seat.title, models, judge=seat == terms.judge)
+
+
+def _mode(ledger: Ledger) -> Mode:
+    """A debate is live only on the record of its teammates' turns."""
+    filed = any(replied.teammate for replied in ledger.replies.values())
+    return "simulated" if ledger.terms.mode == "live" and not filed else ledger.terms.mode
+
+
+def _seconds(events: list[Event]) -> float:
+    """The time at work, without the time that the run lay still or waited for the user."""
+
+    def idle(before: Event, event: Event) -> bool:
+        heard = isinstance(event, Entered) and any(isinstance(e, Said) for e in event.entries)
+        return heard or isinstance(event, Resumed) or isinstance(before, Concluded)
+
+    return sum(max(0.0, b.at - a.at) for a, b in pairwise(events) if not idle(a, b))
+
+
+def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
+    matter = ledger.matter
+    if verdict.quotes_struck:
+        struck = count(verdict.quotes_struck, "remark")
+        yield f"Struck before the ruling, for a quote that is not in the source: {struck}."
+    for absent in ledger.all(Absent):
+        yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
+    ruled = {id for issue in verdict.issues for id in (issue.id, *issue.duplicates)}
+    if late := [claim.id for claim in ledger.objections if claim.id not in ruled]:
+        yield f"Raised too late for a ruling: {some(late)}."
+    if matter.listed:
+        yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
+    if unread := dict.fromkeys(name for part in shelf.unread(ledger) for name in part.exhibits):
+        yield f"Not read in full: {some(unread)}."
+    if ledger.verdicts and any(g.kind == "file" for g in ledger.all(Ground)):
+        yield "An appeal rules only on the claims it touches. New text was not searched for flaws."
+    if matter.investment or _INVESTING.search(matter.question):
+        yield "This is not financial advice."

@@ -1,0 +1,189 @@
+"""The verdict, computed. Code writes its first line, so that no diplomacy can soften it."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from loyal_critic.core import findings, record
+from loyal_critic.core.composition import caveats, composition
+from loyal_critic.core.entries import Appeal, FactCheck, Ground, Reading, Ruling
+from loyal_critic.core.issues import issues
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import clip, count, sentence, some, squash
+from loyal_critic.core.verdict import GATES, Appealed, Fact, Gate, Issue, Standing, Verdict
+
+MOST_ASSUMPTIONS = 4
+
+
+def conclude(ledger: Ledger, ended: str) -> Verdict:
+    verdict = replace(composition(ledger), status="complete", ended=ended)
+    if ledger.terms.format == "grill":
+        return record.conclude(ledger, verdict)
+    verdict = replace(
+        verdict,
+        issues=issues(ledger),
+        fact_checks=_facts(ledger),
+        assumptions=_assumptions(ledger),
+        first_reading=findings.first_reading(ledger),
+    )
+    verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
+    verdict = replace(verdict, caveats=tuple(caveats(ledger, verdict)))
+    return _appealed(ledger, verdict) if ledger.verdicts else verdict
+
+
+def _gate(found: Sequence[Issue]) -> Gate:
+    return findings.gate_of((issue.disposition, issue.severity) for issue in found)
+
+
+def _serious(found: Sequence[Issue]) -> list[Issue]:
+    return [issue for issue in found if issue.open and issue.severity != "minor"]
+
+
+def _conditions(found: Sequence[Issue]) -> tuple[str, ...]:
+    def condition(issue: Issue) -> str:
+        if issue.disposition == "contested" and issue.would_settle:
+            return f"{issue.id} (contested): {sentence(issue.would_settle)}"
+        return f"{issue.id}: {sentence(issue.fix or issue.title)}"
+
+    return tuple(map(condition, _serious(found)))
+
+
+def _proposal(verdict: Verdict) -> Verdict:
+    gate, serious = _gate(verdict.issues), _serious(verdict.issues)
+    verdict = replace(
+        verdict, outcome=gate, gate=gate, label=gate, conditions=_conditions(verdict.issues)
+    )
+    if not serious:
+        return replace(verdict, reason=_why_it_ships(verdict), next_step="Go ahead.")
+    top, ids = serious[0], some(issue.id for issue in serious)
+    reason = sentence(top.title)
+    if top.disposition == "contested":
+        reason = f"The two rulings disagree on this: {reason}"
+    if len(serious) > 1:
+        reason += f" ({len(serious) - 1} more below.)"
+    next_step = {
+        "block": f"Do not go ahead. Deal with {ids}, then ask again, or appeal with evidence.",
+        "undecided": f"Find the fact that settles {top.id}, then appeal with it.",
+        "revise": f"Deal with {ids}, then go ahead.",
+    }[gate]
+    crux = (top.split or top.title) if gate == "undecided" else ""
+    return replace(verdict, reason=reason, crux=crux, next_step=next_step)
+
+
+def _why_it_ships(verdict: Verdict) -> str:
+    if not verdict.issues:
+        struck = verdict.quotes_struck
+        return "No objection passed the quote check." if struck else "Nobody found a flaw."
+    kinds = ["minor point" if issue.open else issue.disposition for issue in verdict.issues]
+    tally = [count(kinds.count(k), k) for k in ("minor point", "trade-off") if k in kinds]
+    tally += [f"{kinds.count('dismissed')} dismissed"] * ("dismissed" in kinds)
+    return f"No serious objection stood ({', '.join(tally)})."
+
+
+def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
+    cards = findings.scorecards(ledger)
+    table = findings.standings(ledger, cards)
+    best = findings.leaders(table)
+    against = {s.name: [i for i in verdict.issues if i.option == s.name] for s in best}
+    crux = next((squash(r.crux) for r in reversed(ledger.all(Ruling)) if r.crux.strip()), "")
+    verdict = replace(
+        verdict,
+        scores=tuple(table),
+        gate=min(map(_gate, against.values()), key=GATES.index),  # in a tie, the safest
+    )
+    if len(best) > 1:
+        return replace(
+            verdict,
+            outcome="undecided",
+            label="undecided",
+            reason=f"A tie at {best[0].total} points between {' and '.join(against)}.",
+            crux=crux,
+            next_step="Find the fact that settles the crux, then appeal with it.",
+        )
+    winner = best[0]
+    alone = [findings.leaders(findings.standings(ledger, [card])) for card in cards]
+    narrow = any([s.option for s in leading] != [winner.option] for leading in alone)
+    conditions = _conditions(against[winner.name])
+    next_step = "Meet the conditions, then go ahead." if conditions else "Go ahead."
+    if verdict.fails("block"):
+        next_step = "Do not go ahead until the blocker against it is dealt with."
+    elif narrow:
+        next_step = "Check the crux before you commit. " + next_step.replace("Go", "Then go", 1)
+    return replace(
+        verdict,
+        outcome="decided",
+        label=winner.name,
+        winner=winner.name,
+        reason=_why_it_wins(winner, table[1]),
+        narrow=narrow,
+        crux=crux if narrow else "",
+        conditions=conditions,
+        next_step=next_step,
+    )
+
+
+def _why_it_wins(winner: Standing, second: Standing) -> str:
+    score = f"{winner.total} points to {second.total}"
+    if winner.total + winner.deducted <= second.total + second.deducted:
+        return f"{score}, after {second.name} lost {second.deducted} for refuted claims."
+    pairs = zip(winner.merits, second.merits, strict=True)
+    lead, _ = max(pairs, key=lambda pair: pair[0].points - pair[1].points)
+    return f"{score}, most of all on {lead.id}: {sentence(lead.reason)}"
+
+
+def _facts(ledger: Ledger) -> tuple[Fact, ...]:
+    claims = ledger.claims
+    return tuple(
+        Fact(
+            claim=claims[check.claim].text,
+            option=ledger.option_name(findings.beneficiary(ledger, claims[check.claim])),
+            result=check.result,
+            reason=check.reason,
+            evidence=check.evidence,
+        )
+        for check in ledger.all(FactCheck)
+    )
+
+
+def _assumptions(ledger: Ledger) -> tuple[str, ...]:
+    """Those of the latest opinion that has any, and every fact that only the user vouches for."""
+    opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
+    latest = next((o.assumptions for o in reversed(opinions) if o.assumptions), ())
+    facts = (f"On your word alone: “{g.text}”" for g in ledger.all(Ground) if g.kind == "fact")
+    return (*map(sentence, latest[:MOST_ASSUMPTIONS]), *facts)
+
+
+def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
+    before = ledger.verdicts[-1]
+
+    def state(issue: Issue) -> str:
+        return f"{issue.disposition} {issue.severity}" if issue.open else issue.disposition
+
+    was = {id: state(i) for i in before.issues for id in (i.id, *i.duplicates)}
+    changes = [
+        f"{issue.id} went from {was[issue.id]} to {state(issue)}: {sentence(issue.tipped)}"
+        for issue in verdict.issues
+        if was.get(issue.id, state(issue)) != state(issue)
+    ]
+    totals = {standing.option: standing.total for standing in before.scores}
+    changes += [
+        f"{s.name} went from {totals[s.option]} points to {s.total}."
+        for s in verdict.scores
+        if totals[s.option] != s.total
+    ]
+    would_change = [
+        f"{issue.id}: {sentence(issue.would_settle or issue.fix or issue.title)}"
+        for issue in _serious(verdict.issues)
+    ]
+    if verdict.scores:
+        cruxes = [ruling.crux for ruling in ledger.all(Ruling) if ruling.crux.strip()]
+        would_change += [f"The choice: {sentence(crux)}" for crux in cruxes[-1:]]
+    appeal = Appealed(
+        text=ledger.all(Appeal)[-1].text,
+        grounds=tuple(f"{g.kind}: {clip(squash(g.text), 200)}" for g in ledger.this_round(Ground)),
+        changes=tuple(changes),
+        before=before.label,
+        after=verdict.label,
+        would_change=tuple(would_change),
+    )
+    return replace(verdict, appeals=(*before.appeals, appeal))

@@ -1,0 +1,93 @@
+"""Claims as models get to read them: no authors, no head counts, no false quotes, no essays."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.entries import Claim, FactCheck, Response
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Move
+from loyal_critic.core.text import clip, squash
+
+LONGEST = 900  # characters of any one remark, so that length cannot pass for weight
+MOST: dict[Move, int] = {"sharpen": 2, "withdraw": 1, "rebut": 2, "concede": 1}
+
+_VENDORS = ("Claude", "Anthropic", "Opus", "Sonnet", "Haiku", "ChatGPT", "GPT", "OpenAI", "Codex")
+
+
+class Remark(Frozen):
+    move: Move
+    text: str
+    evidence: Evidence
+    moved_by: str
+
+
+class Case(Frozen):
+    """One claim, and what was said about it."""
+
+    id: str
+    side: str
+    option: str
+    text: str
+    failure: str
+    evidence: Evidence
+    carried: bool
+    remarks: tuple[Remark, ...]
+    answer_struck: bool
+    fact_check: str
+
+
+def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
+    plain = anonymiser(ledger)
+    checks = {c.claim: f"{c.result}: {plain(c.reason)}" for c in ledger.all(FactCheck)}
+    return [
+        Case(
+            id=claim.id,
+            side=claim.side,
+            option=claim.option,
+            text=plain(claim.text),
+            failure=plain(claim.failure),
+            evidence=claim.evidence,
+            carried=claim.carried is not None,
+            remarks=tuple(
+                Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
+                for r in _telling(ledger.responses(claim.id))
+            ),
+            answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),
+            fact_check=checks.get(claim.id, ""),
+        )
+        for claim in claims
+    ]
+
+
+def _telling(responses: list[Response]) -> list[Response]:
+    """The best few of each move, so that five seats who agree read like one or two."""
+    distinct = {(r.move, squash(r.text)): r for r in responses if not r.struck}.values()
+    best = sorted(list(distinct)[::-1], key=lambda r: r.evidence.status != "verified")
+    kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][:most]]
+    return [response for response in distinct if response in kept]
+
+
+def anonymiser(ledger: Ledger) -> Callable[[str], str]:
+    """Takes the names of seats, models and vendors out of a remark, and caps its length.
+
+    A name that the matter itself uses is the subject of the argument, so it stays, except
+    where a seat introduces itself by it.
+    """
+    terms, matter = ledger.terms, ledger.matter
+    seats = (*terms.seats, *terms.on_call, terms.judge)
+    names = {*_VENDORS, *(seat.title for seat in seats), *(seat.model for seat in seats)} - {""}
+    subject = "\n".join(
+        [matter.question, matter.brief, *(o.name + o.detail for o in matter.options)]
+        + [exhibit.shown for exhibit in matter.exhibits]
+    ).casefold()
+
+    def any_of(words: Iterable[str]) -> str:
+        spelled = (re.escape(w).replace(r"\ ", "[ -]") for w in sorted(words, key=len)[::-1])
+        return rf"\b(?:{'|'.join(spelled) or '(?!)'})(?:-?\d[\w.]*\w|-?\d)?\b"
+
+    introduction = rf"(?:(?:^|(?<=[.!?] ))as|\bspeaking as|\bI am|\bI'm) (?:the )?{any_of(names)}"
+    foreign = any_of(name for name in names if name.casefold() not in subject)
+    pattern = re.compile(f"{introduction}|{foreign}", re.IGNORECASE)
+    return lambda text: clip(pattern.sub("[a participant]", squash(text)), LONGEST)

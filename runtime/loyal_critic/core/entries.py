@@ -1,0 +1,184 @@
+"""What the ledger holds: everything that counts, after its evidence has been checked."""
+
+from typing import Literal
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.evidence import UNVERIFIED, Evidence
+from loyal_critic.core.matter import Exhibit, Kind, Option, Source
+from loyal_critic.core.replies import ClaimRuling, Move, Result, Revision, Score, Stakes
+from loyal_critic.core.rubric import Severity
+
+
+class _Entry(Frozen, tag_field="entry", tag=str.lower, omit_defaults=True):
+    pass
+
+
+class Framed(_Entry):
+    kind: Kind
+    options: tuple[Option, ...]
+    source: Source
+    motion: str = ""
+    axes: tuple[str, ...] = ()
+    investment: bool = False
+
+
+class Round(_Entry):
+    """Marks where a round begins. Only rounds of argument have numbers of their own."""
+
+    kind: Literal["argument", "closing", "sweep", "appeal"]
+    number: int
+    called: tuple[str, ...] = ()  # seats that the judge asked for
+    claims: tuple[str, ...] = ()  # earlier claims that are open again
+    parts: tuple[str, ...] = ()  # of a sweep: what is still unread on the shelf
+    ended: str = ""  # why the argument is over, once it is
+
+
+class Statement(_Entry):
+    """A seat's position in prose. It is for people; the judge never reads it."""
+
+    seat: str
+    text: str
+    crux: str = ""
+
+
+class Claim(_Entry):
+    id: str  # C1 for an objection, P1 for a point in favour, S1 for either if it was struck
+    seat: str
+    side: Literal["against", "for"]
+    text: str
+    evidence: Evidence
+    option: str = ""
+    failure: str = ""
+    severity: Severity = "minor"  # as its author rates it; the judge is not told
+    # From the run that this one is compared with: whether the work has changed since.
+    carried: Literal["changed", "unchanged"] | None = None
+
+    @property
+    def struck(self) -> bool:
+        return self.evidence.status == "false"
+
+
+class Response(_Entry):
+    claim: str
+    seat: str
+    move: Move
+    text: str
+    evidence: Evidence = UNVERIFIED
+    moved_by: str = ""
+
+    @property
+    def struck(self) -> bool:
+        return self.evidence.status == "false"
+
+
+class Absent(_Entry):
+    """An optional seat that gave no answer."""
+
+    seat: str
+    why: str
+
+
+class Reading(_Entry):
+    """The judge's first reading, less its objections, which are claims like any other."""
+
+    background: str = ""
+    scores: tuple[Score, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    missing_angles: tuple[str, ...] = ()
+
+
+class Ruling(_Entry):
+    reversed: bool
+    claims: tuple[ClaimRuling, ...] = ()
+    scores: tuple[Score, ...] = ()
+    crux: str = ""
+    assumptions: tuple[str, ...] = ()
+    missing_angles: tuple[str, ...] = ()
+
+
+class FactCheck(_Entry):
+    claim: str
+    seat: str
+    result: Result
+    reason: str
+    evidence: Evidence
+
+
+class Appeal(_Entry):
+    text: str
+    exhibits: tuple[Exhibit, ...] = ()  # new, or changed since they were judged
+    changes: tuple[str, ...] = ()  # for each of them, what changed, as a diff
+
+
+class Ground(_Entry):
+    """Something new in an appeal, as admitted by code."""
+
+    id: str
+    kind: Literal["quote", "file", "fact"]
+    text: str  # the quote, the file's name, or the user's words
+    touches: tuple[str, ...]  # ids of claims and options
+    evidence: Evidence = UNVERIFIED
+
+
+class Decision(_Entry):
+    """A node of a grill's tree. A later entry with the same id replaces it."""
+
+    id: str
+    topic: str
+    question: str
+    why: str
+    stakes: Stakes
+    recommended: str
+    options: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    evidence: Evidence = UNVERIFIED
+    looked_up: str = ""  # the answer, where a verified quote gives it
+
+
+class Question(_Entry):
+    decision: str
+    number: int
+    of_about: int
+    text: str
+    why: str
+    recommended: str
+    options: tuple[str, ...] = ()
+    follow_up: bool = False
+
+
+class Said(_Entry):
+    """The user's own words, in answer to the last question."""
+
+    text: str
+
+
+class Assessed(_Entry):
+    decision: str
+    result: Literal["settled", "vague", "conflict", "unknown", "skipped", "moot"]
+    reason: str = ""
+    summary: str = ""  # what was decided
+    because: str = ""
+    accepted: bool = False  # the user only took the recommendation
+    follow_up: str = ""
+    revises: Revision | None = None
+    evidence: Evidence = UNVERIFIED  # of a conflict with the project
+    after: str = ""  # of a moot decision: the one whose answer made it so
+
+
+Entry = (
+    Framed
+    | Round
+    | Statement
+    | Claim
+    | Response
+    | Absent
+    | Reading
+    | Ruling
+    | FactCheck
+    | Appeal
+    | Ground
+    | Decision
+    | Question
+    | Said
+    | Assessed
+)

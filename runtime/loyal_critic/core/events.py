@@ -1,0 +1,70 @@
+"""The lines of a run's log. Every state is a fold over these."""
+
+from typing import Literal
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.calls import Cause, Reply, Usage
+from loyal_critic.core.entries import Entry
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.matter import Matter
+from loyal_critic.core.terms import Terms
+from loyal_critic.core.verdict import Verdict
+
+LOG_VERSION = 1
+
+Why = Cause | Literal["budget", "cannot_cite", "interrupted"]
+
+
+class _Event(Frozen, tag_field="event", tag=str.lower, kw_only=True):
+    v: int = LOG_VERSION
+    at: float = 0.0  # stamped by the store
+
+
+class Started(_Event):
+    run: str
+    matter: Matter
+    terms: Terms
+    entries: tuple[Entry, ...] = ()  # claims carried over from an earlier run
+
+
+class Replied(_Event):
+    """A paid answer, kept whether or not it was valid."""
+
+    key: str
+    seat: str
+    reply: Reply
+    problems: tuple[str, ...] = ()  # why it was sent back
+    evidence: tuple[Evidence, ...] = ()  # one for each of its citations, in order
+    teammate: bool = False
+
+
+class Failed(_Event):
+    key: str
+    seat: str
+    cause: Why
+    detail: str
+    usage: Usage | None = None  # None if no call was made
+
+
+class Entered(_Event):
+    """A stage is over, and this is what it adds to the ledger: all of it, or none."""
+
+    stage: str
+    entries: tuple[Entry, ...]
+
+
+class Stopped(_Event):
+    cause: Why
+    detail: str
+    redo: tuple[str, ...] = ()  # calls whose answers proved worthless
+
+
+class Resumed(_Event):
+    terms: Terms  # with any new budget, models or mode
+
+
+class Concluded(_Event):
+    verdict: Verdict
+
+
+Event = Started | Replied | Failed | Entered | Stopped | Resumed | Concluded

@@ -1,0 +1,78 @@
+"""Findings as a reader meets them: duplicates together, the worst first."""
+
+from collections.abc import Sequence
+
+from loyal_critic.core.findings import Finding, findings, rank
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import squash
+from loyal_critic.core.verdict import History, Issue
+
+
+def issues(ledger: Ledger) -> tuple[Issue, ...]:
+    groups: list[list[Finding]] = []
+    for finding in sorted(findings(ledger).values(), key=_place):
+        twins = (g for g in groups if any(_same(finding, other) for other in g))
+        if group := next(twins, None):
+            group.append(finding)
+        else:
+            groups.append([finding])
+    return tuple(_issue(ledger, group) for group in groups)
+
+
+def _place(finding: Finding) -> tuple[int, int, bool]:
+    """What bears on the outcome, then trade-offs, then minor points, then the dismissed."""
+    if finding.disposition in ("upheld", "contested"):
+        tier = 2 if finding.severity == "minor" else 0
+    else:
+        tier = 1 if finding.disposition == "trade-off" else 3
+    return tier, -rank(finding.severity), finding.disposition != "upheld"
+
+
+def _same(one: Finding, other: Finding) -> bool:
+    """Duplicates, if every order says so. Which of the two it points from follows the order."""
+
+    def links(finding: Finding) -> list[str]:
+        return [ruling.same_as for ruling in finding.rulings if ruling.same_as]
+
+    votes = links(one).count(other.claim.id) + links(other).count(one.claim.id)
+    shared = set(links(one)) & set(links(other))
+    agreed = votes + len(shared) >= len(one.rulings)
+    return one.claim.option == other.claim.option and agreed
+
+
+def _issue(ledger: Ledger, group: Sequence[Finding]) -> Issue:
+    worst = group[0]
+
+    def said(field: str) -> str:
+        return next((text for r in worst.rulings if (text := squash(getattr(r, field)))), "")
+
+    tipped = said("tipped")
+    if worst.disposition == "contested":
+        tipped = f"Nothing: one order found “{tipped}”, the other “{worst.rulings[-1].tipped}”"
+    return Issue(
+        id=worst.claim.id,
+        title=said("title"),
+        disposition=worst.disposition,
+        severity=worst.severity,
+        claim=worst.claim.text,
+        failure=worst.claim.failure,
+        evidence=worst.evidence,
+        option=ledger.option_name(worst.claim.option),
+        converged=said("converged"),
+        split=said("split"),
+        tipped=squash(tipped),
+        would_settle=said("would_settle"),
+        fix="" if worst.disposition == "dismissed" else said("fix"),
+        duplicates=tuple(finding.claim.id for finding in group[1:]),
+        history=_history(ledger, group),
+    )
+
+
+def _history(ledger: Ledger, group: Sequence[Finding]) -> History | None:
+    dismissed = group[0].disposition == "dismissed"
+    carried = next((f.claim.carried for f in group if f.claim.carried), None)
+    if not carried:
+        return "new" if ledger.terms.compared_with and not dismissed else None
+    if not dismissed:
+        return "stands"
+    return "fixed" if carried == "changed" else "overturned"

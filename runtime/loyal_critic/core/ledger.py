@@ -1,0 +1,133 @@
+"""The state of a run: a fold over its events."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec.structs import asdict, replace
+
+from loyal_critic.core.calls import Usage
+from loyal_critic.core.entries import Appeal, Claim, Entry, Framed, Response, Round
+from loyal_critic.core.events import (
+    Concluded,
+    Entered,
+    Event,
+    Failed,
+    Replied,
+    Resumed,
+    Started,
+    Stopped,
+)
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.verdict import Verdict
+
+E = TypeVar("E", bound=Entry)
+
+
+class Ledger:
+    def __init__(self, started: Started, events: Iterable[Event] = ()) -> None:
+        self.run = started.run
+        self.matter = started.matter
+        self.terms = started.terms
+        self.events: list[Event] = [started]
+        self.entries: list[Entry] = list(started.entries)
+        self.closed: set[str] = set()  # stages
+        self.replies: dict[str, Replied] = {}  # the valid ones, by call
+        self.rejected: dict[str, list[Replied]] = {}
+        self.failures: dict[str, Failed] = {}
+        self.stopped: Stopped | None = None
+        self.verdicts: list[Verdict] = []  # the first, then one an appeal
+        self.concluded = False
+        for event in events:
+            self.apply(event)
+
+    def apply(self, event: Event) -> None:
+        self.events.append(event)
+        match event:
+            case Replied(problems=()):
+                self.replies[event.key] = event
+            case Replied():
+                self.rejected.setdefault(event.key, []).append(event)
+            case Failed():
+                self.failures[event.key] = event
+                if event.cause == "invalid":  # a resumed run asks afresh
+                    self.rejected.pop(event.key, None)
+            case Entered():
+                self.closed.add(event.stage)
+                self.concluded = False
+                for entry in event.entries:
+                    self._enter(entry)
+            case Stopped():
+                self.stopped = event
+                for key in event.redo:
+                    self.replies.pop(key, None)
+                    self.rejected.pop(key, None)
+            case Resumed():
+                self.terms, self.stopped, self.failures = event.terms, None, {}
+            case Concluded():
+                self.verdicts.append(event.verdict)
+                self.concluded = True
+
+    def _enter(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, Framed):
+            self.matter = replace(self.matter, **asdict(entry))
+        elif isinstance(entry, Appeal):
+            exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
+            self.matter = replace(self.matter, exhibits=tuple(exhibits.values()))
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [entry for entry in self.entries if isinstance(entry, kind)]
+
+    def this_round(self, kind: type[E]) -> list[E]:
+        marks = [i for i, entry in enumerate(self.entries) if isinstance(entry, Round)]
+        since = self.entries[marks[-1] :] if marks else []
+        return [entry for entry in since if isinstance(entry, kind)]
+
+    @property
+    def round(self) -> Round:
+        return self.all(Round)[-1]
+
+    @property
+    def claims(self) -> dict[str, Claim]:
+        """The standing claims. A struck one is counted, and seen by nobody."""
+        return {claim.id: claim for claim in self.all(Claim) if not claim.struck}
+
+    @property
+    def objections(self) -> list[Claim]:
+        return [claim for claim in self.claims.values() if claim.side == "against"]
+
+    def responses(self, claim: str) -> list[Response]:
+        return [response for response in self.all(Response) if response.claim == claim]
+
+    @property
+    def seats(self) -> tuple[Seat, ...]:
+        """Those who argue from the start. In a debate, each takes the name of its stance."""
+        if self.terms.format not in ("debate", "duel"):
+            return self.terms.seats
+        return tuple(
+            replace(seat, title=option.name, option=option.id)
+            for seat, option in zip(self.terms.seats, self.matter.options, strict=False)
+        )
+
+    def seat(self, name: str) -> Seat:
+        terms = self.terms
+        everyone = (*self.seats, *terms.on_call, terms.judge, terms.clerk)
+        return next(seat for seat in everyone if seat.name == name)
+
+    def option_name(self, option: str) -> str:
+        return next((o.name for o in self.matter.options if o.id == option), "")
+
+    @property
+    def bills(self) -> list[tuple[str, Usage]]:
+        """Each call that the runtime made, by seat. Teammates are on the user's own account."""
+        bills = []
+        for event in self.events:
+            if isinstance(event, Replied) and not event.teammate:
+                bills.append((event.seat, event.reply.usage))
+            elif isinstance(event, Failed) and event.usage:
+                bills.append((event.seat, event.usage))
+        return bills
+
+    @property
+    def spent(self) -> float:
+        return sum(usage.cost_usd or 0.0 for _, usage in self.bills)

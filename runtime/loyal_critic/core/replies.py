@@ -1,0 +1,241 @@
+"""The forms in which models answer. The prompts say what each field means.
+
+Only typed fields decide anything. A field that decides has no default, so that an empty
+reply can never pass for approval. Fields are in the order of writing: reasons come first.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.matter import Kind, Source
+from loyal_critic.core.rubric import Severity
+
+T = TypeVar("T")
+
+Move = Literal["rebut", "concede", "sharpen", "withdraw"]
+Result = Literal["confirmed", "refuted", "unverified"]
+Stakes = Literal["high", "medium", "low"]
+
+
+class Citation(Frozen):
+    """Evidence as offered: a quote with its place, or a URL."""
+
+    path: str = ""
+    line: int = 0
+    quote: str = ""
+    url: str = ""
+
+
+class Framing(Frozen, kw_only=True):
+    motion: str = ""
+    kind: Kind
+    options: list[str]
+    axes: list[str] = []
+    private: bool
+    source: Source
+    investment: bool = False
+
+
+class Objection(Frozen, kw_only=True):
+    evidence: Citation | None
+    claim: str
+    option: str = ""
+    failure: str
+    severity: Severity
+
+
+class Point(Frozen, kw_only=True):
+    evidence: Citation | None
+    claim: str
+    option: str = ""
+
+
+class Answer(Frozen, kw_only=True):
+    to: str
+    evidence: Citation | None = None
+    text: str
+    move: Move
+    moved_by: str = ""
+
+
+class Turn(Frozen, kw_only=True):
+    """Whatever a seat says. One form for every stage lets the stages share a cached prompt."""
+
+    answers: list[Answer] = []
+    points: list[Point] = []
+    objections: list[Objection]
+    position: str
+    crux: str = ""
+
+
+class Repair(Frozen):
+    number: int
+    evidence: Citation | None
+
+
+class Repairs(Frozen):
+    repairs: list[Repair]
+
+
+class Test(Frozen):
+    id: str
+    reason: str
+    met: bool
+
+
+class ClaimRuling(Frozen, kw_only=True):
+    claim: str
+    criteria: list[Test]
+    severity: Severity
+    taken_knowingly: bool
+    user_words: str = ""
+    same_as: str = ""
+    title: str
+    converged: str = ""
+    split: str = ""
+    tipped: str
+    would_settle: str = ""
+    fix: str = ""
+
+
+class Mark(Frozen):
+    id: str
+    reason: str
+    points: Literal[0, 1, 2, 3]
+
+
+class Score(Frozen):
+    option: str
+    merits: list[Mark]
+
+
+class Opinion(Frozen, kw_only=True):
+    """Whatever the judge says: objections at the first reading, rulings on claims later."""
+
+    background: str = ""
+    objections: list[Objection]
+    claims: list[ClaimRuling]
+    scores: list[Score] = []
+    crux: str = ""
+    assumptions: list[str] = []
+    missing_angles: list[str] = []
+
+
+class Check(Frozen):
+    claim: str
+    evidence: Citation | None
+    reason: str
+    result: Result
+
+
+class Checks(Frozen):
+    checks: list[Check]
+
+
+class Item(Frozen, kw_only=True):
+    user_words: str = ""
+    file: str = ""
+    evidence: Citation | None = None
+    touches: list[str]
+
+
+class Triage(Frozen):
+    items: list[Item]
+
+
+class Change(Frozen):
+    subject: str
+    ground: str
+    reason: str
+
+
+class Reconsidered(Opinion, kw_only=True):
+    changes: list[Change]
+
+
+class Node(Frozen, kw_only=True):
+    id: str
+    topic: str
+    evidence: Citation | None = None
+    already_answered: str = ""
+    why: str
+    stakes: Stakes
+    depends_on: list[str] = []
+    question: str
+    options: list[str] = []
+    recommended: str
+
+
+class Moot(Frozen):
+    id: str
+    reason: str
+
+
+class Tree(Frozen):
+    decisions: list[Node]
+    moot: list[Moot] = []
+
+
+class Conflict(Frozen, kw_only=True):
+    user_words: str
+    decision: str = ""
+    earlier_words: str = ""
+    evidence: Citation | None = None
+
+
+class Revision(Frozen):
+    id: str
+    decision: str
+
+
+class Assessment(Frozen, kw_only=True):
+    reason: str
+    conflict: Conflict | None
+    clear: bool
+    only_accepts: bool = False
+    decision: str
+    because: str = ""
+    revises: Revision | None = None
+    follow_up: str = ""
+
+
+def parse(text: str, shape: type[T]) -> T:
+    """Read a reply, bare or as one code fence. Raises msgspec.DecodeError with the reason."""
+    fenced = re.fullmatch(r"\s*```\w*\s*\n(.*)```\s*", text, re.DOTALL)
+    return msgspec.json.decode(fenced[1] if fenced else text, type=shape)
+
+
+def citations(value: object) -> Iterator[Citation]:
+    """Every citation in a reply, so that none can escape the check."""
+    if isinstance(value, Citation):
+        yield value
+    elif isinstance(value, msgspec.Struct | list):
+        for inner in value if isinstance(value, list) else msgspec.structs.astuple(value):
+            yield from citations(inner)
+
+
+@cache
+def schema_of(shape: type) -> dict[str, Any]:
+    """The JSON Schema of a form, in the subset that every vendor accepts."""
+    (root,), parts = msgspec.json.schema_components([shape], ref_template="{name}")
+
+    def strict(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            fields = {name: strict(f) for name, f in parts[node["$ref"]]["properties"].items()}
+            closed = {"required": list(fields), "additionalProperties": False}
+            return {"type": "object", "properties": fields, **closed}
+        if "anyOf" in node:
+            return {"anyOf": [strict(branch) for branch in node["anyOf"]]}
+        if "items" in node:
+            return {"type": "array", "items": strict(node["items"])}
+        if "enum" in node:
+            kind = "string" if isinstance(node["enum"][0], str) else "integer"
+            return {"type": kind, "enum": node["enum"]}
+        return {"type": node["type"]}
+
+    return strict(root)

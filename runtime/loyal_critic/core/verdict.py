@@ -1,0 +1,162 @@
+"""The verdict as data. This is the published JSON form, and all that most renderers need."""
+
+from typing import Literal
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.replies import Result, Stakes
+from loyal_critic.core.rubric import Severity
+from loyal_critic.core.terms import Format, Mode
+
+Disposition = Literal["upheld", "contested", "trade-off", "dismissed"]
+Gate = Literal["ship", "revise", "undecided", "block"]
+Outcome = Literal["ship", "revise", "undecided", "block", "decided", "ready", "not_ready"]
+# Against an earlier run. "overturned": dismissed this time, though the work is the same.
+History = Literal["new", "stands", "fixed", "overturned"]
+
+GATES: tuple[Gate, ...] = ("ship", "revise", "undecided", "block")
+
+
+class Issue(Frozen):
+    """An objection that was ruled on, with any duplicates of it."""
+
+    id: str
+    title: str
+    disposition: Disposition
+    severity: Severity
+    claim: str
+    failure: str
+    evidence: Evidence
+    option: str  # in a choice, the name of the option that it is against
+    converged: str
+    split: str
+    tipped: str
+    would_settle: str
+    fix: str
+    duplicates: tuple[str, ...] = ()
+    history: History | None = None
+
+    @property
+    def open(self) -> bool:
+        return self.disposition in ("upheld", "contested")
+
+
+class Merit(Frozen):
+    """One criterion's weighted points, summed over both orders."""
+
+    id: str
+    points: int
+    out_of: int
+    reason: str
+
+
+class Standing(Frozen):
+    """One option's score: its merits, less a deduction for each refuted claim."""
+
+    option: str
+    name: str
+    merits: tuple[Merit, ...]
+    deducted: int
+    total: int
+
+
+class Fact(Frozen):
+    """One row of the fact-check."""
+
+    claim: str
+    option: str
+    result: Result
+    reason: str
+    evidence: Evidence
+
+
+class Member(Frozen):
+    """Who took part, and the models that really answered."""
+
+    title: str
+    models: tuple[str, ...]
+    judge: bool = False
+
+
+class Appealed(Frozen):
+    """What one appeal brought, and what came of it."""
+
+    text: str
+    grounds: tuple[str, ...]
+    changes: tuple[str, ...]
+    before: str
+    after: str
+    would_change: tuple[str, ...]
+
+
+class Decided(Frozen):
+    """One line of a grill's decision record."""
+
+    id: str
+    topic: str
+    stakes: Stakes
+    status: Literal["decided", "accepted", "looked up", "moot", "risk", "open"]
+    text: str
+    reason: str
+    evidence: Evidence
+
+
+class NoRun(Frozen, kw_only=True):
+    """Stands in for a verdict in JSON when no run could begin."""
+
+    run: None = None
+    status: Literal["nothing_to_review", "incomplete"]
+    outcome: None = None
+    reason: str
+    mode: None = None
+    rounds: int = 0
+    issues: tuple[Issue, ...] = ()
+    cost_usd: float = 0.0
+
+
+class Verdict(Frozen, kw_only=True):
+    """The result of a run. While a run is incomplete, its outcome and gate are null."""
+
+    run: str
+    format: Format
+    status: Literal["complete", "incomplete"]
+    outcome: Outcome | None = None
+    gate: Gate | None = None  # in a choice, that of the winner
+    label: str  # the outcome for people: "block", or the winner's name
+    reason: str
+    cause: str | None = None  # of an incomplete run: "auth", "budget", "interrupted", ...
+    winner: str | None = None
+    narrow: bool = False
+    crux: str = ""
+    conditions: tuple[str, ...] = ()
+    next_step: str
+
+    issues: tuple[Issue, ...] = ()
+    scores: tuple[Standing, ...] = ()
+    fact_checks: tuple[Fact, ...] = ()
+    decisions: tuple[Decided, ...] = ()
+    appeals: tuple[Appealed, ...] = ()
+
+    assumptions: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+    quotes_struck: int = 0
+    first_reading: str | None = None  # the label that the judge alone would have given
+
+    question: str
+    judged: str
+    seats: tuple[Member, ...]
+    mode: Mode
+    mode_note: str = ""
+    recorded: bool = False  # some replies came from a script, not from a model
+    rounds: int  # of a grill: questions asked
+    ended: str = ""
+    compared_with: str | None = None
+    seconds: float
+    calls: int
+    cost_usd: float | None  # null if any call's price is unknown
+    priced_usd: float  # of the calls whose price is known
+    report: str | None = None
+
+    def fails(self, fail_on: str) -> bool:
+        """Whether the gate is failed. A contested blocker fails it as an upheld one does."""
+        return self.gate in ("block", "undecided") or self.gate == fail_on == "revise"
