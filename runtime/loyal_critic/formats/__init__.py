@@ -1,0 +1,29 @@
+"""Who speaks next, and when to stop. One file a format, and no I/O in any."""
+
+from loyal_critic.core.entries import Round, Ruling
+from loyal_critic.core.events import Stopped
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.formats import appeal, council, debate, grill, review, sweep
+from loyal_critic.formats.steps import Conclude, Step
+
+_FORMATS = {"council": council, "debate": debate, "duel": debate, "review": review, "grill": grill}
+
+
+def next_step(ledger: Ledger) -> Step:
+    kind = ledger.round.kind if ledger.all(Round) else None
+    if kind == "appeal":
+        return appeal.step(ledger)
+    if kind == "sweep":
+        return sweep.step(ledger)
+    step: Step = _FORMATS[ledger.terms.format].step(ledger)
+    if isinstance(step, Stopped) and step.cause == "budget" and ledger.all(Ruling):
+        step = Conclude("the budget ran out, so the last full ruling stands")
+    if isinstance(step, Conclude) and sweep.needed(ledger):
+        return sweep.begin(ledger, step.ended)
+    return step
+
+
+def most_calls(ledger: Ledger) -> int:
+    """The bound on a run's calls, before repairs and replies that are sent back."""
+    calls: int = _FORMATS[ledger.terms.format].most_calls(ledger)
+    return calls + (ledger.matter.kind is None)

@@ -1,0 +1,189 @@
+"""The stages in which seats argue: openings, later turns, and the defence."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from loyal_critic.core import dossier, shelf
+from loyal_critic.core.entries import Claim, Entry, Reading, Response, Round, Statement
+from loyal_critic.core.events import Entered, Stopped
+from loyal_critic.core.findings import findings
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Objection, Opinion, Point, Turn
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import squash
+from loyal_critic.formats import checks, roles
+from loyal_critic.formats.steps import Ask, Heard, Step, stage
+
+BOTH_SIDES = ("against", "for")
+
+
+def begin(ledger: Ledger, number: int) -> Step | None:
+    return None if ledger.all(Round) else open_round(Round("argument", number))
+
+
+def open_round(round: Round, *entries: Entry) -> Entered:
+    return Entered(f"round/{round.kind}/{round.number}", (round, *entries))
+
+
+def name_of(ledger: Ledger, part: str) -> str:
+    """The name of a stage in the current round: "2/defence", "appeal-1/ruling"."""
+    round = ledger.round
+    if round.kind == "appeal":
+        return f"appeal-{sum(r.kind == 'appeal' for r in ledger.all(Round))}/{part}"
+    return f"{round.number if round.kind == 'argument' else round.kind}/{part}"
+
+
+def judge_next(ledger: Ledger) -> list[tuple[Seat, type]]:
+    return [(ledger.terms.judge, Opinion)] * 2
+
+
+def turn(
+    ledger: Ledger,
+    seat: Seat,
+    task: str,
+    *,
+    shown: Collection[Claim] = (),
+    owed: Collection[str] = (),
+    own: Collection[str] = (),
+    **view: Any,
+) -> Ask:
+    """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
+    ids = [claim.id for claim in shown]
+    return Ask(
+        seat,
+        task,
+        Turn,
+        {"cases": dossier.cases(ledger, shown), "owed": owed, "own": own, **view},
+        lambda reply: checks.turn(ledger, seat, reply, shown=ids, own=own, owed=owed),
+        debater=bool(seat.option),
+        threaded=ledger.terms.format == "duel",
+    )
+
+
+def openings(
+    ledger: Ledger, then: Iterable[tuple[Seat, type]], task: str = "opening", **extra: Any
+) -> Step | None:
+    """Every seat opens blind, while the judge makes its first reading."""
+
+    def asks() -> Iterator[Ask]:
+        parts, seats = shelf.divide(ledger.matter)[1], ledger.seats
+        for n, seat in enumerate(seats):
+            share = [part.name for part in parts[n :: len(seats)][: shelf.PARTS_A_SEAT]]
+            yield replace(turn(ledger, seat, task, parts=share), **extra)
+        judge = ledger.terms.judge
+        yield Ask(judge, "reading", Opinion, check=lambda reply: checks.reading(ledger, reply))
+
+    def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
+        entries = list(enter_turns(ledger, heard))
+        raised = [e for e in entries if isinstance(e, Claim) and e.side == "against"]
+        failing = {claim.seat for claim in raised if claim.struck}
+        if len(failing) > 1 and not any(c.evidence.status == "verified" for c in raised):
+            keys = [one.ask.key for one in heard if one.ask.seat.name in failing]
+            return Stopped(
+                "cannot_cite",
+                f"{len(failing)} seats objected, and not one of their quotes is in the source. "
+                "A model that cannot cite cannot clear the work either.",
+                redo=(*keys, *(f"{key}/repair" for key in keys)),
+            )
+        return entries
+
+    return stage(ledger, f"{ledger.all(Round)[0].number}/opening", asks(), enter, then=then)
+
+
+def speak(
+    ledger: Ledger,
+    part: str,
+    asks: Iterable[Ask],
+    *,
+    then: Iterable[tuple[Seat, type]] = (),
+    sides: Collection[str] = BOTH_SIDES,
+) -> Step | None:
+    """A stage of turns in the current round. New claims are taken only on these `sides`."""
+    name = name_of(ledger, part)
+    return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, sides), then=then)
+
+
+def in_play(ledger: Ledger) -> list[Claim]:
+    """The objections that the next ruling is about: the new ones, and those open again."""
+    ruled = findings(ledger).keys() - ledger.round.claims
+    return [claim for claim in ledger.objections if claim.id not in ruled]
+
+
+def unanswered(ledger: Ledger) -> list[Claim]:
+    """Those that still lack a defence. One that is open again needs a fresh one."""
+
+    def answered(responses: list[Response]) -> set[str]:
+        return {r.claim for r in responses if r.move in ("rebut", "concede")}
+
+    done = answered(ledger.all(Response)) - set(ledger.round.claims)
+    done |= answered(ledger.this_round(Response))
+    return [claim for claim in in_play(ledger) if claim.id not in done]
+
+
+def defence(ledger: Ledger, seats: Sequence[Seat] = (), part: str = "defence") -> Step | None:
+    """No objection reaches the judge unanswered."""
+
+    def asks() -> Iterator[Ask]:
+        waiting = unanswered(ledger)
+        for seat in seats or ledger.seats:
+            if claims := [claim for claim in waiting if roles.defender(ledger, claim) == seat]:
+                owed = [claim.id for claim in claims]
+                yield turn(ledger, seat, "defence", shown=claims, owed=owed)
+
+    return speak(ledger, part, asks(), then=judge_next(ledger), sides=())
+
+
+def brought_news(ledger: Ledger) -> bool:
+    """Whether this round has a new claim that bears on the outcome, or new verified evidence."""
+    claims, responses = ledger.this_round(Claim), ledger.this_round(Response)
+    choice = ledger.matter.kind == "choice"
+    if any(not claim.struck and (choice or claim.side == "against") for claim in claims):
+        return True
+    known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
+    earlier = ledger.all(Response)[: -len(responses) or None]
+    known |= {(response.claim, response.evidence.quote) for response in earlier}
+    return any(
+        r.evidence.status == "verified" and (r.claim, r.evidence.quote) not in known
+        for r in responses
+    )
+
+
+def enter_turns(
+    ledger: Ledger, heard: Sequence[Heard[Any]], sides: Collection[str] = BOTH_SIDES
+) -> Iterator[Entry]:
+    """Turn replies into entries. Claims are numbered in the seats' order, not that of arrival."""
+    ids = [claim.id for claim in ledger.all(Claim)]
+    made = {(squash(c.text), c.option) for c in ledger.claims.values() if not c.carried}
+    for one in heard:
+        for entry in _entries(ledger, one):
+            if not isinstance(entry, Claim):
+                yield entry
+            elif entry.side in sides and (squash(entry.text), entry.option) not in made:
+                letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
+                ids.append(f"{letter}{sum(id[0] == letter for id in ids) + 1}")
+                yield msgspec.structs.replace(entry, id=ids[-1])
+
+
+def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
+    seat, reply = heard.ask.seat, heard.reply
+
+    def claim(made: Objection | Point) -> Claim:
+        evidence = heard.evidence(made.evidence)
+        option = made.option if ledger.matter.options else ""
+        if isinstance(made, Point):
+            return Claim("", seat.name, "for", made.claim, evidence, seat.option or option)
+        failure, severity = made.failure, made.severity
+        return Claim("", seat.name, "against", made.claim, evidence, option, failure, severity)
+
+    if isinstance(reply, Opinion):
+        scores, angles = tuple(reply.scores), tuple(reply.missing_angles)
+        yield Reading(reply.background, scores, tuple(reply.assumptions), angles)
+    else:
+        yield Statement(seat.name, reply.position, reply.crux.strip())
+        for a in reply.answers if heard.ask.view["cases"] else ():
+            yield Response(a.to, seat.name, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
+        yield from (claim(point) for point in reply.points if point.claim.strip())
+    yield from map(claim, reply.objections)

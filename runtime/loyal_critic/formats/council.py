@@ -1,0 +1,89 @@
+"""The council: blind openings, a defence, a ruling; then more rounds for what is contested."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from loyal_critic.core import budget
+from loyal_critic.core.entries import Reading, Round, Ruling
+from loyal_critic.core.findings import contested, findings
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Turn
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import count, some
+from loyal_critic.formats import argument, factcheck, roles
+from loyal_critic.formats.framing import frame
+from loyal_critic.formats.judging import ruling
+from loyal_critic.formats.steps import Ask, Conclude, Step
+
+
+def step(ledger: Ledger) -> Step:
+    return (
+        frame(ledger)
+        or argument.begin(ledger, 1)
+        or argument.openings(ledger, then=_defence_next(ledger))
+        or argument.speak(ledger, "argument", _arguments(ledger), then=_defence_next(ledger))
+        or argument.defence(ledger)
+        or _stalled(ledger)
+        or factcheck.on_the_web(ledger)
+        or ruling(ledger)
+        or _go_on(ledger)
+    )
+
+
+def most_calls(ledger: Ledger) -> int:
+    terms = ledger.terms
+    later = len(terms.seats) + len(terms.on_call)
+    closing = 1 + terms.web + 2
+    return len(terms.seats) + 1 + closing + (terms.rounds - 1) * (later + closing)
+
+
+def _defence_next(ledger: Ledger) -> list[tuple[Seat, type]]:
+    return [(ledger.seat(roles.STEELMAN), Turn)]
+
+
+def _arguments(ledger: Ledger) -> Iterator[Ask]:
+    """After the first round: seats that the judge called, and the advocates of what is open."""
+    round, found = ledger.round, findings(ledger)
+    for name in round.called:
+        raised = [finding.rulings[0].title for finding in found.values()]
+        ask = argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
+        yield replace(ask, required=False)
+    claims = [ledger.claims[id] for id in round.claims]
+    for seat in dict.fromkeys(roles.advocate(ledger, claim) for claim in claims):
+        own = [claim for claim in claims if roles.advocate(ledger, claim) == seat]
+        ids = [claim.id for claim in own]
+        cruxes = {id: found[id].rulings[0].would_settle for id in ids}
+        yield argument.turn(ledger, seat, "rejoinder", shown=own, owed=ids, own=ids, cruxes=cruxes)
+
+
+def _stalled(ledger: Ledger) -> Step | None:
+    if ledger.round.number == 1 or argument.brought_news(ledger):
+        return None
+    return Conclude(f"round {ledger.round.number} brought no new claim or evidence")
+
+
+def _go_on(ledger: Ledger) -> Step:
+    open_again, called = contested(ledger), _missing(ledger)
+    if not open_again and not called:
+        return Conclude("nothing was left contested" if ledger.objections else "no objection stood")
+    unheard = f", without hearing {some(seat.title for seat in called)}" if called else ""
+    number = ledger.round.number
+    if number >= ledger.terms.rounds:
+        return Conclude(f"it reached the cap of {count(number, 'round')}{unheard}")
+    advocates = {roles.advocate(ledger, ledger.claims[id]) for id in open_again}
+    if not budget.covers(ledger, [*called, *advocates, ledger.seat(roles.STEELMAN)]):
+        return Conclude(f"the budget would not cover another round{unheard}")
+    names = tuple(seat.name for seat in called)
+    return argument.open_round(Round("argument", number + 1, names, open_again))
+
+
+def _missing(ledger: Ledger) -> list[Seat]:
+    """The seats whose angle the judge has asked for, and that have not been called yet."""
+    opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
+    angles = {angle for opinion in opinions for angle in opinion.missing_angles}
+    called = {name for round in ledger.all(Round) for name in round.called}
+    return [
+        seat
+        for seat in ledger.terms.on_call
+        if seat.angle and seat.angle.id in angles and seat.name not in called
+    ]

@@ -1,0 +1,110 @@
+"""Debates and duels: blind openings, turns in rotation, a fact-check, and one ruling.
+
+A live debate and a simulated one are this same protocol. They differ only in who answers.
+"""
+
+import re
+from collections.abc import Iterator
+
+from loyal_critic.core import budget
+from loyal_critic.core.entries import Claim, Response, Round, Statement
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Turn
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import count
+from loyal_critic.formats import argument, factcheck
+from loyal_critic.formats.framing import frame
+from loyal_critic.formats.judging import ruling
+from loyal_critic.formats.steps import Ask, Conclude, Step
+
+ANALYSIS_WORDS = (500, 800)
+
+
+def step(ledger: Ledger) -> Step:
+    if opening := frame(ledger) or argument.begin(ledger, 0) or _openings(ledger):
+        return opening
+    if ledger.round.kind == "argument":
+        return _turns(ledger) or _go_on(ledger)
+    return (
+        _last_words(ledger)
+        or factcheck.of_opponents(ledger)
+        or ruling(ledger)
+        or Conclude(ledger.round.ended)
+    )
+
+
+def most_calls(ledger: Ledger) -> int:
+    terms = ledger.terms
+    return (len(ledger.seats) or len(terms.seats)) * (terms.rounds + 3) + 1 + 2
+
+
+def _openings(ledger: Ledger) -> Step | None:
+    then = [(ledger.seats[0], Turn)]
+    if ledger.terms.format == "duel":
+        return argument.openings(ledger, then, "stance", wish=_full_analysis)
+    return argument.openings(ledger, then, "stance")
+
+
+def _full_analysis(turn: Turn) -> Iterator[str]:
+    least, most = ANALYSIS_WORDS
+    words = len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", turn.position))
+    if not 0.8 * least <= words <= 1.2 * most:
+        yield f"`position` is your analysis: write {least} to {most} words, not {words}."
+
+
+def _turns(ledger: Ledger) -> Step | None:
+    """One speaker at a time. Who attacks first moves on by one each round."""
+    number, seats = ledger.round.number, ledger.seats
+    for place in range(len(seats) if number else 0):
+        seat = seats[(number - 1 + place) % len(seats)]
+        after = seats[(seats.index(seat) + 1) % len(seats)]
+        asks = _turn(ledger, seat)
+        if step := argument.speak(ledger, f"turn-{place + 1}", asks, then=[(after, Turn)]):
+            return step
+    return None
+
+
+def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
+    claims = ledger.claims
+    latest: dict[str, str] = {}  # the claim on which each opponent last spoke
+    for entry in ledger.entries:
+        if isinstance(entry, Claim | Response) and not entry.struck:
+            latest[entry.seat] = entry.id if isinstance(entry, Claim) else entry.claim
+    opponents = [other for other in ledger.seats if other != seat]
+    owed = [claim.id for claim in argument.unanswered(ledger) if claim.option == seat.option]
+    owed += [latest[other.name] for other in opponents if other.name in latest]
+    said = {statement.seat: statement for statement in ledger.all(Statement)}
+    yield argument.turn(
+        ledger,
+        seat,
+        "turn",
+        shown=claims.values(),
+        owed=list(dict.fromkeys(owed)),
+        own=[claim.id for claim in claims.values() if claim.seat == seat.name],
+        positions=[(other.title, said[other.name]) for other in opponents],
+        number=ledger.round.number,
+    )
+
+
+def _last_words(ledger: Ledger) -> Step | None:
+    """An objection from the final round still gets its answer, though nothing new may be added."""
+    steps = (
+        argument.defence(ledger, [seat], f"defence-{n}") for n, seat in enumerate(ledger.seats, 1)
+    )
+    return next(filter(None, steps), None)
+
+
+def _go_on(ledger: Ledger) -> Step:
+    number = ledger.round.number
+    moved = any(r.move in ("concede", "withdraw") for r in ledger.this_round(Response))
+    if number and all(statement.crux for statement in ledger.this_round(Statement)):
+        ended = "the sides had isolated the crux"
+    elif number and not moved and not argument.brought_news(ledger):
+        ended = "positions had stopped moving"
+    elif number >= ledger.terms.rounds:
+        ended = f"it reached the cap of {count(number, 'round')}"
+    elif ledger.terms.mode != "live" and not budget.covers(ledger, ledger.seats * 3):
+        ended = "the budget would not cover another round"  # with last words and a fact-check
+    else:
+        return argument.open_round(Round("argument", number + 1))
+    return argument.open_round(Round("closing", number, ended=ended))

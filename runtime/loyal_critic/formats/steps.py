@@ -1,0 +1,146 @@
+"""What a format can ask of the engine, and the stage that every format is built from.
+
+A format is a chain of stages joined by `or`. Each stage returns the step that it still needs,
+or None once it is closed. So the same ledger always gives the same next step, and resuming a
+run is no different from carrying on with it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
+
+from loyal_critic.core.entries import Absent, Entry, Question
+from loyal_critic.core.events import Entered, Stopped
+from loyal_critic.core.evidence import UNVERIFIED, Evidence
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Citation, Repairs, citations, parse
+from loyal_critic.core.rubric import Seat
+
+T = TypeVar("T")
+
+
+def _no_problems(reply: object) -> Iterable[str]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One call that a stage needs."""
+
+    seat: Seat
+    task: str  # the name of its prompt
+    shape: type
+    view: Mapping[str, Any] = field(default_factory=dict)  # what that prompt may show
+    check: Callable[[Any], Iterable[str]] = _no_problems  # a reply with problems is no answer
+    wish: Callable[[Any], Iterable[str]] = _no_problems  # worth one resend, but no failure
+    key: str = ""  # within its stage; the seat's name by default
+    required: bool = True
+    must_read: tuple[str, ...] = ()  # parts on the shelf
+    sealed: bool = False  # has the web, and so is not shown a private matter
+    threaded: bool = False  # continues the seat's own conversation, where a back end keeps one
+    debater: bool = False  # in a live debate a teammate answers it
+
+
+@dataclass(frozen=True)
+class Calls:
+    asks: tuple[Ask, ...]
+    then: tuple[tuple[Seat, type], ...] = ()  # who is likely to be asked next, and in what form
+
+
+@dataclass(frozen=True)
+class Listen:
+    """Only the user can move the run on."""
+
+    question: Question
+
+
+@dataclass(frozen=True)
+class Conclude:
+    ended: str  # why, for the verdict
+
+
+Step = Calls | Entered | Stopped | Listen | Conclude
+
+
+@dataclass(frozen=True)
+class Heard(Generic[T]):
+    """A valid reply, and what the check made of its citations."""
+
+    ask: Ask
+    reply: T
+    checked: dict[Citation, Evidence]
+
+    def evidence(self, citation: Citation | None) -> Evidence:
+        return self.checked[citation] if citation else UNVERIFIED
+
+    @property
+    def misses(self) -> list[Citation]:
+        return [cited for cited, evidence in self.checked.items() if evidence.status == "false"]
+
+
+def stage(
+    ledger: Ledger,
+    name: str,
+    asks: Iterable[Ask],
+    enter: Callable[[Sequence[Heard[Any]]], Iterable[Entry] | Stopped],
+    *,
+    then: Iterable[tuple[Seat, type]] = (),
+    repair: bool = True,
+) -> Step | None:
+    """Ask together, give each false quote one chance at repair, then enter what was heard."""
+    if name in ledger.closed:
+        return None
+    keyed = [replace(ask, key=f"{name}/{ask.key or ask.seat.name}") for ask in asks]
+    if not keyed:
+        return None
+    if waiting := _waiting(ledger, keyed, then):
+        return waiting
+    heard = [_hear(ledger, ask) for ask in keyed if ask.key in ledger.replies]
+    repairs = [(one, _repair(ledger, one)) for one in heard if one.misses and repair]
+    if waiting := _waiting(ledger, [ask for _, ask in repairs], then):
+        return waiting
+    for one, ask in repairs:
+        _mend(one, _hear(ledger, ask))
+    entries = enter(heard)
+    if isinstance(entries, Stopped):
+        return entries
+    failed = (ledger.failures[ask.key] for ask in keyed if ask.key not in ledger.replies)
+    return Entered(name, (*entries, *(Absent(f.seat, f.detail) for f in failed)))
+
+
+def _waiting(ledger: Ledger, asks: Sequence[Ask], then: Iterable[tuple[Seat, type]]) -> Step | None:
+    unanswered = [ask for ask in asks if ask.key not in ledger.replies]
+    for ask in unanswered:
+        if ask.required and (failed := ledger.failures.get(ask.key)):
+            who = "" if failed.cause in ("auth", "budget") else f"{ask.seat.title}: "
+            return Stopped(failed.cause, who + failed.detail)
+    todo = tuple(ask for ask in unanswered if ask.key not in ledger.failures)
+    return Calls(todo, tuple(then)) if todo else None
+
+
+def _hear(ledger: Ledger, ask: Ask) -> Heard[Any]:
+    replied = ledger.replies[ask.key]
+    reply: Any = parse(replied.reply.text, ask.shape)
+    return Heard(ask, reply, dict(zip(citations(reply), replied.evidence, strict=True)))
+
+
+def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
+    """Required even of an optional seat: an outage must not strike an objection."""
+    ask, misses = heard.ask, heard.misses
+
+    def check(reply: Repairs) -> Iterable[str]:
+        if stray := [r.number for r in reply.repairs if not 1 <= r.number <= len(misses)]:
+            yield f"There is no quote number {stray[0]}."
+
+    view = {"misses": misses, "earlier": ledger.replies[ask.key].reply.text}
+    key = f"{ask.key}/repair"
+    return Ask(
+        ask.seat, "repair", Repairs, view, check, key=key, sealed=ask.sealed, debater=ask.debater
+    )
+
+
+def _mend(heard: Heard[Any], repairs: Heard[Repairs]) -> None:
+    misses = heard.misses
+    for repair in repairs.reply.repairs:
+        if (evidence := repairs.evidence(repair.evidence)).status == "verified":
+            heard.checked[misses[repair.number - 1]] = evidence
