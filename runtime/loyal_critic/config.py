@@ -68,11 +68,13 @@ def user_folder() -> Path:
     return user_config_path("loyal-critic", appauthor=False)
 
 
+def built_in() -> Config:
+    return _with_layer(Config({}, {}, {}, Defaults()), list(_on_disk(_LIBRARY)), trusted=True)
+
+
 def load(project: Project, base: str | None = None) -> Config:
     """With a base revision, the project's files are read from it: see `gather_with_base`."""
-    config = Config({}, {}, {}, Defaults())
-    config = _with_layer(config, list(_on_disk(_LIBRARY)), trusted=True)
-    config = _with_layer(config, list(_on_disk(user_folder())), trusted=True)
+    config = _with_layer(built_in(), list(_on_disk(user_folder())), trusted=True)
     files = _at_revision(project, base) if base else _on_disk(project.root / FOLDER, project.root)
     return _with_layer(config, list(files), trusted=False)
 

@@ -1,0 +1,2 @@
+title: Clerk
+brief: Frames the matter, and checks facts on the web when asked to.
