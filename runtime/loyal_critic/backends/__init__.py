@@ -1,9 +1,20 @@
 """Back ends: each turns a call into a reply, and knows nothing of the protocol."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Protocol
 
-from loyal_critic.core.calls import Call, Reply, Setting
+from loyal_critic.core.calls import Call, Reply, Setting, split_model
+from loyal_critic.core.errors import BadInput
+
+_CLASSES = {
+    "claude": "ClaudeBackend",
+    "anthropic": "AnthropicBackend",
+    "codex": "CodexBackend",
+    "openai": "OpenAIBackend",
+    "scripted": "ScriptedBackend",
+}
+_WITHOUT_TOOLS = ("anthropic", "openai")
 
 
 class Backend(Protocol):
@@ -18,3 +29,34 @@ class Backend(Protocol):
 
     async def close(self) -> None:
         """Leave no process or connection behind."""
+
+
+class Backends(dict[str, Backend]):
+    """The back ends of one run, by name. Each is imported and made when first needed."""
+
+    def __missing__(self, name: str) -> Backend:
+        self[name] = getattr(import_module(f"{__name__}.{name}"), _CLASSES[name])()
+        return self[name]
+
+    def of(self, model: str) -> Backend:
+        return self[split_model(model)[0]]
+
+    async def close(self) -> None:
+        for backend in self.values():
+            await backend.close()
+
+
+def has_tools(model: str) -> bool:
+    """Whether a model can look anything up, or has only what its prompt holds."""
+    return split_model(model)[0] not in _WITHOUT_TOOLS
+
+
+def validate(model: str) -> None:
+    backend, name = split_model(model)
+    if backend not in _CLASSES:
+        raise BadInput(
+            f"There is no back end {backend!r}. A model is NAME or BACKEND:NAME, "
+            f"and the back ends are {', '.join(_CLASSES)}."
+        )
+    if name.startswith("-") or not (name.strip() or backend == "codex"):
+        raise BadInput(f"{model!r} names no model. Write NAME or BACKEND:NAME.")

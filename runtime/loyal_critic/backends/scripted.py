@@ -1,0 +1,47 @@
+"""Replays replies from a file: `scripted:PATH`. For demos, tests and trying out prompts.
+
+The file is a JSON object from a call's key, or a glob of keys, to its reply. A reply is an
+object, or a string for prose. A list gives successive attempts, and its last one repeats.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import msgspec
+
+from loyal_critic.core.calls import RECORDING, Call, CallFailed, Reply, Setting, Usage
+
+
+class ScriptedBackend:
+    def __init__(self) -> None:
+        self._attempts: Counter[str] = Counter()
+
+    async def check(self) -> None:
+        pass
+
+    def prepare(self, settings: Sequence[Setting]) -> None:
+        pass
+
+    async def ask(self, call: Call) -> Reply:
+        path = Path(call.setting.model)
+        try:
+            script = msgspec.json.decode(path.read_bytes(), type=dict[str, object])
+        except (OSError, msgspec.DecodeError) as error:
+            raise CallFailed("missing", f"Cannot read the script {path}: {error}") from None
+        key = next(
+            (k for k in (call.key, *script) if k in script and fnmatchcase(call.key, k)), None
+        )
+        if key is None:
+            raise CallFailed("missing", f"The script {path} has no reply for {call.key}.")
+        reply = script[key]
+        if isinstance(reply, list):
+            reply = reply[min(self._attempts[call.key], len(reply) - 1)] if reply else ""
+        self._attempts[call.key] += 1
+        text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
+        return Reply(text, RECORDING, Usage(cost_usd=0.0))
+
+    async def close(self) -> None:
+        pass

@@ -1,0 +1,142 @@
+"""The one loop: ask the format what is next, make those calls together, append what comes back."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loyal_critic import prompts
+from loyal_critic.backends import Backends
+from loyal_critic.core import budget, shelf
+from loyal_critic.core.calls import Call, CallFailed, Setting, split_model
+from loyal_critic.core.conclusion import conclude
+from loyal_critic.core.errors import NoVerdict
+from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.formats import next_step
+from loyal_critic.formats.steps import Ask, Calls, Conclude, Step
+from loyal_critic.hearing import hear
+from loyal_critic.store import Run
+
+ATTEMPTS = 2  # a reply that is no answer is sent back once
+
+Watcher = Callable[[Ledger, Ask | Event], None]  # told of each call as it starts, and each event
+
+
+def unwatched(ledger: Ledger, news: Ask | Event) -> None:
+    pass
+
+
+@dataclass
+class Engine:
+    run: Run
+    backends: Backends
+    watch: Watcher = unwatched
+    format: Callable[[Ledger], Step] = next_step
+
+    async def drive(self) -> None:
+        """Go on until there is a verdict, a failure, or a wait for the user or a teammate."""
+        await self._check_backends()
+        self._fill_shelf()
+        while calls := self.settle():
+            ledger = self.run.ledger
+            asks = [ask for ask in calls.asks if not for_teammate(ledger, ask)]
+            if not asks:
+                return
+            await self._together(asks, calls)
+
+    def settle(self) -> Calls | None:
+        """Take every step that needs no model, and return the calls that are due, if any."""
+        with self.run.locked() as ledger:
+            while not (ledger.concluded or ledger.stopped):
+                match step := self.format(ledger):
+                    case Entered() | Stopped():
+                        self.record(step)
+                    case Conclude():
+                        self.record(Concluded(conclude(ledger, step.ended)))
+                    case _:
+                        return step if isinstance(step, Calls) else None
+        return None
+
+    def record(self, event: Event) -> None:
+        self.run.append(event)
+        self.watch(self.run.ledger, event)
+
+    async def _together(self, asks: Sequence[Ask], calls: Calls) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for ask in asks:
+                    group.create_task(self._answer(ask))
+                await asyncio.sleep(0)  # these calls take their seats before the next are readied
+                self._prepare(calls)
+        except* NoVerdict as errors:
+            raise errors.exceptions[0] from None
+
+    async def _answer(self, ask: Ask) -> None:
+        ledger, seat = self.run.ledger, ask.seat
+        while ask.key not in ledger.replies and ask.key not in ledger.failures:
+            rejected = ledger.rejected.get(ask.key, [])
+            if len(rejected) >= ATTEMPTS:
+                detail = f"No valid answer in {ATTEMPTS} tries. {rejected[-1].problems[0]}"
+                self.record(Failed(ask.key, seat.name, "invalid", detail))
+            elif not budget.allows(ledger, seat):
+                detail = (
+                    f"${ledger.spent:.2f} of the ${ledger.terms.budget_usd:.2f} budget is spent, "
+                    "and what is left would not reach a ruling."
+                )
+                self.record(Failed(ask.key, seat.name, "budget", detail))
+            else:
+                self.watch(ledger, ask)
+                self.record(await self._call(ledger, ask))
+
+    async def _call(self, ledger: Ledger, ask: Ask) -> Replied | Failed:
+        call = call_for(ledger, ask, self._shelf)
+        try:
+            reply = await self.backends.of(ask.seat.model).ask(call)
+        except CallFailed as failure:
+            return Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
+        return hear(ledger, ask, reply)
+
+    async def _check_backends(self) -> None:
+        """A missing or signed-out back end is found before anything is spent on another."""
+        ledger = self.run.ledger
+        seats = (*ledger.terms.seats, ledger.terms.judge, ledger.terms.clerk)
+        names = dict.fromkeys(split_model(seat.model)[0] for seat in seats)
+        try:
+            for name in () if ledger.concluded else names:
+                await self.backends[name].check()
+        except CallFailed as failure:
+            self.record(Stopped(failure.cause, failure.detail))
+
+    def _prepare(self, calls: Calls) -> None:
+        ledger = self.run.ledger
+        wanted: dict[str, list[Setting]] = {name: [] for name in self.backends}
+        for seat, shape in calls.then:
+            if not (ledger.terms.mode == "live" and seat.option):
+                setting = prompts.setting(ledger, seat, shape, self._shelf)
+                wanted.setdefault(split_model(seat.model)[0], []).append(setting)
+        for name, settings in wanted.items():
+            self.backends[name].prepare(settings)
+
+    @property
+    def _shelf(self) -> Path:
+        return self.run.folder / "shelf"
+
+    def _fill_shelf(self) -> None:
+        for part in shelf.divide(self.run.ledger.matter)[1]:
+            self.run.save(f"{self._shelf.name}/{part.name}", part.text)
+
+
+def for_teammate(ledger: Ledger, ask: Ask) -> bool:
+    return ask.debater and ledger.terms.mode == "live" and not ledger.verdicts
+
+
+def call_for(ledger: Ledger, ask: Ask, shelf_folder: Path) -> Call:
+    threads = (r.reply.thread for r in reversed(ledger.replies.values()) if r.seat == ask.seat.name)
+    return Call(
+        key=ask.key,
+        setting=prompts.setting(ledger, ask.seat, ask.shape, shelf_folder, ask.sealed),
+        prompt=prompts.prompt(ledger, ask),
+        timeout=ledger.terms.timeout,
+        thread=next(filter(None, threads), "") if ask.threaded else None,
+    )

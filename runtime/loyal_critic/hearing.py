@@ -1,0 +1,53 @@
+"""Takes in one reply, from a model or a teammate: is it an answer, and do its quotes hold?"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from loyal_critic.core import evidence
+from loyal_critic.core.calls import Reply
+from loyal_critic.core.events import Replied
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import citations, parse
+from loyal_critic.formats.steps import Ask
+from loyal_critic.intake import Project
+
+MOST_PROBLEMS = 10
+
+
+def hear(ledger: Ledger, ask: Ask, reply: Reply, *, teammate: bool = False) -> Replied:
+    replied = Replied(ask.key, ask.seat.name, reply, teammate=teammate)
+    try:
+        answer: Any = parse(reply.text, ask.shape)
+    except msgspec.ValidationError as error:
+        problems = [f"The reply does not fit the form: {error}."]
+    except (msgspec.DecodeError, RecursionError):
+        problems = [f"The reply was {'prose' if reply.text.strip() else 'empty'}, not the form."]
+    else:
+        problems = list(ask.check(answer))
+        if ask.key not in ledger.rejected:
+            problems += ask.wish(answer)
+    if unread := [part for part in ask.must_read if part not in reply.read]:
+        problems.append(f"These parts of the matter were not read whole: {', '.join(unread)}.")
+    if problems:
+        return msgspec.structs.replace(replied, problems=tuple(problems[:MOST_PROBLEMS]))
+    return msgspec.structs.replace(replied, evidence=_checked(ledger, ask, answer, reply))
+
+
+def _checked(
+    ledger: Ledger, ask: Ask, answer: object, reply: Reply
+) -> tuple[evidence.Evidence, ...]:
+    if "quote check" in ledger.terms.without:
+        return tuple(map(evidence.trust, citations(answer)))
+    earlier = [e.reply for e in ledger.events if isinstance(e, Replied) and e.seat == ask.seat.name]
+    urls = {url for own in (*earlier, reply) for url in own.urls}
+    read = reader(ledger.matter.project)
+    return tuple(evidence.check(cited, ledger.matter, read, urls) for cited in citations(answer))
+
+
+def reader(root: str) -> evidence.Reader:
+    """Reads what a seat may read. The project is opened only if a quote comes from it."""
+    project = cache(lambda: Project.at(Path(root)))
+    return cache(lambda path: project().read(path) if Path(root).is_dir() else None)
