@@ -1,0 +1,25 @@
+"""A council on an example plan, replayed from recorded replies through the real engine."""
+
+from pathlib import Path
+
+from loyal_critic import config, seating, store
+from loyal_critic.core.events import Started
+from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.request import Bounds, Request
+
+FOLDER = Path(__file__).parent / "library" / "demo"
+QUESTION = "Is this plan to move sessions to Redis ready to go ahead?"
+INTRODUCTION = (
+    "This is a recording: model-written replies about an example plan, replayed through the real "
+    f"engine.\nNo model is asked and nothing is sent. The plan: {FOLDER / 'plan.md'}\n"
+)
+
+
+def started() -> Started:
+    plan = Exhibit("plan.md", "text", (FOLDER / "plan.md").read_text("utf-8"))
+    matter = Matter(QUESTION, str(FOLDER), exhibits=(plan,), target=plan.name, kind="proposal")
+    recording = f"scripted:{FOLDER / 'replies.json'}"
+    request = Request(format="council", bounds=Bounds(model=recording, judge=recording))
+    return Started(
+        store.new_id(), matter, seating.terms_for(request, matter, config.built_in(), ())
+    )
