@@ -1,0 +1,41 @@
+"""The command line. Each command imports what it needs, so that `--help` and `show` are quick."""
+
+import io
+import sys
+
+import click
+
+from loyal_critic import __version__
+from loyal_critic.cli import judge, stored
+from loyal_critic.cli.base import Group
+
+
+@click.group(cls=Group)
+@click.version_option(__version__, prog_name="loyal-critic")
+def cli() -> None:
+    """Verdicts you can trust on a plan, a decision or a diff.
+
+    Agents argue, code checks every quote, a blind judge rules by a rubric, and code computes
+    the outcome. To see it without signing in: loyal-critic demo
+
+    Exit codes: 0 the verdict passes, 1 it fails the gate, 2 bad input, 3 no verdict.
+    """
+
+
+@cli.command()
+def serve() -> None:
+    """Run the MCP server on standard input and output."""
+    from loyal_critic.server import serve
+
+    serve()
+
+
+for command in (*judge.COMMANDS, *stored.COMMANDS):
+    cli.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="loyal-critic")

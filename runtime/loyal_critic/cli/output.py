@@ -1,0 +1,69 @@
+"""Results go to standard output, and decide the exit code."""
+
+import os
+import shutil
+import sys
+from typing import Literal, NoReturn
+
+import click
+import msgspec
+
+from loyal_critic.cli.base import FAILS_GATE, NO_VERDICT, PASSES
+from loyal_critic.core.verdict import NoRun, Verdict
+from loyal_critic.render import markdown, text
+
+
+def finish(
+    verdict: Verdict, format: str, fail_on: str | None = None, open_report: bool = False
+) -> NoReturn:
+    print_verdict(verdict, format)
+    if open_report and verdict.report:
+        open_in_browser(verdict.report)
+    if verdict.status == "incomplete":
+        raise SystemExit(NO_VERDICT)
+    raise SystemExit(FAILS_GATE if verdict.fails(fail_on or "block") else PASSES)
+
+
+def print_verdict(verdict: Verdict, format: str) -> None:
+    match format:
+        case "json":
+            print_json(verdict)
+        case "sarif":
+            from loyal_critic.render import sarif
+
+            print_json(sarif.render(verdict))
+        case "markdown":
+            click.echo(markdown.render(verdict), nl=False)
+        case _:
+            width = min(shutil.get_terminal_size((100, 0)).columns, 100)
+            click.echo(text.render(verdict, width, lambda s: click.style(s, bold=True)), nl=False)
+
+
+def print_no_run(
+    status: Literal["nothing_to_review", "incomplete"], reason: str, format: str
+) -> None:
+    """A program that asked for one object gets one, even where no run could begin."""
+    nothing = NoRun(status=status, reason=reason)
+    if format == "json":
+        print_json(nothing)
+    elif format == "sarif":
+        from loyal_critic.render import sarif
+
+        print_json(sarif.render(nothing))
+    elif status == "nothing_to_review":
+        click.echo(markdown.inline(reason) if format == "markdown" else text.plain(reason))
+
+
+def print_json(value: object) -> None:
+    import json  # it escapes all but ASCII, so no terminal obeys a model's text
+
+    click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def on_desktop() -> bool:
+    screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    return screen and not any(map(os.environ.get, ("CI", "SSH_CONNECTION")))
+
+
+def open_in_browser(path: str) -> None:
+    click.launch(path)

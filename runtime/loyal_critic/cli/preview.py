@@ -1,0 +1,78 @@
+"""`--dry-run`: who would sit, what they would be sent, and the most it could take."""
+
+from pathlib import Path
+
+import click
+
+from loyal_critic import prompts
+from loyal_critic.cli.output import print_json
+from loyal_critic.core import budget, shelf
+from loyal_critic.core.calls import split_model
+from loyal_critic.core.events import Entered
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import count
+from loyal_critic.engine import call_for
+from loyal_critic.formats import most_calls, next_step
+from loyal_critic.formats.steps import Calls
+from loyal_critic.render.text import plain
+
+_DESTINATIONS = {
+    "claude": "through Claude Code",
+    "anthropic": "Anthropic's API",
+    "codex": "through Codex",
+    "openai": "the OpenAI-compatible endpoint",
+    "scripted": "a recording; nothing is sent",
+}
+_REACH = {"project": "may read the project", "web": "may search the web", "none": "has no tools"}
+
+
+def show(ledger: Ledger, format: str) -> None:
+    while isinstance(step := next_step(ledger), Entered):
+        ledger.apply(step)
+    if format != "json":
+        click.echo("\n".join(_lines(ledger)))
+        return
+    terms, asks = ledger.terms, step.asks if isinstance(step, Calls) else ()
+    print_json(
+        {
+            "dry_run": True,
+            "format": terms.format,
+            "seats": {s.title: s.model for s in (*(ledger.seats or terms.seats), terms.judge)},
+            "on_call": {seat.title: seat.model for seat in terms.on_call},
+            "most_calls": most_calls(ledger),
+            "budget_usd": terms.budget_usd,
+            "exhibits": [exhibit.name for exhibit in ledger.matter.exhibits],
+            "listed": ledger.matter.listed,
+            "first_calls": [call_for(ledger, ask, Path("shelf")) for ask in asks],
+        }
+    )
+
+
+def _lines(ledger: Ledger) -> list[str]:
+    terms, matter = ledger.terms, ledger.matter
+    lines = [f"Dry run of a {terms.format}. Nothing was sent or stored.", "", "Seats"]
+    clerk = [terms.clerk] * (matter.kind is None or terms.web)
+    for seat in (*clerk, *(ledger.seats or terms.seats), terms.judge, *terms.on_call):
+        notes = [_DESTINATIONS[split_model(seat.model)[0]]]
+        notes += [_REACH[prompts.source_for(ledger, seat)]] * (matter.kind is not None)
+        notes += ["only if called"] * (seat in terms.on_call)
+        lines.append("  " + plain(f"{seat.title}: {seat.model} ({'; '.join(notes)})"))
+    if matter.kind is None:
+        lines.append("  A framing call decides whether they get the project, the web or neither.")
+
+    lines += ["", "Sent to each of them", "  " + plain(f"question: {matter.question[:200]}")]
+    said = {"brief": matter.brief, "commit messages": matter.intent}
+    lines += [f"  {name} ({len(text):,} characters)" for name, text in said.items() if text]
+    inline = {exhibit.name for exhibit in shelf.divide(matter)[0]}
+    for exhibit in matter.exhibits:
+        how = "" if exhibit.name in inline else ", read on demand"
+        lines.append("  " + plain(f"{exhibit.name} ({len(exhibit.shown):,} characters{how})"))
+    lines += ["  " + plain(f"{item.name} (its name only: {item.why})") for item in matter.listed]
+    return [
+        *lines,
+        "",
+        f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
+        f"budget of ${terms.budget_usd:g}.",
+        f"One pass is estimated at ${budget.least(ledger):.2f}. "
+        "With --format json this shows the first prompts whole.",
+    ]

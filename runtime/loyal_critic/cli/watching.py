@@ -1,0 +1,59 @@
+"""Live progress, on standard error."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from loyal_critic import progress, results
+from loyal_critic.core.events import Event
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.verdict import Verdict
+from loyal_critic.engine import Watcher
+from loyal_critic.formats.steps import Ask
+from loyal_critic.store import Run
+
+
+def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
+    """Do some work on a run and show its progress. Ctrl-C leaves the run interrupted."""
+    with (_live if sys.stderr.isatty() else _lines)(progress.Board()) as watch:
+        try:
+            return asyncio.run(work(watch))
+        except KeyboardInterrupt:
+            return results.result(run)
+
+
+def announce(ledger: Ledger) -> None:
+    click.secho(progress.card(ledger), err=True, dim=True)
+
+
+@contextmanager
+def _lines(board: progress.Board) -> Iterator[Watcher]:
+    def watch(ledger: Ledger, news: Ask | Event) -> None:
+        if line := board.update(ledger, news):
+            click.echo(f"  {line}", err=True)
+
+    yield watch
+
+
+@contextmanager
+def _live(board: progress.Board) -> Iterator[Watcher]:
+    """A spinner for each seat that is thinking, under a line for each that has finished."""
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    with Live(console=Console(stderr=True), transient=True) as live:
+
+        def watch(ledger: Ledger, news: Ask | Event) -> None:
+            line = board.update(ledger, news)
+            thinking = (what for what, ending in board.rows.values() if ending is None)
+            live.update(Group(*(Spinner("dots", Text(what), style="cyan") for what in thinking)))
+            if line and not isinstance(news, Ask):
+                live.console.print(Text(f"  {line}", style="dim"))
+
+        yield watch
