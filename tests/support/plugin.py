@@ -16,6 +16,8 @@ def place_plugin():
     for folder in ("skills", "agents", "hooks"):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, plugin / folder)
+    hooks = plugin / "hooks" / "hooks.json"
+    hooks.write_text(hooks.read_text().replace("python3", sys.executable))
     server = {"command": sys.executable, "args": ["-m", "loyal_critic", "serve"]}
     manifest = plugin / ".claude-plugin" / "plugin.json"
     manifest.parent.mkdir()
