@@ -1,9 +1,14 @@
 """The readable files in a run's folder. Each can be made again from the log."""
 
+from msgspec.structs import replace
+
 from loyal_critic import results
-from loyal_critic.render import markdown
+from loyal_critic.render import html, markdown, private, transcript
 from loyal_critic.store import Run
 
 
 def write(run: Run) -> None:
-    run.save("verdict.md", markdown.render(results.standing(run)))
+    ledger, verdict = private.hide(run.ledger, results.standing(run), run.folder)
+    run.save(results.REPORT, html.render(ledger, verdict))
+    run.save("verdict.md", markdown.render(replace(verdict, report=results.REPORT)))
+    run.save("transcript.md", transcript.render(ledger, verdict))

@@ -61,7 +61,7 @@ def _conclusion(verdict: Verdict) -> Iterator[Line]:
     if verdict.crux:
         yield Line(0, "Crux:", _short(verdict.crux))
     if verdict.compared_with and verdict.status == "complete":
-        yield Line(0, f"Since run {verdict.compared_with}:", _history(verdict))
+        yield Line(0, f"Since run {verdict.compared_with}:", history(verdict))
     if verdict.conditions:
         yield Line(0, "Conditions:")
         yield from (Line(1, "", _short(condition)) for condition in verdict.conditions)
@@ -89,7 +89,7 @@ def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
         yield from (Line(1, "What would change it:", _short(what)) for what in wanted)
 
 
-def _history(verdict: Verdict) -> str:
+def history(verdict: Verdict) -> str:
     kinds = {"fixed": "fixed", "stands": "still standing", "overturned": "overturned", "new": "new"}
     found = {kind: [i.id for i in verdict.issues if i.history == kind] for kind in kinds}
     parts = [f"{len(ids)} {kinds[kind]} ({some(ids)})" for kind, ids in found.items() if ids]
@@ -159,23 +159,30 @@ def decisions(verdict: Verdict) -> Iterator[Line]:
 def _caveats(verdict: Verdict) -> Iterator[Line]:
     yield from (Line(1, "Assumed:", _short(assumed)) for assumed in verdict.assumptions)
     yield from (Line(1, "", caveat) for caveat in verdict.caveats)
-    if verdict.first_reading and (verdict.issues or verdict.scores):
-        argued = verdict.appeals[0].before if verdict.appeals else verdict.label
-        effect = "did not change" if verdict.first_reading == argued else "changed"
-        alone = f"The judge's first reading, alone, gave “{_short(verdict.first_reading)}”"
-        yield Line(1, "", f"{alone}; the debate {effect} that.")
+    if effect := first_reading(verdict):
+        yield Line(1, "", effect)
+
+
+def first_reading(verdict: Verdict) -> str:
+    if not (verdict.first_reading and (verdict.issues or verdict.scores)):
+        return ""
+    argued = verdict.appeals[0].before if verdict.appeals else verdict.label
+    effect = "did not change" if verdict.first_reading == argued else "changed"
+    alone = f"The judge's first reading, alone, gave “{_short(verdict.first_reading)}”"
+    return f"{alone}; the debate {effect} that."
+
+
+def length(verdict: Verdict) -> str:
+    rounds = count(verdict.rounds, "question" if verdict.format == "grill" else "round")
+    return f"openings and {rounds}" if verdict.format in ("debate", "duel") else rounds
 
 
 def _composition(verdict: Verdict) -> Iterator[Line]:
     seats = (f"{clip(s.title, 60)} ({', '.join(s.models)})" for s in verdict.seats)
-    unit = "question" if verdict.format == "grill" else "round"
-    length = count(verdict.rounds, unit)
-    if verdict.format in ("debate", "duel"):
-        length = f"openings and {length}"
     ended = f"; ended because {verdict.ended}" if verdict.ended else ""
     yield Line(1, "Judged:", verdict.judged)
     yield Line(1, "Seats:", ", ".join(seats))
-    yield Line(1, "Mode:", f"{_MODES[verdict.mode]}, {length}{ended}. {verdict.mode_note}")
+    yield Line(1, "Mode:", f"{_MODES[verdict.mode]}, {length(verdict)}{ended}. {verdict.mode_note}")
     if verdict.recorded:
         yield Line(1, "Recording:", "the replies were replayed from a file. No model was asked.")
     spent = f"{count(verdict.calls, 'call')}, {verdict.seconds:.0f} s, {cost(verdict)}"

@@ -1,0 +1,131 @@
+"""The report's one picture, as data: each objection's path from raised to its end."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from loyal_critic.core.entries import Appeal, Claim, Ground, Response
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.verdict import Issue, Verdict
+from loyal_critic.render.transcript import title_of
+
+
+class Stop(NamedTuple):
+    mark: str  # "passed", "weak", "split" or "ended"
+    word: str
+
+
+class Fate(NamedTuple):
+    id: str
+    title: str
+    option: str
+    stops: list[Stop]  # at Raised, Checked, Defended, Ruled and Appealed, as far as it got
+    end: str
+    tone: str
+    issue: str = ""  # the id of the issue that tells the rest
+    stands: bool = False  # its line runs to the end
+
+
+_CHECKED = {
+    "verified": Stop("passed", "quote found"),
+    "sourced": Stop("passed", "source found"),
+    "unverified": Stop("weak", "no quote"),
+    "false": Stop("ended", "false quote"),
+}
+_DEFENDED = {"rebut": "rebutted", "concede": "conceded", "withdraw": "withdrawn"}
+
+
+def tone(issue: Issue) -> str:
+    if issue.history == "fixed":
+        return "good"
+    if issue.open:
+        return {"blocker": "bad", "major": "warn", "minor": "plain"}[issue.severity]
+    return "known" if issue.disposition == "trade-off" else "gone"
+
+
+def state(issue: Issue) -> str:
+    if issue.history in ("fixed", "overturned"):
+        return issue.history
+    return f"{issue.disposition} {issue.severity}" if issue.open else issue.disposition
+
+
+def stages(ledger: Ledger, verdict: Verdict) -> list[str]:
+    reopened = bool(verdict.appeals and _touched(ledger) & ledger.claims.keys())
+    return ["Raised", "Checked", "Defended", "Ruled", *["Appealed"] * reopened]
+
+
+def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
+    """In the verdict's order, then those without a ruling, then the struck."""
+    now = _by_claim(verdict)
+    first = _by_claim(ledger.verdicts[0]) if verdict.appeals else now
+    order = {id: place for place, id in enumerate(now)}
+    raised = [claim for claim in ledger.all(Claim) if claim.side == "against"]
+    raised.sort(key=lambda claim: order.get(claim.id, len(order) + claim.struck))
+    return [_fate(ledger, claim, first.get(claim.id), now.get(claim.id)) for claim in raised]
+
+
+def tally(found: Sequence[Fate]) -> str:
+    """The picture in a sentence."""
+    ends = Counter(fate.end.partition(" ")[0] if fate.stands else fate.end for fate in found)
+    plain = {"trade-off": "accepted", "no ruling": "without a ruling"}
+    counted = (f"{number} {plain.get(end, end)}" for end, number in ends.items())
+    return f"{len(found)} raised: {', '.join(counted)}."
+
+
+def _by_claim(verdict: Verdict) -> dict[str, Issue]:
+    return {id: issue for issue in verdict.issues for id in (issue.id, *issue.duplicates)}
+
+
+def _touched(ledger: Ledger) -> set[str]:
+    """What the appeals that were heard to the end have reopened."""
+    touched: set[str] = set()
+    appeals = 0
+    for entry in ledger.entries:
+        appeals += isinstance(entry, Appeal)
+        if isinstance(entry, Ground) and appeals < len(ledger.verdicts):
+            touched.update(entry.touches)
+    return touched
+
+
+def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None) -> Fate:
+    evidence = issue.evidence if issue and issue.id == claim.id else claim.evidence
+    stops = [Stop("passed", title_of(ledger, claim.seat)), _CHECKED[evidence.status]]
+    if claim.carried and evidence.status == "unverified":
+        stops[1] = Stop("weak", "no quote now")
+    option = ledger.option_name(claim.option)
+    if claim.struck:
+        return Fate(claim.id, claim.text, option, stops, "struck", "gone")
+    stops += _defended(ledger, claim, ruled=bool(issue))
+    if not issue:
+        return Fate(claim.id, claim.text, option, stops, "no ruling", "gone")
+    first, end = first or issue, state(issue)
+    if claim.id in _touched(ledger):
+        overturned = first.open and issue.disposition == "dismissed"
+        word = "overturned" if overturned else "stands" if state(first) == end else "changed"
+        stops += [_ruled(first, last=False), Stop(_ruled(issue).mark, word)]
+        end = word if overturned else end
+    else:
+        stops.append(_ruled(issue))
+    title = issue.title if issue.id == claim.id else f"Same as {issue.id}: {claim.text}"
+    return Fate(
+        claim.id, title, option, stops, end, tone(issue), issue.id, issue.disposition != "dismissed"
+    )
+
+
+def _defended(ledger: Ledger, claim: Claim, *, ruled: bool) -> Iterator[Stop]:
+    """The last word on it before any appeal."""
+    before = takewhile(lambda entry: not isinstance(entry, Appeal), ledger.entries)
+    answers = [e for e in before if isinstance(e, Response) and e.claim == claim.id]
+    if last := next((a for a in reversed(answers) if a.move in _DEFENDED), None):
+        yield Stop("weak", "reply struck") if last.struck else Stop("passed", _DEFENDED[last.move])
+    elif ruled:
+        yield Stop("weak", "no answer")
+
+
+def _ruled(issue: Issue, *, last: bool = True) -> Stop:
+    if issue.disposition == "contested":
+        return Stop("split", "rulings split")
+    ended = issue.disposition == "dismissed"
+    word = "fixed" if issue.history == "fixed" else issue.disposition
+    return Stop(("ended" if last else "weak") if ended else "passed", word)
