@@ -1,7 +1,9 @@
 """Findings as a reader meets them: duplicates together, the worst first."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
+from loyal_critic.core import places
 from loyal_critic.core.findings import Finding, findings, rank
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import squash
@@ -16,7 +18,18 @@ def issues(ledger: Ledger) -> tuple[Issue, ...]:
             group.append(finding)
         else:
             groups.append([finding])
-    return tuple(_issue(ledger, group) for group in groups)
+    prints = _fingerprints(ledger, groups)
+    return tuple(_issue(ledger, group, next(prints)) for group in groups)
+
+
+def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterator[str]:
+    """An issue keeps the line that an earlier run gave it. Those on one line are numbered."""
+    seen = Counter[str]()
+    for group in groups:
+        kept = (f for f in group if f.claim.carried and f.evidence.status == "verified")
+        anchor = places.anchor(next(kept, group[0]).evidence, ledger.matter)
+        seen[anchor] += 1
+        yield f"{anchor}:{seen[anchor]}"
 
 
 def _place(finding: Finding) -> tuple[int, int, bool]:
@@ -40,7 +53,7 @@ def _same(one: Finding, other: Finding) -> bool:
     return one.claim.option == other.claim.option and agreed
 
 
-def _issue(ledger: Ledger, group: Sequence[Finding]) -> Issue:
+def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     worst = group[0]
 
     def said(field: str) -> str:
@@ -65,6 +78,8 @@ def _issue(ledger: Ledger, group: Sequence[Finding]) -> Issue:
         fix="" if worst.disposition == "dismissed" else said("fix"),
         duplicates=tuple(finding.claim.id for finding in group[1:]),
         history=_history(ledger, group),
+        location=places.locate(worst.evidence, ledger.matter),
+        fingerprint=fingerprint,
     )
 
 

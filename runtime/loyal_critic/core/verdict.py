@@ -17,6 +17,14 @@ History = Literal["new", "stands", "fixed", "overturned"]
 GATES: tuple[Gate, ...] = ("ship", "revise", "undecided", "block")
 
 
+class Location(Frozen):
+    """Where to show an issue, in the files as they now stand. Line 0 is the whole file."""
+
+    path: str
+    line: int
+    end_line: int
+
+
 class Issue(Frozen):
     """An objection that was ruled on, with any duplicates of it."""
 
@@ -35,6 +43,8 @@ class Issue(Frozen):
     fix: str
     duplicates: tuple[str, ...] = ()
     history: History | None = None
+    location: Location | None = None  # null if no file was judged or cited
+    fingerprint: str = ""  # the same in any run that cites the same line
 
     @property
     def open(self) -> bool:
