@@ -34,6 +34,8 @@ LONGEST_CHANGE = 20_000  # of the diff that shows a judge what changed in a file
 
 UNCHANGED = Bounds()
 
+DRIVEN: dict[str, asyncio.Task[None]] = {}  # the runs that this process is driving, by id
+
 
 async def conduct(run: Run, watch: Watcher = unwatched, *first: Event) -> Verdict:
     """Record any `first` events, then drive the run as far as it will go."""
@@ -45,18 +47,33 @@ async def conduct(run: Run, watch: Watcher = unwatched, *first: Event) -> Verdic
         try:
             for event in first:
                 engine.record(event)
-            await engine.drive()
+            DRIVEN[run.id] = asyncio.create_task(engine.drive())
+            await DRIVEN[run.id]
         except asyncio.CancelledError:
             with suppress(NoVerdict):
                 engine.record(Stopped("interrupted", "The run was interrupted."))
-            raise
+            if (caller := asyncio.current_task()) and caller.cancelling():  # not `stop`
+                raise
         except NoVerdict as error:
             return incomplete(run.ledger, "store", str(error))
         finally:
-            await asyncio.shield(engine.backends.close())
+            try:
+                await asyncio.shield(engine.backends.close())
+            finally:
+                DRIVEN.pop(run.id, None)
     with suppress(NoVerdict):  # they can be made again from the log, which is safe
         files.write(run)
     return results.result(run)
+
+
+async def stop(run: Run) -> bool:
+    """End this process's calls for a run, if any. Whoever conducts it gets an incomplete result."""
+    if not (drive := DRIVEN.get(run.id)):
+        return False
+    drive.cancel()
+    while DRIVEN.get(run.id) is drive:  # until its seats have gone
+        await asyncio.sleep(0.02)
+    return True
 
 
 async def resume(run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGED) -> Verdict:
@@ -68,11 +85,14 @@ async def resume(run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGE
     return await conduct(run, watch, _resumed(ledger, bounds))
 
 
-async def answer(run: Run, text: str, watch: Watcher = unwatched) -> Verdict:
-    """Give the user's words to a grill that is waiting for them."""
+async def answer(run: Run, turn: int, text: str, watch: Watcher = unwatched) -> Verdict:
+    """Give the user's words to a grill, for the question of that turn and for no other.
+
+    If that one already has its answer, as when a call is repeated, the grill only goes on.
+    """
     ledger = run.ledger
-    if not results.waiting(run):
-        raise BadInput(f"Run {run.id} has no question open. Resume it to see where it stands.")
+    if turn != grill.turn(ledger) or not results.waiting(run):
+        return await resume(run, watch)
     said = grill.said(ledger, _said(text, "answer"))
     return await conduct(run, watch, said, *[Resumed(ledger.terms)] * bool(ledger.stopped))
 
@@ -94,14 +114,20 @@ async def appeal(
     if not ledger.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
+    opened = open_appeal(ledger, text, (*_on_disk(ledger), *given))
+    return await conduct(run, watch, _resumed(ledger, bounds), opened)
+
+
+def open_appeal(ledger: Ledger, text: str, exhibits: Sequence[Exhibit]) -> Event:
+    """The event that begins an appeal. Only exhibits that differ from those judged are new."""
     judged = {exhibit.name: exhibit.text for exhibit in ledger.matter.exhibits}
-    now = {exhibit.name: exhibit for exhibit in (*_on_disk(ledger), *given)}
+    now = {exhibit.name: exhibit for exhibit in exhibits}
     new = tuple(exhibit for name, exhibit in now.items() if judged.get(name) != exhibit.text)
     changes = tuple(_change(judged.get(exhibit.name), exhibit) for exhibit in new)
     opened = appeals.begin(ledger, Appeal(_said(text, "appeal"), new, changes))
     if sum(len(exhibit.shown) for exhibit in new) > shelf.INLINE_CHARS:
         raise BadInput("Too much has changed for an appeal. Judge it afresh, with --compare.")
-    return await conduct(run, watch, _resumed(ledger, bounds), opened)
+    return opened
 
 
 def _resumed(ledger: Ledger, bounds: Bounds) -> Resumed:

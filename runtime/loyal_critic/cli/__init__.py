@@ -6,8 +6,9 @@ import sys
 import click
 
 from loyal_critic import __version__
-from loyal_critic.cli import judge, stored
+from loyal_critic.cli import bench, grill, judge, setup, stored
 from loyal_critic.cli.base import Group
+from loyal_critic.install import lease
 
 
 @click.group(cls=Group)
@@ -30,11 +31,13 @@ def serve() -> None:
     serve()
 
 
-for command in (*judge.COMMANDS, *stored.COMMANDS):
+for command in (*judge.COMMANDS, *grill.COMMANDS, *stored.COMMANDS, *setup.COMMANDS):
     cli.add_command(command)
+cli.add_command(bench.bench)
 
 
 def main() -> None:
+    lease.hold()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import base
+from loyal_critic.cli import base, grill
 from loyal_critic.cli.base import Command
 
 if TYPE_CHECKING:
@@ -42,12 +42,15 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
 @run_name
 @base.bounds
 @base.output
-def resume(name: str, **given: Any) -> None:
+@grill.save_option
+def resume(name: str, save: Path | None, **given: Any) -> None:
     """Go on with a run. No finished call is paid for again."""
     from loyal_critic import session, store
     from loyal_critic.cli import output, watching
 
     run, bounds = store.find(name), base.bounds_of(given)
+    if save or run.ledger.terms.format == "grill":
+        grill.resume(run.id, bounds, save=save, **given)
     verdict = watching.watched(run, lambda watch: session.resume(run, watch, bounds))
     output.finish(verdict, **given)
 

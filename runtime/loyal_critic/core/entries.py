@@ -144,6 +144,7 @@ class Question(_Entry):
     recommended: str
     options: tuple[str, ...] = ()
     follow_up: bool = False
+    earlier: str = ""  # what the user said when it was last put
 
 
 class Said(_Entry):
@@ -160,6 +161,7 @@ class Assessed(_Entry):
     because: str = ""
     accepted: bool = False  # the user only took the recommendation
     follow_up: str = ""
+    recommended: str = ""  # as the answer to the follow-up
     revises: Revision | None = None
     evidence: Evidence = UNVERIFIED  # of a conflict with the project
     after: str = ""  # of a moot decision: the one whose answer made it so

@@ -7,89 +7,118 @@ from loyal_critic.core.entries import Assessed, Decision, Question, Said
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import squash
 
-Command = Literal["unknown", "skipped", "back", "stop", "accept"]
+Command = Literal["unknown", "skipped", "back", "stop"]
+
+LETTERS = "abcd"  # options have no numbers, since "3" may be the answer itself
+RECOMMENDED = "(Recommended)"  # Claude Code returns an option's label with this mark still on it
 
 _COMMANDS: dict[Command, str] = {
-    "unknown": r"(i )?(do ?n'?o?t know|dunno|have no idea)( yet)?|no idea|not sure|idk|\?",
-    "skipped": r"skip( (it|this|that))?( one| question)?|next",
-    "back": r"(go )?back|previous",
-    "stop": r"stop( here| now)?|quit|enough",
-    "accept": r"ok(ay)?|agreed?|accept|recommended|(go with )?(the|your) recommendation",
+    "unknown": r"(i )?(do ?n'?o?t know|dunno|have no idea)( yet)?|no idea|(i'?m )?not sure|idk",
+    "skipped": r"skip( (it|this|that))?( one| question)?",
+    "back": r"(go )?back( a question)?",
+    "stop": r"(stop|quit)( here| now| the (grill|interview))?",
 }
+_ACCEPT = (
+    r"((ok(ay)?|yes),? )?(ok(ay)?|(i )?agreed?|accept|sounds good|(as )?recommended"
+    r"|((go with|take|accept) )?(the|your) recommendation)"
+)
+_SAME = r"same( as before)?|unchanged"
 _STAKES = ("high", "medium", "low")
 
 
-def command(text: str) -> Command | None:
-    """What the user asked for, if the whole answer is one of the words that steer a grill."""
-    plain = squash(text).casefold().replace("’", "'").rstrip(".!")
+def gist(text: str) -> str:
+    """What two spellings of one short answer have in common."""
+    plain = squash(text).casefold().replace("’", "'").removesuffix(RECOMMENDED.casefold())
+    return plain.rstrip(" .!")
+
+
+def command(question: Question, text: str) -> Command | None:
+    """What the user asked for, if the whole answer is one of the words that steer a grill.
+
+    "Skip it" and "Stop" can be answers too. Where one is on offer, it is the answer.
+    """
+    return None if offered(question, text) else steering(text)
+
+
+def steering(text: str) -> Command | None:
+    plain = gist(text).removeprefix("/")
     return next((name for name, said in _COMMANDS.items() if re.fullmatch(said, plain)), None)
 
 
+def offered(question: Question, text: str) -> str | None:
+    """The option or recommendation that this text spells out."""
+    answers = (*question.options, question.recommended)
+    return next((answer for answer in answers if gist(answer) == gist(text)), None)
+
+
 def chosen(question: Question, text: str) -> str:
-    """The answer in full: a number stands for that option, and "ok" for the recommendation."""
-    numbered = {str(n): option for n, option in enumerate(question.options, 1)}
-    if command(text) == "accept" and question.recommended:
+    """The answer in full: a letter stands for its option, and "ok" for the recommendation.
+
+    "Yes" stands for itself. To "Can you lose a day's data?" it may be the opposite of the advice.
+    """
+    if answer := offered(question, text):
+        return answer
+    if re.fullmatch(_ACCEPT, gist(text)):
         return question.recommended
-    return numbered.get(text.strip().rstrip("."), text)
+    if question.earlier and re.fullmatch(_SAME, gist(text)):
+        return question.earlier
+    return dict(zip(LETTERS, question.options, strict=False)).get(gist(text).strip("()"), text)
 
 
 class Interview:
     def __init__(self, ledger: Ledger) -> None:
         self.decisions: dict[str, Decision] = {}
         self.assessed: dict[str, Assessed] = {}  # a decision without one is open
-        self.words: dict[str, list[str]] = {}  # what the user said of each, since it last opened
-        self.questions: list[Question] = []
+        self.words: dict[str, list[str]] = {}  # an answer, and the answer to its follow-up
+        self.earlier: dict[str, str] = {}  # the last real answer to each, even if it was reopened
+        self.questions: list[Question] = []  # each time that one was put
         self.asked = 0  # questions answered, follow-ups included; going back costs none
-        self.trail: list[Question] = []  # the way back
-        self.weak: Assessed | None = None  # an answer that has earned its one follow-up
-        self.last: Question | Said | Assessed | None = None
+        self.last: Question | Said | None = None  # None once an answer has been dealt with
         for entry in ledger.entries:
             match entry:
                 case Decision():
                     self.decisions[entry.id] = entry
                 case Question():
-                    self._asked(entry)
-                case Said():
+                    self.questions.append(entry)
                     self.last = entry
-                    if command(entry.text) not in ("back", "stop"):
-                        self._heard(entry.text)
+                case Said():
+                    self.last = entry if self._heard(entry.text) else None
                 case Assessed():
                     self._assessed(entry)
 
-    def _asked(self, question: Question) -> None:
-        self.questions.append(question)
-        self.last, self.weak = question, None
-        if not question.follow_up:
-            numbers = [earlier.number for earlier in self.trail]
-            if question.number in numbers:
-                del self.trail[numbers.index(question.number) :]
-            self.trail.append(question)
-
-    def _heard(self, text: str) -> None:
+    def _heard(self, text: str) -> bool:
+        """Take in an answer, and say whether it leaves anything to be done."""
         question = self.questions[-1]
-        text = chosen(question, text)
+        id, steer, answer = question.decision, command(question, text), chosen(question, text)
+        if steer in ("back", "stop"):
+            return True
         self.asked = max(self.asked, question.number)
-        before = self.words.get(question.decision, [])
-        self.words[question.decision] = [*before, text] if question.follow_up else [text]
-        if before and not question.follow_up and before != [text]:
-            self._reopen_below(question.decision)
+        if question.follow_up:
+            self.words[id].append(answer)
+            if not steer:
+                self.earlier[id] += f" … {answer}"
+            return not steer  # to pass on a follow-up leaves the ruling that led to it
+        if id in self.assessed:  # the user has come back to it
+            if steer == "skipped" or (question.earlier and gist(answer) == gist(question.earlier)):
+                return False
+            del self.assessed[id]
+            self._reopen_below(id)
+        self.words[id], self.earlier[id] = [answer], "" if steer else answer
+        return True
 
     def _assessed(self, assessed: Assessed) -> None:
-        self.assessed[assessed.decision] = self.last = assessed
-        if assessed.result in ("vague", "conflict") and not self.questions[-1].follow_up:
-            self.weak = assessed
+        self.assessed[assessed.decision], self.last = assessed, None
         if revision := assessed.revises:
-            said = self.words[assessed.decision][-1]
             self._reopen_below(revision.id, but=assessed.decision)
-            self.words[revision.id] = [said]
-            self.assessed[revision.id] = Assessed(
-                revision.id, "settled", summary=revision.decision, because=assessed.because
-            )
+            self.words[revision.id] = [revision.user_words]
+            self.earlier[revision.id] = revision.user_words
+            self.assessed[revision.id] = Assessed(revision.id, "settled", summary=revision.decision)
 
     def _reopen_below(self, changed: str, but: str = "") -> None:
+        """Reopen what rested on an answer, and what was dropped because of any of that."""
+        gone = {changed} | {id for id in self.decisions if changed in self.above(id)} - {but}
         for id, assessed in list(self.assessed.items()):
-            above = self.above(id) | ({assessed.after} | self.above(assessed.after))
-            if changed in above and id not in (changed, but):
+            if id != changed and (id in gone or assessed.after in gone):
                 del self.assessed[id]
                 self.words.pop(id, None)
 
@@ -104,19 +133,38 @@ class Interview:
         return found - {id}
 
     def is_open(self, decision: Decision) -> bool:
-        return not decision.looked_up and decision.id not in self.assessed
+        """Whether it has yet to be put to the user, or has to be again."""
+        taken = decision.id in self.assessed or decision.id in self.words
+        return not (decision.looked_up or taken)
+
+    @property
+    def weak(self) -> list[Assessed]:
+        """The answers that have earned their one follow-up, and not yet had it."""
+        return [
+            assessed
+            for id, assessed in self.assessed.items()
+            if assessed.result in ("vague", "conflict") and len(self.words[id]) == 1
+        ]
+
+    @property
+    def previous(self) -> Question:
+        """Where "go back" leads: the last question before this one that has an answer."""
+        now = self.questions[-1]
+        first = {q.decision: q for q in self.questions if not q.follow_up}
+        if now.follow_up:
+            return first[now.decision]
+        before = (q for id, q in first.items() if id in self.words and q.number < now.number)
+        return max(before, key=lambda question: question.number, default=now)
 
     @property
     def agenda(self) -> list[Decision]:
         """What is left to ask, in order: open high stakes, each after what it depends on."""
-        still = [decision for decision in self.decisions.values() if self.is_open(decision)]
-        high = {decision.id for decision in still if decision.stakes == "high"}
-        needed = high.union(*map(self.above, high))
-        left = sorted((d for d in still if d.id in needed), key=lambda d: _STAKES.index(d.stakes))
-        ordered = []
-        while left:
-            waiting = {decision.id for decision in left}
-            free = (d for d in left if not self.above(d.id) & waiting)
-            ordered.append(next(free, left[0]))  # a cycle is broken at its highest stakes
-            left.remove(ordered[-1])
-        return ordered
+        still = {id: decision for id, decision in self.decisions.items() if self.is_open(decision)}
+        above = {id: self.above(id) & still.keys() for id in still}
+        ordered: dict[str, Decision] = {}
+        for high in (id for id, decision in still.items() if decision.stakes == "high"):
+            # Whatever a decision depends on has fewer above it, unless they are in a cycle.
+            chain = [id for id in still if id == high or id in above[high]]
+            chain.sort(key=lambda id: (len(above[id]), _STAKES.index(still[id].stakes)))
+            ordered |= {id: still[id] for id in chain}
+        return list(ordered.values())

@@ -1,31 +1,32 @@
 """A grill's result: the decision record, and whether the plan is ready."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
 from msgspec.structs import replace
 
 from loyal_critic.core.composition import caveats
-from loyal_critic.core.entries import Decision
+from loyal_critic.core.entries import Assessed, Decision
 from loyal_critic.core.interview import Interview
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import count, sentence, some
+from loyal_critic.core.text import clip, count, sentence, some, squash
 from loyal_critic.core.verdict import Decided, Verdict
 
-_RISKS = {
-    "vague": "The answer stayed vague",
-    "conflict": "The answer is in conflict",
-    "unknown": "You did not know",
-    "skipped": "You skipped it",
+_MADE = {
+    "decided": "decided by you",
+    "accepted": "left to the recommendation",
+    "looked up": "looked up",
+    "moot": "no longer relevant",
 }
 
 
 def conclude(ledger: Ledger, verdict: Verdict) -> Verdict:
     interview = Interview(ledger)
-    lines = tuple(_line(interview, decision) for decision in interview.decisions.values())
+    lines = tuple(line(interview, decision) for decision in interview.decisions.values())
     high = [line for line in lines if line.stakes == "high"]
-    unmade = [line for line in high if line.status in ("risk", "open")]
-    notes = list(caveats(ledger, verdict))
-    if accepted := [line.topic for line in lines if line.status == "accepted"]:
-        notes.insert(0, f"You only accepted the recommendation on: {some(accepted)}.")
-    verdict = replace(verdict, decisions=lines, caveats=tuple(notes))
+    unmade = [line for line in high if line.status not in _MADE]
+    notes = (*_caveats(lines), *caveats(ledger, verdict))
+    verdict = replace(verdict, decisions=lines, caveats=notes, rounds=interview.asked)
     if unmade:
         return replace(
             verdict,
@@ -34,37 +35,59 @@ def conclude(ledger: Ledger, verdict: Verdict) -> Verdict:
             label="not ready",
             reason=f"{len(unmade)} of {count(len(high), 'high-stakes decision')} still open: "
             f"{some(line.topic for line in unmade)}.",
-            conditions=tuple(interview.decisions[line.id].question for line in unmade),
+            conditions=tuple(line.text for line in unmade),
             next_step="Answer these before you build.",
         )
+    made = Counter[str](line.status for line in high)
+    how = some(f"{made[status]} {words}" for status, words in _MADE.items() if made[status])
     return replace(
         verdict,
         outcome="ready",
         gate="ship",
         label="ready",
-        reason=f"No high-stakes decision is open ({len(high)} made).",
+        reason=f"No high-stakes decision is open: {how or 'the interviewer found none to ask'}.",
         next_step=f"Build it, or have it judged first: loyal-critic council --from {ledger.run}",
     )
 
 
-def _line(interview: Interview, decision: Decision) -> Decided:
-    line = Decided(
-        decision.id,
-        decision.topic,
-        decision.stakes,
-        status="open",
-        text=decision.question,
-        reason="",
-        evidence=decision.evidence,
-    )
-    assessed = interview.assessed.get(decision.id)
+def _caveats(lines: Sequence[Decided]) -> Iterator[str]:
+    if accepted := [line.topic for line in lines if line.status == "accepted"]:
+        yield f"You only accepted the recommendation on: {some(accepted)}."
+    if dropped := [line.topic for line in lines if line.status == "moot"]:
+        yield f"Dropped by the interviewer in the light of other answers: {some(dropped)}."
+    yield "A grill rules on whether decisions are made, not on whether they are right."
+
+
+def line(interview: Interview, decision: Decision) -> Decided:
+    """Where one decision stands."""
+    id, topic = decision.id, decision.topic
+    line = Decided(id, topic, decision.stakes, "open", decision.question, "", decision.evidence)
+    assessed = interview.assessed.get(id)
+    if decision.looked_up:
+        return replace(line, status="looked up", text=decision.looked_up)
     if assessed is None:
-        found = decision.looked_up
-        return replace(line, status="looked up", text=found) if found else line
+        reopened = "It was reopened when you changed an answer that it depends on."
+        return replace(line, reason=reopened) if id in interview.earlier else line
     if assessed.result == "moot":
         return replace(line, status="moot", text=assessed.reason)
     if assessed.result == "settled":
         status = "accepted" if assessed.accepted else "decided"
-        return replace(line, status=status, text=assessed.summary, reason=assessed.because)
-    reason = sentence(_RISKS[assessed.result] + (f": {assessed.reason}" * bool(assessed.reason)))
-    return replace(line, status="risk", reason=reason, evidence=assessed.evidence)
+        reason = assessed.because or f"You gave no reason. At stake: {decision.why}"
+        return replace(line, status=status, text=assessed.summary, reason=reason)
+    line = replace(line, status="risk", reason=_risk(interview, assessed))
+    if assessed.result == "conflict":  # a plan that contradicts itself is never ready
+        return replace(line, stakes="high", evidence=assessed.evidence)
+    return line
+
+
+def _risk(interview: Interview, assessed: Assessed) -> str:
+    match assessed.result:
+        case "unknown":
+            return "You did not know."
+        case "skipped":
+            return "You skipped it."
+        case "conflict":
+            return sentence(assessed.reason)
+        case _:
+            said = clip(squash(interview.earlier[assessed.decision]), 200)
+            return sentence(f"“{said}” does not settle it. {assessed.reason}")

@@ -189,6 +189,7 @@ class Conflict(Frozen, kw_only=True):
 
 
 class Revision(Frozen):
+    user_words: str
     id: str
     decision: str
 
@@ -202,6 +203,7 @@ class Assessment(Frozen, kw_only=True):
     because: str = ""
     revises: Revision | None = None
     follow_up: str = ""
+    recommended: str = ""
 
 
 def parse(text: str, shape: type[T]) -> T:

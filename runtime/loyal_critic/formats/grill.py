@@ -1,5 +1,6 @@
 """The grill: one question at a time, each answer judged, until the decisions are made."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,14 +8,15 @@ from msgspec.structs import replace
 
 from loyal_critic.core.entries import Assessed, Decision, Entry, Question, Said
 from loyal_critic.core.events import Entered
-from loyal_critic.core.evidence import UNVERIFIED, stands_in
-from loyal_critic.core.interview import Interview, chosen, command
+from loyal_critic.core.evidence import UNVERIFIED, Evidence, stands_in
+from loyal_critic.core.interview import LETTERS, Interview, chosen, command, gist, offered
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Assessment, Conflict, Tree
-from loyal_critic.core.text import count, squash
+from loyal_critic.core.replies import Assessment, Conflict, Node, Revision, Tree
+from loyal_critic.core.text import clip, count, squash
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Listen, Step, stage
 
 MOST_DECISIONS = 30  # in one reply
+LONGEST_QUOTE = 160  # so that a record has room for both sides of a conflict
 
 
 def step(ledger: Ledger) -> Step:
@@ -34,9 +36,14 @@ def most_calls(ledger: Ledger) -> int:
     return 1 + 2 * ledger.terms.questions
 
 
+def turn(ledger: Ledger) -> int:
+    """Names the latest question. Its number would not, since going back repeats one."""
+    return len(ledger.all(Question))
+
+
 def said(ledger: Ledger, text: str) -> Entered:
     """The user's answer, for the log. It is written there before any model sees it."""
-    return Entered(f"answer-{len(ledger.all(Question))}", (Said(text),))
+    return Entered(f"answer-{turn(ledger)}", (Said(text),))
 
 
 def _map(ledger: Ledger, interview: Interview) -> Step | None:
@@ -51,19 +58,21 @@ def _tree_problems(interview: Interview, reply: Tree) -> Iterator[str]:
     if len(set(ids)) < len(ids):
         yield "Two decisions have the same id."
     for node in reply.decisions:
-        if not all(
-            map(str.strip, (node.id, node.topic, node.question, node.why, node.recommended))
-        ):
+        # One that is said to be answered is asked after all if its quote fails.
+        needed = (node.id, node.topic, node.question, node.why, node.recommended)
+        if not all(map(str.strip, needed)):
             yield f"Decision {node.id!r} needs an id, topic, question, why and recommended answer."
-        for stray in set(node.depends_on) - {*ids, *interview.decisions}:
+        for stray in sorted(set(node.depends_on) - {*ids, *interview.decisions}):
             yield f"Decision {node.id!r} depends on {stray!r}, which does not exist."
+    if not all(moot.reason.strip() for moot in reply.moot):
+        yield "Each of `moot` needs a `reason`."
 
 
 def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Iterator[Decision]:
-    """New or reworded decisions. None that has been put to the user is rewritten."""
+    """New or reworded decisions. None that has an answer is rewritten, and no stakes fall."""
     for node in heard.reply.decisions:
         known = interview.decisions.get(node.id)
-        if known and (node.id in interview.words or not interview.is_open(known)):
+        if known and not interview.is_open(known):
             continue
         evidence = heard.evidence(node.evidence)
         verified = evidence.status == "verified"
@@ -71,26 +80,32 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
         yield Decision(
             id=node.id,
             topic=squash(node.topic),
-            question=node.question,
-            why=node.why,
+            question=squash(node.question),
+            why=squash(node.why),
             stakes="high" if known and known.stakes == "high" else node.stakes,
-            recommended=node.recommended,
-            options=tuple(node.options[:4]) if len(node.options) > 1 else (),
+            recommended=squash(node.recommended),
+            options=_options(node),
             depends_on=tuple(dict.fromkeys(after)),
             evidence=evidence if verified else UNVERIFIED,
             looked_up=squash(node.already_answered) if verified else "",
         )
 
 
+def _options(node: Node) -> tuple[str, ...]:
+    """Two to four distinct ones, or none. The recommended one is never the one left out."""
+    options = {gist(option): squash(option) for option in node.options if gist(option)}
+    kept = sorted(options, key=lambda key: key != gist(node.recommended))[: len(LETTERS)]
+    return tuple(options[key] for key in options if key in kept) if len(kept) > 1 else ()
+
+
 def _hear(ledger: Ledger, interview: Interview, text: str) -> Step | None:
     question = interview.questions[-1]
     name = f"answer-{len(interview.questions)}/heard"
-    match command(text):
+    match command(question, text):
         case "stop":
             return Conclude("you stopped it")
         case "back":
-            trail = interview.trail if question.follow_up else interview.trail[:-1]
-            return _ask(interview, trail[-1] if trail else question)
+            return _ask(interview, interview.previous)
         case "unknown" | "skipped" as result:
             return Entered(name, (Assessed(question.decision, result),))
         case _:
@@ -107,6 +122,15 @@ def _assess(ledger: Ledger, interview: Interview, name: str, answer: str) -> Ste
             yield "Say in `decision` what was decided."
         if (reply.conflict or not reply.clear) and not reply.follow_up.strip():
             yield "A weak answer needs a `follow_up`."
+        if reply.revises and not _is_revision(interview, reply.revises):
+            yield (
+                "`revises` needs the `id` of another decision that the person has answered, "
+                "their exact `user_words` that change it, and the new `decision`. Or make it null."
+            )
+
+    def wish(reply: Assessment) -> Iterator[str]:
+        if reply.conflict and not _just_said(interview, reply.conflict.user_words):
+            yield "`user_words` is not in the person's answer. Copy it exactly."
 
     def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
         assessed = _assessed(interview, heard[0], answer)
@@ -114,56 +138,91 @@ def _assess(ledger: Ledger, interview: Interview, name: str, answer: str) -> Ste
         if assessed.result == "settled":
             yield from _decisions(interview, heard[1], asked=question.decision)
             for moot in heard[1].reply.moot:
-                known = interview.decisions.get(moot.id)
-                if known and interview.is_open(known) and moot.id not in interview.words:
-                    yield Assessed(moot.id, "moot", moot.reason, after=question.decision)
+                if (known := interview.decisions.get(moot.id)) and interview.is_open(known):
+                    yield Assessed(moot.id, "moot", squash(moot.reason), after=question.decision)
 
     asks = [
-        Ask(ledger.terms.judge, "assess", Assessment, view, check),
+        Ask(ledger.terms.judge, "assess", Assessment, view, check, wish),
         Ask(ledger.seats[0], "regrow", Tree, view, lambda reply: _tree_problems(interview, reply)),
     ]
     return stage(ledger, name, asks, enter, repair=False)
 
 
-def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> Assessed:
-    reply, question = heard.reply, interview.questions[-1]
-    evidence = heard.evidence(reply.conflict.evidence if reply.conflict else None)
-    assessed = Assessed(question.decision, "vague", reply.reason, follow_up=reply.follow_up)
-    if reply.conflict and (quoted := _both_sides(interview, heard, reply.conflict)):
-        reason = f"{quoted} {reply.reason}"
-        return replace(assessed, result="conflict", reason=reason, evidence=evidence)
-    if reply.conflict:  # struck, like any false quote, along with the prose that rests on it
-        assessed = replace(assessed, reason="", follow_up="", evidence=evidence)
-    if not reply.clear:
-        return assessed
-    revises = reply.revises
-    if not (revises and revises.id != question.decision and revises.id in interview.assessed):
-        revises = None
-    return replace(
-        assessed,
-        result="settled",
-        summary=squash(reply.decision or answer),
-        because=squash(reply.because),
-        accepted=reply.only_accepts or squash(answer) == squash(question.recommended),
-        revises=revises,
+def _just_said(interview: Interview, quote: str) -> bool:
+    return any(stands_in(quote, said) for said in interview.words[interview.questions[-1].decision])
+
+
+def _is_revision(interview: Interview, revision: Revision) -> bool:
+    """Only the user's own words can change what the user decided."""
+    answered = revision.id in interview.words and revision.id != interview.questions[-1].decision
+    return (
+        answered and bool(revision.decision.strip()) and _just_said(interview, revision.user_words)
     )
 
 
-def _both_sides(interview: Interview, heard: Heard[Assessment], conflict: Conflict) -> str | None:
+def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> Assessed:
+    reply, question = heard.reply, interview.questions[-1]
+    assessed = Assessed(
+        question.decision,
+        "vague",
+        squash(reply.reason),
+        follow_up=squash(reply.follow_up),
+        recommended=squash(reply.recommended),
+    )
+    if reply.conflict:
+        evidence = heard.evidence(reply.conflict.evidence)
+        if quoted := _both_sides(interview, reply.conflict, evidence):
+            reason, cited = f"{quoted} {assessed.reason}", evidence.status == "verified"
+            evidence = evidence if cited else UNVERIFIED
+            return replace(assessed, result="conflict", reason=reason, evidence=evidence)
+        # Struck, like any false quote, along with the prose that rests on it.
+        assessed = Assessed(question.decision, "vague", evidence=Evidence("false"))
+    if not reply.clear:
+        return assessed
+    picked = offered(question, answer) and not question.follow_up  # so they gave no reason
+    return Assessed(
+        question.decision,
+        "settled",
+        summary=squash(reply.decision) or squash(answer),
+        because="" if picked else squash(reply.because),
+        accepted=_only_accepts(question, answer, reply),
+        revises=reply.revises,
+        evidence=assessed.evidence,
+    )
+
+
+def _only_accepts(question: Question, answer: str, reply: Assessment) -> bool:
+    """Code decides where it can, and the judge only for an answer in the user's own words."""
+    advice = gist(question.recommended)
+    if offered(question, answer):
+        return gist(answer) == advice
+    if gist(answer) in ("yes", "no") and (lead := re.match(r"(yes|no)[,.:;]", advice + ".")):
+        return gist(answer) == lead[1]
+    return reply.only_accepts
+
+
+def _both_sides(interview: Interview, conflict: Conflict, evidence: Evidence) -> str | None:
     """A conflict counts only if code finds both of its quotes."""
-    current = interview.questions[-1].decision
-    if not any(stands_in(conflict.user_words, said) for said in interview.words[current]):
+    if not _just_said(interview, conflict.user_words):
         return None
-    now = f"You said “{squash(conflict.user_words)}”"
-    if (evidence := heard.evidence(conflict.evidence)).status == "verified":
-        return f"{now}, but {evidence.place} says “{squash(evidence.quote)}”."
-    earlier = interview.words.get(conflict.decision, [])
-    if conflict.decision in interview.assessed:
-        earlier = [*earlier, interview.assessed[conflict.decision].summary]
-    if any(stands_in(conflict.earlier_words, said) for said in earlier):
-        topic = interview.decisions[conflict.decision].topic
-        return f"{now}, but on {topic} you said “{squash(conflict.earlier_words)}”."
+    now = f"You said {_quoted(conflict.user_words)}"
+    other = interview.decisions.get(conflict.decision)
+    if evidence.status != "verified" and other and other.looked_up:
+        cited = stands_in(conflict.earlier_words, f"{other.looked_up} {other.evidence.quote}")
+        evidence = other.evidence if cited else evidence
+    if evidence.status == "verified":
+        return f"{now}, but {evidence.place} says {_quoted(evidence.quote)}."
+    if not other or other.id not in interview.words or other.id == interview.questions[-1].decision:
+        return None
+    if any(stands_in(conflict.earlier_words, said) for said in interview.words[other.id]):
+        return f"{now}, but on {other.topic} you said {_quoted(conflict.earlier_words)}."
+    if stands_in(conflict.earlier_words, interview.assessed[other.id].summary):
+        return f"{now}, but on {other.topic} the record has {_quoted(conflict.earlier_words)}."
     return None
+
+
+def _quoted(words: str) -> str:
+    return f"“{clip(squash(words), LONGEST_QUOTE)}”"
 
 
 def _go_on(ledger: Ledger, interview: Interview) -> Step:
@@ -172,15 +231,22 @@ def _go_on(ledger: Ledger, interview: Interview) -> Step:
         return Conclude("no high-stakes decision was left to ask")
     if interview.asked >= most:
         return Conclude(f"it reached the budget of {count(most, 'question')}")
-    number = interview.asked + 1
-    of_about = min(most, interview.asked + len(agenda) + bool(weak))
-    d = interview.decisions[weak.decision] if weak else agenda[0]
+    number, of_about = interview.asked + 1, min(most, interview.asked + len(agenda) + len(weak))
+    d = interview.decisions[weak[0].decision] if weak else agenda[0]
     question = Question(d.id, number, of_about, d.question, d.why, d.recommended, d.options)
-    if weak:
-        text, why = weak.follow_up or d.question, weak.reason or d.why
-        question = replace(question, text=text, why=why, options=(), follow_up=True)
-    return _ask(interview, question)
+    return _ask(interview, _follow_up(question, weak[0]) if weak else question)
+
+
+def _follow_up(first: Question, weak: Assessed) -> Question:
+    if not weak.follow_up:  # it was struck, so the question is simply put again
+        return replace(first, follow_up=True)
+    why, recommended = weak.reason or first.why, weak.recommended or first.recommended
+    return replace(
+        first, text=weak.follow_up, why=why, recommended=recommended, options=(), follow_up=True
+    )
 
 
 def _ask(interview: Interview, question: Question) -> Entered:
-    return Entered(f"question-{len(interview.questions) + 1}", (question,))
+    earlier = "" if question.follow_up else interview.earlier.get(question.decision, "")
+    name = f"question-{len(interview.questions) + 1}"
+    return Entered(name, (replace(question, earlier=earlier),))

@@ -3,12 +3,14 @@
 from mcp.server import MCPServer
 
 from loyal_critic import __version__
-from loyal_critic.server import council, followup
+from loyal_critic.server import council, followup, grill, review, tasks
 
 
 def build() -> MCPServer:
-    server = MCPServer("runtime", version=__version__, log_level="WARNING")
-    for tool in (*council.TOOLS, *followup.TOOLS):
+    server = MCPServer(
+        "runtime", version=__version__, log_level="WARNING", extensions=[tasks.Tasks()]
+    )
+    for tool in (*council.TOOLS, *grill.TOOLS, *review.TOOLS, *followup.TOOLS):
         server.add_tool(tool, structured_output=False)
     return server
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from loyal_critic import session, store
 from loyal_critic.render import markdown
 from loyal_critic.request import Bounds
-from loyal_critic.server import common
+from loyal_critic.server import common, grill
 
 
 async def appeal(
@@ -42,7 +42,8 @@ async def resume(
     with common.errors():
         found, bounds = store.find(run), Bounds(model=model, judge=judge, budget=budget)
         async with common.reporting(ctx) as watch:
-            return markdown.render(await session.resume(found, watch, bounds))
+            verdict = await session.resume(found, watch, bounds)
+    return grill.told(found, verdict) if verdict.format == "grill" else markdown.render(verdict)
 
 
 TOOLS = (appeal, resume)

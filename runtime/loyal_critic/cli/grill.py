@@ -1,0 +1,142 @@
+"""The grill in a terminal: questions on standard error, and the record on standard output."""
+
+import shlex
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from loyal_critic.cli import base, judge
+from loyal_critic.cli.base import Command
+
+if TYPE_CHECKING:
+    from loyal_critic.core.verdict import Verdict
+    from loyal_critic.engine import Watcher
+    from loyal_critic.request import Bounds
+    from loyal_critic.store import Run
+
+    Work = Callable[[Watcher], Coroutine[Any, Any, Verdict]]
+
+save_option = click.option(
+    "--save",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Write a grill's record to this new file, as Markdown.",
+)
+
+
+@click.command(cls=Command)
+@judge.question
+@base.files
+@click.option("--questions", type=int, metavar="N", help="Follow-ups included.  [default: 12]")
+@save_option
+@judge.brief
+@base.bounds
+@base.output
+@judge.dry_run
+def grill(
+    save: Path | None, format: str, fail_on: str | None, open_report: bool, **given: Any
+) -> None:
+    """Be interviewed on a plan until its decisions are made.
+
+    With no plan, it goes on with this project's unfinished grill. With no terminal, each line of
+    standard input is one answer.
+    """
+    from loyal_critic import config, grills, session
+    from loyal_critic.intake import Project
+
+    if save:
+        grills.check_free(save)
+    shown: dict[str, Any] = {"save": save, "format": format, "open_report": open_report}
+    if not any(given[name] for name in ("words", "files", "brief", "dry_run")):
+        project = Project.at(Path.cwd())
+        run = grills.latest(project)
+        grills.check_questions(run, given["questions"])
+        fail_on = fail_on or config.load(project, None).defaults.fail_on
+        resume(run.id, base.bounds_of(given), fail_on=fail_on, **shown)
+    run, configured = judge.begin("grill", format, **given)
+    spent = "-" in given["files"]
+    record = _interview(run, lambda watch: session.conduct(run, watch), stdin_spent=spent)
+    _finish(record, fail_on=fail_on or configured, **shown)
+
+
+def resume(name: str, bounds: "Bounds", **shown: Any) -> NoReturn:
+    from loyal_critic import grills, session
+    from loyal_critic.cli import watching
+
+    run = grills.named(name)
+    if shown["save"]:
+        grills.check_free(shown["save"])
+    if not run.ledger.concluded:
+        watching.announce(run.ledger)
+    _finish(_interview(run, lambda watch: session.resume(run, watch, bounds)), **shown)
+
+
+def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verdict":
+    """Ask until the grill ends, a call fails, or the answers do."""
+    import shutil
+    from functools import partial
+
+    from loyal_critic import results, session
+    from loyal_critic.cli import answers
+    from loyal_critic.formats.grill import turn
+    from loyal_critic.render import question
+
+    keyboard = sys.stderr if stdin_spent else sys.stdin
+    source = answers.typed() if keyboard and keyboard.isatty() else answers.piped()
+    try:
+        verdict = _quietly(run, first)
+        if verdict.cause == "waiting":
+            click.secho(f"{question.HOW}\nCtrl-C leaves the rest for later.", err=True, dim=True)
+        while verdict.cause == "waiting":
+            ledger, width = run.ledger, min(shutil.get_terminal_size().columns, 100)
+            asked = turn(ledger)
+            click.echo(question.text(ledger, width, click.style), err=True)
+            if (answer := next(source, None)) is None:
+                break
+            if turn(run.ledger) != asked or not results.waiting(run):
+                click.echo("That was answered elsewhere, so this was not recorded.", err=True)
+            verdict = _quietly(run, partial(session.answer, run, asked, answer))
+    except KeyboardInterrupt:
+        verdict = results.result(run)
+    click.echo(err=True)
+    return verdict
+
+
+def _quietly(run: "Run", work: "Work") -> "Verdict":
+    """Show who is thinking, but leave no line between two questions for a call that went well."""
+    from loyal_critic.cli import watching
+    from loyal_critic.core.events import Replied
+
+    def quiet(watch: "Watcher") -> "Watcher":
+        def tell(ledger: Any, news: Any) -> None:
+            if not isinstance(news, Replied) or news.problems:
+                watch(ledger, news)
+
+        return tell
+
+    return watching.watched(run, lambda watch: work(quiet(watch)))
+
+
+def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
+    from msgspec.structs import replace
+
+    from loyal_critic import grills
+    from loyal_critic.cli import output
+    from loyal_critic.core.errors import BadInput
+
+    if save and record.status == "complete":
+        try:
+            grills.save(record, save)
+        except BadInput:
+            output.print_verdict(record, shown["format"])
+            raise
+        click.echo(f"Saved to {click.format_filename(save)}.", err=True)
+    elif save and record.cause != "running":
+        record = replace(record, next_step=f"{record.next_step} --save {shlex.quote(str(save))}")
+    output.finish(record, **shown)
+
+
+COMMANDS = (grill,)

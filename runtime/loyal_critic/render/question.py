@@ -1,0 +1,104 @@
+"""A grill's open question, for a terminal, for a chat, and for Claude Code's question dialog."""
+
+import textwrap
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from loyal_critic.core import record
+from loyal_critic.core.entries import Assessed, Decision, Question, Said
+from loyal_critic.core.interview import LETTERS, RECOMMENDED, Interview, gist, steering
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import clip, sentence
+from loyal_critic.render.markdown import inline
+from loyal_critic.render.outline import LONGEST
+from loyal_critic.render.text import plain
+
+HOW = "Answer in your own words, or say: ok (as recommended), don't know, skip, back, stop."
+
+_NEWS = {
+    "decided": "Decided",
+    "accepted": "Recommendation accepted",
+    "looked up": "Looked up",
+    "moot": "No longer applies",
+    "risk": "Open risk",
+}
+
+
+def text(ledger: Ledger, width: int = 100, style: Callable[..., str] = lambda s, **_: s) -> str:
+    def wrapped(line: str, first: str = "  ", rest: str = "    ") -> str:
+        return textwrap.fill(plain(line), width, initial_indent=first, subsequent_indent=rest)
+
+    question = ledger.all(Question)[-1]
+    lines = [style(wrapped(line), dim=True) for line in news(ledger)]
+    lines += ["", style(plain(_heading(ledger, question)), fg="cyan")]
+    lines += [style(wrapped(question.text, "", ""), bold=True)]
+    lines += [wrapped(line) for line in (*_notes(question), *_options(question))]
+    return "\n".join(lines)
+
+
+def markdown(ledger: Ledger) -> str:
+    question = ledger.all(Question)[-1]
+    blocks = [
+        "\n".join(f"- {inline(line)}" for line in news(ledger)),
+        f"**{inline(_heading(ledger, question))}**",
+        inline(question.text),
+        *map(inline, _notes(question)),
+        "\n".join(f"- {inline(line)}" for line in _options(question)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def dialog(question: Question) -> dict[str, object]:
+    """The input of AskUserQuestion. Each label that it can return counts as its option."""
+    asked = {
+        "question": "\n".join(map(plain, (question.text, *_notes(question)))),
+        "header": f"{question.number} of ~{question.of_about}",  # 12 characters at most
+        "options": [
+            {"label": plain(_label(question, option)), "description": ""}
+            for option in question.options
+        ],
+        "multiSelect": False,
+    }
+    return {"questions": [asked]}
+
+
+def news(ledger: Ledger) -> Iterator[str]:
+    """What was recorded since the user last spoke, so that a misreading is seen at once."""
+    interview = Interview(ledger)
+    fresh = list(takewhile(lambda entry: not isinstance(entry, Said), reversed(ledger.entries)))
+    ids: list[str] = []
+    for entry in reversed(fresh):
+        if isinstance(entry, Decision) and entry.looked_up:
+            ids.append(entry.id)
+        elif isinstance(entry, Assessed) and entry.decision != interview.questions[-1].decision:
+            ids += [entry.decision, *([entry.revises.id] if entry.revises else [])]
+    for id in dict.fromkeys(ids):
+        line = record.line(interview, interview.decisions[id])
+        said = clip(line.reason if line.status == "risk" else line.text, LONGEST)
+        place = f" ({line.evidence.place})" if line.status == "looked up" else ""
+        yield f"{_NEWS[line.status]}, {line.topic}: {sentence(said)}{place}"
+
+
+def _heading(ledger: Ledger, question: Question) -> str:
+    topic = Interview(ledger).decisions[question.decision].topic
+    again = " (follow-up)" if question.follow_up else ""
+    return f"Question {question.number} of about {question.of_about}{again}: {topic}"
+
+
+def _notes(question: Question) -> Iterator[str]:
+    yield f"Why it matters: {question.why}"
+    yield f"Recommended: {question.recommended}"
+    if any(map(steering, (*question.options, question.recommended))):
+        yield "To steer the grill here, say it in full: skip this question, stop the grill."
+    if question.earlier:
+        yield f"Before, you said “{clip(question.earlier, LONGEST)}”. To keep that, say: same."
+
+
+def _options(question: Question) -> Iterator[str]:
+    for letter, option in zip(LETTERS, question.options, strict=False):
+        yield f"{letter}) {_label(question, option)}"
+
+
+def _label(question: Question, option: str) -> str:
+    marked = gist(option) == gist(question.recommended) and not option.endswith(RECOMMENDED)
+    return f"{option} {RECOMMENDED}" if marked else option
