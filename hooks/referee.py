@@ -4,10 +4,10 @@ It holds no rule of the debate. The runtime leaves files on each teammate's desk
 loyal_critic/live/desk.py), and this script acts on them by renames, which only one of several
 hooks running at once can win. Without a desk it does nothing to any agent.
 
-It runs often, so it imports nothing slow: `json` alone, through `re`, would nearly double its time.
+It runs often, so it does without `json` and `pathlib`, which would double its time.
 """
 
-# ruff: noqa: PTH (pathlib is slower still)
+# ruff: noqa: PTH100, PTH105, PTH111, PTH112, PTH113, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
 
 from __future__ import annotations
 
@@ -104,7 +104,8 @@ def before_our_tool(event: Json) -> Json | None:
         return decision(verdict) if verdict else None
     caller = {
         "id": who(event),
-        "pid": os.environ.get("CLAUDE_PID", ""),
+        "pid": int(os.environ.get("CLAUDE_PID") or 0),
+        "model": event.get("model") or "",
         "inner": bool(event.get("agent_id")),
         "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
     }

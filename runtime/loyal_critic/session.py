@@ -37,7 +37,12 @@ UNCHANGED = Bounds()
 DRIVEN: dict[str, asyncio.Task[None]] = {}  # the runs that this process is driving, by id
 
 
-async def conduct(run: Run, watch: Watcher = unwatched, *first: Event) -> Verdict:
+async def conduct(
+    run: Run,
+    watch: Watcher = unwatched,
+    *first: Event,
+    drive: Callable[[Engine], Awaitable[None]] = Engine.drive,
+) -> Verdict:
     """Record any `first` events, then drive the run as far as it will go."""
     seen = len(run.ledger.events)
     engine = Engine(run, Backends(), watch)

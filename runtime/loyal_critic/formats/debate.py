@@ -6,18 +6,21 @@ A live debate and a simulated one are this same protocol. They differ only in wh
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from loyal_critic.core import budget
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import Seat
-from loyal_critic.core.text import count
+from loyal_critic.core.text import count, squash
 from loyal_critic.formats import argument, factcheck
 from loyal_critic.formats.framing import frame
 from loyal_critic.formats.judging import ruling
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
 ANALYSIS_WORDS = (500, 800)
+SHORTEST_STRUCK = 8  # characters: less than this is a word that anyone may use
 
 
 def step(ledger: Ledger) -> Step:
@@ -66,14 +69,14 @@ def _turns(ledger: Ledger) -> Step | None:
 
 def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
     claims = ledger.claims
-    latest: dict[str, str] = {}  # the claim on which each opponent last spoke
-    for entry in ledger.entries:
-        if isinstance(entry, Claim | Response) and not entry.struck:
-            latest[entry.seat] = entry.id if isinstance(entry, Claim) else entry.claim
+    latest = _latest_points(ledger, seat)
     opponents = [other for other in ledger.seats if other != seat]
     owed = [claim.id for claim in argument.unanswered(ledger) if claim.option == seat.option]
     owed += [latest[other.name] for other in opponents if other.name in latest]
-    said = {statement.seat: statement for statement in ledger.all(Statement)}
+    said = {
+        s.seat: replace(s, text=without_struck(ledger, s.text), crux=without_struck(ledger, s.crux))
+        for s in ledger.all(Statement)
+    }
     yield argument.turn(
         ledger,
         seat,
@@ -84,6 +87,27 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
         positions=[(other.title, said[other.name]) for other in opponents],
         number=ledger.round.number,
     )
+
+
+def _latest_points(ledger: Ledger, seat: Seat) -> dict[str, str]:
+    """The claim on which each other seat last spoke, unless this one has answered that since."""
+    latest: dict[str, str] = {}
+    for entry in ledger.entries:
+        if isinstance(entry, Response) and entry.seat == seat.name:
+            latest = {other: id for other, id in latest.items() if id != entry.claim}
+        elif isinstance(entry, Claim | Response) and not entry.struck:
+            latest[entry.seat] = entry.id if isinstance(entry, Claim) else entry.claim
+    return latest
+
+
+def without_struck(ledger: Ledger, prose: str) -> str:
+    """Prose is not checked, so a false quote could otherwise reach an opponent inside it."""
+    cited = [evidence for replied in ledger.replies.values() for evidence in replied.evidence]
+    true = [squash(e.quote) for e in cited if e.status == "verified"]
+    for quote in (squash(e.quote) for e in cited if e.status == "false"):
+        if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true):
+            prose = re.sub(r"\s+".join(map(re.escape, quote.split())), "[struck]", prose)
+    return prose
 
 
 def _last_words(ledger: Ledger) -> Step | None:

@@ -1,0 +1,1 @@
+"""Live debates: Claude Code teammates take the turns, and the runtime referees."""

@@ -1,0 +1,153 @@
+"""The lead's side of a live debate: seat the teammates, watch over them, and call the judge."""
+
+import asyncio
+import json
+import time
+
+from loyal_critic import prompts, session
+from loyal_critic.core.errors import NoVerdict
+from loyal_critic.core.events import Event, Stopped
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.verdict import Verdict
+from loyal_critic.engine import Engine, Watcher, unwatched
+from loyal_critic.formats.steps import Ask
+from loyal_critic.live import team, turns
+from loyal_critic.live.desk import Desk, clear_abandoned, desks
+from loyal_critic.live.team import Caller
+from loyal_critic.store import Run
+
+TIME_TO_JOIN = 3.0  # seconds from the start of the lead's wait, which follows its Agent calls
+
+
+class Referee:
+    """Holds a run from the framing to the verdict, across the lead's two tool calls."""
+
+    def __init__(self, run: Run, lead: Caller) -> None:
+        self.run, self._lead = run, lead
+        self._desks: list[Desk] = []
+        self._watch: Watcher = unwatched
+        self._seen = len(run.ledger.events)
+        self._announced: set[str] = set()
+        self._waiting_since: float | None = None
+        self._task = asyncio.create_task(self._conduct())
+
+    async def spawn_calls(self, watch: Watcher) -> str | None:
+        """What the lead is to do once the motion is framed. None if the run ended before that."""
+        self._watch = watch
+        try:
+            while not (self._task.done() or self.run.ledger.matter.kind):
+                await asyncio.sleep(turns.POLL)
+            return None if self._task.done() else self._seat_teammates()
+        except BaseException:
+            self._task.cancel()
+            raise
+        finally:
+            self._watch = unwatched
+
+    async def verdict(self, watch: Watcher) -> Verdict:
+        """Wait to the end. Cancelling the wait cancels the debate."""
+        self._watch, self._waiting_since = watch, time.monotonic()
+        self._announced.clear()
+        return await self._task
+
+    @property
+    def teammates(self) -> list[str]:
+        """Those that the lead has yet to stop, once the run has ended."""
+        return [desk.name for desk in self._desks if desk.has("over")]
+
+    def _seat_teammates(self) -> str:
+        ledger = self.run.ledger
+        self._desks = desks(ledger)
+        try:
+            clear_abandoned()
+            calls = [_spawn_call(ledger, desk, desk.open()) for desk in self._desks]
+        except OSError as error:
+            raise NoVerdict(f"Cannot write to {error.filename}: {error.strerror}.") from None
+        return prompts.render("live-start", run=ledger.run, matter=ledger.matter, calls=calls)
+
+    async def _conduct(self) -> Verdict:
+        try:
+            return await session.conduct(self.run, self._tell, drive=self._drive)
+        finally:
+            present = team.members(self._lead.pid)
+            for desk in self._desks:
+                if present is None or desk.name in present:
+                    desk.close(self._lead)
+                else:
+                    desk.clear()
+
+    async def _drive(self, engine: Engine) -> None:
+        """The runtime's own calls, the first reading among them, go on while teammates write."""
+        calls = asyncio.create_task(engine.drive())
+        try:
+            while True:
+                await asyncio.wait([calls], timeout=turns.POLL)
+                self._oversee(engine)
+                if calls.done():
+                    calls.result()
+                    if not (due := engine.settle()):
+                        return
+                    if len(due.asks) > len(turns.due(engine)):
+                        calls = asyncio.create_task(engine.drive())
+                    else:
+                        await asyncio.sleep(turns.POLL)
+        finally:
+            calls.cancel()
+            await asyncio.wait([calls])
+
+    def _oversee(self, engine: Engine) -> None:
+        ledger, asks = self.run.ledger, turns.due(engine)
+        for ask in asks:
+            if ask.key not in self._announced:
+                self._announced.add(ask.key)
+                self._tell(ledger, ask)
+        if not asks or not self._desks:
+            return
+        quiet = time.time() - ledger.events[-1].at
+        if self._waiting_since is None:
+            if quiet > 2 * ledger.terms.timeout:  # nobody is there to want more spent
+                engine.record(Stopped("interrupted", "The lead never waited for the debate."))
+            return
+        waited = time.monotonic() - self._waiting_since
+        present = team.members(self._lead.pid) if waited > TIME_TO_JOIN else None
+        for desk in self._desks:
+            if fate := _fate(desk, present):
+                turns.fall_back(engine, f"Teammate {desk.name} {fate}")
+                return
+        if min(quiet, waited) > ledger.terms.timeout:
+            late = Desk(ledger, asks[0].seat).name
+            turns.fall_back(engine, f"No turn came from {late} in {ledger.terms.timeout:g} s")
+
+    def _tell(self, ledger: Ledger, news: Ask | Event) -> None:
+        """Pass news on in the log's order, with what teammates have added from elsewhere."""
+        unseen, self._seen = ledger.events[self._seen :], len(ledger.events)
+        for event in unseen:
+            self._watch(ledger, event)
+        if isinstance(news, Ask):
+            self._watch(ledger, news)
+
+
+def _fate(desk: Desk, present: set[str] | None) -> str:
+    """What is known to have become of a teammate. Slowness alone is left to the time-out."""
+    holder = desk.holder
+    if present is not None and desk.name not in present:
+        return "was stopped" if holder or not desk.has("key") else "never started"
+    if holder and holder.exited:
+        return "exited"
+    if desk.has("failed"):
+        return "got an error from its model"
+    return "fell silent after a reminder" if desk.has("silent") else ""
+
+
+def _spawn_call(ledger: Ledger, desk: Desk, key: str) -> str:
+    """Only ids stand in a prompt that the lead retypes. The runtime gives the rest."""
+    others = [f"{d.name} (for {d.seat.option})" for d in desks(ledger) if d.name != desk.name]
+    call = {
+        "name": desk.name,
+        "subagent_type": f"loyal-critic:{'web-' * (ledger.matter.source == 'web')}debater",
+        "model": desk.seat.model,
+        "description": f"Argue for {desk.seat.option}",
+        "prompt": f"You argue for {desk.seat.option} against {', '.join(others)}. "
+        f"Call debate_turn with run {ledger.run} and key {key}.",
+    }
+    return json.dumps(call, ensure_ascii=False)

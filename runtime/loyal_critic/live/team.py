@@ -1,0 +1,100 @@
+"""Who is calling, and whether their Claude Code can hold a live debate."""
+
+import os
+import sys
+
+import msgspec
+
+from loyal_critic.core import Frozen, shelf
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Started
+from loyal_critic.intake.secrets import claude_home
+
+FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
+MODELS = ("opus", "sonnet", "haiku")  # all that the client's Agent tool takes
+
+
+class Caller(Frozen):
+    """As the hook stamps it on a call, over anything that the model wrote there."""
+
+    id: str
+    pid: int = 0  # of its client
+    model: str = ""
+    inner: bool = False  # a subagent, or a teammate in the lead's process
+    attended: bool = True  # false in a teammate's pane
+
+    @property
+    def is_main(self) -> bool:
+        in_pane = not self.attended and _interactive() and members(self.pid) is None
+        return not (self.inner or in_pane)
+
+    @property
+    def exited(self) -> bool:
+        if not self.pid or sys.platform == "win32":  # which has no panes, and no harmless signal
+            return False
+        try:
+            os.kill(self.pid, 0)
+        except OSError:
+            return True
+        return False
+
+
+class _Process(Frozen):
+    pid: int
+
+
+class _Member(Frozen):
+    name: str
+
+
+class _Team(Frozen, rename="camel"):
+    lead_process: _Process
+    members: list[_Member]
+
+
+def members(lead: int) -> set[str] | None:
+    """The names in the team that this process leads, or None if no such team can be read."""
+    found: set[str] = set()
+    for config in claude_home().glob("teams/*/config.json"):
+        try:
+            team = msgspec.json.decode(config.read_bytes(), type=_Team)
+        except (OSError, msgspec.DecodeError):  # the client is rewriting it
+            continue
+        if team.lead_process.pid == lead:
+            found |= {member.name for member in team.members}
+    return found or None
+
+
+def require_main(caller: Caller | None) -> None:
+    if caller and not caller.is_main:
+        raise BadInput(
+            "A debate cannot be led by a subagent or a teammate. "
+            "Stop, and ask for /debate to be run from the main session."
+        )
+
+
+def why_not_live(caller: Caller | None, started: Started) -> str:
+    """The reason and the remedy, or nothing if this debate can be live."""
+    enable = "run `loyal-critic install --enable-teams` and restart Claude Code"
+    if not _interactive():
+        then = "" if _flag_on() else f"{enable}, then "
+        return f"Teammates need a terminal session. For a live debate, {then}run /debate in one."
+    if not _flag_on():
+        return f"Agent teams are off. For a live debate, {enable}."
+    if not caller:
+        return "The plugin's hook did not run. For a live debate, see `loyal-critic doctor`."
+    if members(caller.pid) is None:
+        return "This session has no agent team. For a live debate, restart Claude Code."
+    if other := next((s.model for s in started.terms.seats if s.model not in MODELS), None):
+        return f"A teammate cannot be {other}. For a live debate, name one of {', '.join(MODELS)}."
+    if shelf.divide(started.matter)[1]:
+        return "The exhibits are too long to hand to teammates. For a live debate, name fewer."
+    return ""
+
+
+def _interactive() -> bool:
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+
+
+def _flag_on() -> bool:
+    return os.environ.get(FLAG, "").strip().lower() in ("1", "true", "yes", "on")

@@ -1,0 +1,175 @@
+"""A teammate's side of a live debate: fetch a task, file a turn, and wake the next speaker.
+
+It keeps no state, since a teammate in a pane reaches it through a server of its own.
+"""
+
+import asyncio
+import json
+import time
+
+from msgspec.structs import replace
+
+from loyal_critic import prompts
+from loyal_critic.backends import Backends
+from loyal_critic.core.calls import Reply
+from loyal_critic.core.entries import Claim, Response, Round, Statement
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Entered, Failed, Resumed
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Repairs
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import clip
+from loyal_critic.engine import ATTEMPTS, Engine, for_teammate
+from loyal_critic.formats.debate import without_struck
+from loyal_critic.formats.steps import Ask
+from loyal_critic.hearing import hear
+from loyal_critic.live.desk import Desk, desks, digest
+from loyal_critic.live.team import Caller
+from loyal_critic.store import Run
+
+LONGEST_WAIT = 90.0  # seconds; at 120 the client would move the call to the background
+POLL = 0.1
+REST = "End your turn now, and send nothing."
+
+Said = Claim | Response | Statement
+
+
+async def take(run: Run, key: str, caller: Caller | None, form: object = None) -> str:
+    """File the form, if there is one, and tell the teammate what to do next."""
+    engine = Engine(run, Backends())
+    with run.locked() as ledger:
+        if ended := _ended(engine):
+            return ("Not filed. " if form is not None else "") + ended
+        desk = _desk_for(ledger, key, caller)
+        note = "" if form is None else _file(engine, desk, form)
+    deadline = time.monotonic() + LONGEST_WAIT
+    while not (then := _next(engine, desk, key, fetching=form is None)):
+        if time.monotonic() > deadline:
+            return f"{note}The judge is still reading. Call debate_turn again, with no turn."
+        await asyncio.sleep(POLL)
+    return note + then
+
+
+def due(engine: Engine) -> list[Ask]:
+    calls = engine.settle()
+    return [ask for ask in calls.asks if for_teammate(engine.run.ledger, ask)] if calls else []
+
+
+def fall_back(engine: Engine, why: str) -> None:
+    """Hand the rest of the debate to separate agents, and say so."""
+    with engine.run.locked() as ledger:
+        if not (asks := due(engine)):
+            return
+        for ask in asks:
+            if ask.key in ledger.rejected:  # whoever takes over starts afresh
+                engine.record(Failed(ask.key, ask.seat.name, "invalid", why))
+        note = f"{why}, so separate agents went on from there. For a live one, run /debate again."
+        engine.record(Resumed(replace(ledger.terms, mode="simulated", mode_note=note)))
+
+
+def _ended(engine: Engine) -> str:
+    """What a teammate is told once no more turns are taken, and until then nothing."""
+    ledger, waited_for = engine.run.ledger, due(engine)
+    rounds = ledger.all(Round)
+    if rounds and rounds[-1].ended and not waited_for:
+        return f"The debate is over: {rounds[-1].ended}. {REST}"
+    if ledger.terms.mode != "live" or ledger.stopped or ledger.verdicts or not engine.run.running:
+        return f"The live debate was called off. {REST}"
+    return ""
+
+
+def _desk_for(ledger: Ledger, key: str, caller: Caller | None) -> Desk:
+    """A key works for the first teammate who uses it, and for nobody else."""
+    seated = desks(ledger)
+    desk = next((desk for desk in seated if desk.fits(key)), None)
+    if not desk:
+        raise BadInput("That is no key of this debate. Use the one that you were started with.")
+    if not caller or caller.is_main:
+        raise BadInput("Only a teammate takes turns. The lead waits, with debate_wait.")
+    own = next((d for d in seated if (holder := d.holder) and holder.id == caller.id), None)
+    if not own and not desk.holder:
+        desk.seat_down(caller)
+    elif own is not desk:
+        raise BadInput("That key is another teammate's.")
+    return desk
+
+
+def _file(engine: Engine, desk: Desk, form: object) -> str:
+    ledger = engine.run.ledger
+    ask = next((ask for ask in due(engine) if ask.seat == desk.seat), None)
+    if not ask:
+        return "Not filed: it is not your turn. "
+    if (ask.shape is Repairs) != (isinstance(form, dict) and "repairs" in form):
+        return "Not filed: that is not what is asked of you now.\n\n"
+    model = (desk.holder and desk.holder.model) or desk.seat.model
+    replied = hear(ledger, ask, Reply(json.dumps(form), model, urls=desk.urls), teammate=True)
+    engine.record(replied)
+    if not replied.problems:
+        desk.release()
+        return "Filed. "
+    if len(ledger.rejected[ask.key]) >= ATTEMPTS:
+        fall_back(engine, f"Teammate {desk.name} gave no valid turn in {ATTEMPTS} tries")
+    return "Not filed. "
+
+
+def _next(engine: Engine, desk: Desk, key: str, *, fetching: bool) -> str:
+    """Nothing while the judge's first reading holds the openings back."""
+    with engine.run.locked() as ledger:
+        if ended := _ended(engine):
+            desk.release()
+            return ended
+        asks = due(engine)
+        if own := next((ask for ask in asks if ask.seat == desk.seat), None):
+            desk.owe()
+            return _task(engine.run, own, with_matter=fetching and own.task == "stance")
+        filed = [replied.seat for replied in ledger.replies.values() if replied.teammate]
+        has_floor = filed[-1:] == [desk.seat.name] and all(a.task != "stance" for a in asks)
+        if has_floor and not asks:
+            desk.owe()
+            return ""
+        if has_floor and (handover := _hand_over(ledger, desk, key, asks[0])):
+            desk.owe()
+            return handover
+        desk.release()
+        return f"A message will wake you when you are to speak. {REST}"
+
+
+def _task(run: Run, ask: Ask, *, with_matter: bool) -> str:
+    ledger = run.ledger
+    matter = prompts.setting(ledger, ask.seat, ask.shape, run.folder).system
+    return prompts.render(
+        "live-task",
+        matter=matter if with_matter else "",
+        task=prompts.prompt(ledger, ask),
+        argument="repairs" if ask.shape is Repairs else "turn",
+    )
+
+
+def _hand_over(ledger: Ledger, sender: Desk, key: str, ask: Ask) -> str:
+    """Leave the sender's checked words on the next speaker's desk, under a ticket."""
+    to, ticket = Desk(ledger, ask.seat), digest(f"{key} {ask.key}")[:16]
+    if to.has(f"sent-{ticket}"):
+        return ""
+    said = _unheard(ledger, sender.seat, ask.seat)
+    text = prompts.render(
+        "live-message",
+        speaker=sender.seat.title,
+        positions=[entry.text for entry in said if isinstance(entry, Statement)],
+        answers=[entry for entry in said if isinstance(entry, Response) and not entry.struck],
+        claims=[entry for entry in said if isinstance(entry, Claim) and not entry.struck],
+    )
+    summary = f"For “{clip(sender.seat.title, 60)}”"
+    to.post(ticket, sender, summary, without_struck(ledger, text))
+    call = json.dumps({"to": to.name, "summary": "My turn", "message": ticket})
+    return f"Send this ticket for your checked words, then end your turn:\nSendMessage {call}"
+
+
+def _unheard(ledger: Ledger, speaker: Seat, listener: Seat) -> list[Said]:
+    """What one seat has entered since the other last spoke. No opening is entered before all."""
+    said: list[Said] = []
+    for stage in (event for event in ledger.events if isinstance(event, Entered)):
+        entries = [entry for entry in stage.entries if isinstance(entry, Said)]
+        if any(entry.seat == listener.name for entry in entries):
+            said.clear()
+        said += (entry for entry in entries if entry.seat == speaker.name)
+    return said
