@@ -213,7 +213,7 @@ def duel(folder):
 def grill(folder):
     def node(id, question, stakes="high", **fields):
         why, recommended = "The rollout depends on it.", "Copy them before the switch."
-        told = dict(topic=id, question=question, why=why, recommended=recommended)
+        told = {"topic": id, "question": question, "why": why, "recommended": recommended}
         return dict(id=id, stakes=stakes, **told, **fields)
 
     def clear(call):

@@ -44,7 +44,7 @@ def tone(issue: Issue) -> str:
     return "known" if issue.disposition == "trade-off" else "gone"
 
 
-def state(issue: Issue) -> str:
+def _state(issue: Issue) -> str:
     if issue.history in ("fixed", "overturned"):
         return issue.history
     return f"{issue.disposition} {issue.severity}" if issue.open else issue.disposition
@@ -68,8 +68,7 @@ def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
 def tally(found: Sequence[Fate]) -> str:
     """The picture in a sentence."""
     ends = Counter(fate.end.partition(" ")[0] if fate.stands else fate.end for fate in found)
-    plain = {"trade-off": "accepted", "no ruling": "without a ruling"}
-    counted = (f"{number} {plain.get(end, end)}" for end, number in ends.items())
+    counted = (f"{n}\u00a0{'accepted' if end == 'trade-off' else end}" for end, n in ends.items())
     return f"{len(found)} raised: {', '.join(counted)}."
 
 
@@ -98,11 +97,11 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
         return Fate(claim.id, claim.text, option, stops, "struck", "gone")
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:
-        return Fate(claim.id, claim.text, option, stops, "no ruling", "gone")
-    first, end = first or issue, state(issue)
+        return Fate(claim.id, claim.text, option, stops, "unsettled", "gone")
+    first, end = first or issue, _state(issue)
     if claim.id in _touched(ledger):
         overturned = first.open and issue.disposition == "dismissed"
-        word = "overturned" if overturned else "stands" if state(first) == end else "changed"
+        word = "overturned" if overturned else "stands" if _state(first) == end else "changed"
         stops += [_ruled(first, last=False), Stop(_ruled(issue).mark, word)]
         end = word if overturned else end
     else:

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from loyal_critic.core.entries import Claim, Reading, Response, Statement
 from loyal_critic.core.evidence import CONTEXT_CHARS, Evidence
+from loyal_critic.core.findings import Finding, findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, squash
 from loyal_critic.core.verdict import Verdict
@@ -72,6 +73,8 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
             background=_first_words(readings[0].background, BACKGROUND_WORDS) if readings else "",
             stages=fates.stages(ledger, verdict),
             fates=paths,
+            ends={fate.id: fate.end for fate in paths},
+            tests={id: _tests(finding) for id, finding in findings(ledger).items()},
             tally=fates.tally(paths),
             decisions=[
                 (decision, *told)
@@ -98,12 +101,12 @@ def _templates() -> jinja2.Environment:
         line=_line,
         prose=_prose,
         points=_points,
+        reason=_reason,
         evidence=_evidence,
         link=_link,
         excerpt=lambda evidence: list(_excerpt(evidence)),
         short=lambda text, limit: clip(squash(text), limit),
         counted=count,
-        state=fates.state,
         tone=fates.tone,
     )
     return templates
@@ -119,10 +122,25 @@ def _prose(text: str) -> Markup:
     return Markup().join(paragraph.format(_line(p)) for p in transcript.paragraphs(text))
 
 
+def _reason(text: str) -> Markup:
+    """What code adds to a model's words keeps its own direction."""
+    if more := re.search(r"\(\d+ more below\.\)$", text):
+        return _line(text[: more.start()]) + Markup('<small dir="ltr">{}</small>').format(more[0])
+    return _line(text)
+
+
 def _points(points: Sequence[str], label: str = "") -> Markup:
     item = Markup('<li dir="auto">{}</li>')
-    items = Markup().join(item.format(_line(label + point)) for point in points)
+    items = Markup().join(item.format(_point(label + point)) for point in points)
     return Markup('<ul class="points">{}</ul>').format(items) if points else Markup()
+
+
+def _point(point: str) -> Markup:
+    """Code writes what comes before a colon, and what follows it may run the other way."""
+    lead, colon, rest = point.partition(": ")
+    if colon and lead.isascii() and "`" not in lead:
+        return Markup("{}: <bdi>{}</bdi>").format(lead, _line(rest))
+    return _line(point)
 
 
 def _link(evidence: Evidence) -> Markup:
@@ -158,6 +176,14 @@ def _excerpt(evidence: Evidence) -> Iterator[Cited]:
             yield Cited(number, line)
         else:  # a very long quote is clipped, and then so is its last line
             yield Cited(number, *(line.partition(quote) if quote in line else ("", line, "")))
+
+
+def _tests(finding: Finding) -> list[tuple[str, int, int]]:
+    """Each of the rubric's criteria, and in how many of how many orders it was met."""
+    met: dict[str, int] = {}
+    for test in (test for ruling in finding.rulings for test in ruling.criteria):
+        met[test.id] = met.get(test.id, 0) + test.met
+    return [(id, times, len(finding.rulings)) for id, times in met.items()]
 
 
 def _first_words(text: str, most: int) -> str:

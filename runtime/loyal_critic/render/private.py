@@ -7,48 +7,55 @@ from typing import Any
 
 import msgspec
 
-from loyal_critic.core.entries import Absent, Appeal
 from loyal_critic.core.events import Event, Failed, Resumed, Started, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
 
 _BEGINS = r"(?:(?<=file://)|(?<![\w./\\~…-]))"  # so not within a URL or a relative path
-_FOLDER = re.compile(_BEGINS + r"(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"`]+)+(?=[/\\]\S)")
+_PATH = re.compile(_BEGINS + r"(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"`]+){2,}", re.ASCII)
 
 
 def hide(ledger: Ledger, verdict: Verdict, folder: Path) -> tuple[Ledger, Verdict]:
     """Each of those folders becomes "…", wherever it stands and whoever wrote it."""
-    folders = {str(Path.home()), str(folder), str(folder.parent.parent), *_folders(ledger)}
-    spellings = {one for f in folders if len(f) > 3 for one in (f, f.replace("\\", "/"))}
-    longest_first = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    pattern = re.compile(rf"{_BEGINS}(?:{longest_first})(?![\w-])")
+    shown = {str(Path.home()): "…"} if Path.home().name else {}
+    for path in (Path(ledger.matter.project), folder.parent.parent):
+        shown |= {str(path): "…"} if _is_deep(path) else {}
+    for path in (folder, *_paths(ledger)):
+        deep = _is_deep(path.parent)
+        shown |= {str(path.parent): "…"} if deep else {str(path): f"…/{path.name}"}
+    shown |= {path.replace("\\", "/"): short for path, short in shown.items()}
+    ways = (
+        ("" if _is_deep(Path(path)) else _BEGINS) + re.escape(path)
+        for path in sorted(shown, key=len, reverse=True)
+    )
+    pattern = re.compile(rf"(?:{'|'.join(ways)})(?![\w-])", re.ASCII)
 
     def elide(text: str) -> str:
-        return pattern.sub("…", text) if any(one in text for one in spellings) else text
+        found = any(path in text for path in shown)  # far quicker than the pattern
+        return pattern.sub(lambda match: shown[match[0]], text) if found else text
 
     plain = _each_text(msgspec.to_builtins((ledger.events, verdict)), elide)
     events, verdict = msgspec.convert(plain, tuple[list[Event], Verdict])
     return Ledger(events[0], events[1:]), verdict
 
 
-def _folders(ledger: Ledger) -> Iterator[str]:
-    """Those that the runtime itself wrote down: of the project, files, scripts and errors."""
-    matter = ledger.matter
-    if len(Path(matter.project).parts) > 2:  # "/app" names nobody, and exhibits often quote it
-        yield matter.project
-    brought = (exhibit for appeal in ledger.all(Appeal) for exhibit in appeal.exhibits)
-    names = [item.name for item in (*matter.exhibits, *brought)]
-    names += [item.name for item in matter.listed]
-    details = [absent.why for absent in ledger.all(Absent)]
+def _is_deep(path: Path) -> bool:
+    """A folder such as /app or /tmp names nobody, and exhibits often quote it."""
+    return len(path.parts) > 2
+
+
+def _paths(ledger: Ledger) -> Iterator[Path]:
+    """The absolute paths that the runtime wrote down: of files and scripts, and in errors."""
+    names = [exhibit.name for exhibit in ledger.matter.exhibits]
+    names += [listed.name for listed in ledger.matter.listed]
     for event in ledger.events:
         if isinstance(event, Failed | Stopped):
-            details.append(event.detail)
+            names += _PATH.findall(event.detail)
         elif isinstance(event, Started | Resumed):
             terms = event.terms
             seats = (*terms.seats, *terms.on_call, terms.judge, terms.clerk)
             names += [seat.model.partition(":")[2] for seat in seats]
-    yield from (str(Path(name).parent) for name in names if Path(name).is_absolute())
-    yield from (found for detail in details for found in _FOLDER.findall(detail))
+    return filter(Path.is_absolute, map(Path, names))
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:
