@@ -2,7 +2,7 @@
 
 import asyncio
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -41,7 +41,7 @@ async def conduct(
     run: Run,
     watch: Watcher = unwatched,
     *first: Event,
-    drive: Callable[[Engine], Awaitable[None]] = Engine.drive,
+    drive: Callable[[Engine], Coroutine[None, None, None]] = Engine.drive,
 ) -> Verdict:
     """Record any `first` events, then drive the run as far as it will go."""
     seen = len(run.ledger.events)
@@ -52,7 +52,7 @@ async def conduct(
         try:
             for event in first:
                 engine.record(event)
-            DRIVEN[run.id] = asyncio.create_task(engine.drive())
+            DRIVEN[run.id] = asyncio.create_task(drive(engine))
             await DRIVEN[run.id]
         except asyncio.CancelledError:
             with suppress(NoVerdict):

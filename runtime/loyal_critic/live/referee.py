@@ -83,6 +83,8 @@ class Referee:
             while True:
                 await asyncio.wait([calls], timeout=turns.POLL)
                 self._oversee(engine)
+                if self.run.ledger.stopped:
+                    return
                 if calls.done():
                     calls.result()
                     if not (due := engine.settle()):

@@ -73,7 +73,8 @@ async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
     def watch(ledger: Ledger, news: Ask | Event) -> None:
         if line := board.update(ledger, news):
             opening = first and not ledger.replies  # the card stays up until there is news
-            lines.put_nowait(first if opening else board.summary() if board.rows else line)
+            note = f" · Simulated rounds: {ledger.terms.mode_note}" * bool(ledger.terms.mode_note)
+            lines.put_nowait(first if opening else board.summary() + note if board.rows else line)
 
     async def send() -> None:
         while True:
