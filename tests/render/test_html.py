@@ -170,10 +170,11 @@ def test_no_file_names_a_folder_of_this_computer(tmp_path):
         "*/repair": {"repairs": []},
         "1/ruling/*": opinion(ruled(fix=f"Pass -I{project}/include and /app/main.py.")),
     }
-    cli("council", "--file", outside, *scripted(tmp_path, script), cwd=project)
+    done = cli("council", "--file", outside, *scripted(tmp_path, script), cwd=project)
+    assert done.returncode == 1, done.stderr
+    judged = find("last")
     failed = hearings.incomplete(project, "Cannot start /opt/ann/bin/claude.").run
     files.write(failed)
-    judged = find(min(path.name for path in failed.folder.parent.iterdir()))
 
     for run in (judged, failed):
         for name in (results.REPORT, "verdict.md", "transcript.md"):
