@@ -1,0 +1,47 @@
+"""The commands that set Loyal Critic up and check it."""
+
+import click
+
+from loyal_critic.cli.base import NO_VERDICT, Command
+
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+@click.command(cls=Command)
+@click.option("--enable-teams", is_flag=True, help="Turn on agent teams, for live debates.")
+@click.option("--uninstall", is_flag=True, help="Remove it. Stored runs and your edits stay.")
+def install(enable_teams: bool, uninstall: bool) -> None:
+    """Put the skills into Claude Code, and this command on PATH."""
+    from loyal_critic.install import SetupFailed, steps
+
+    if enable_teams and uninstall:
+        raise click.UsageError("--uninstall takes no other option.")
+    try:
+        if uninstall:
+            steps.uninstall(click.echo)
+        else:
+            steps.install(click.echo, enable_teams=enable_teams)
+    except SetupFailed as error:
+        raise click.ClickException(str(error)) from None
+
+
+@click.command(cls=Command)
+def doctor() -> None:
+    """Check the set-up, and say how to mend it. Spends nothing."""
+    from loyal_critic.install.doctor import examine
+    from loyal_critic.render.text import harmless
+
+    failed = []
+    for check in examine():
+        status = click.style(f"{check.status:<4}", fg=_COLOURS[check.status])
+        detail = harmless(check.detail).replace("\n", "\n" + " " * 15)
+        click.echo(f"{status}  {check.name:<7}  {detail}")
+        if check.status == "fail":
+            failed.append(check.name)
+    if failed:
+        click.echo(f"\nTo mend before a council: {', '.join(failed)}.")
+        raise SystemExit(NO_VERDICT)
+    click.echo("\nA council can run.")
+
+
+COMMANDS = (install, doctor)

@@ -1,0 +1,147 @@
+"""Private Python environments, each named for the source that it was built from.
+
+An upgrade builds a new one beside the old, which works on until the new one is proven.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loyal_critic.install import SetupFailed, lease, places
+
+OLDEST = (3, 11)
+DOWNLOAD = "about 200 MB"
+# Neither the current folder nor PYTHONPATH, so a project's own files are never imported.
+# Unlike -I, this still finds what `pip install --user` put there.
+ISOLATED = ("-E", "-P")
+
+_SOURCES = ("pyproject.toml", "constraints.txt", "runtime", "skills", "agents", "hooks")
+_PIP = ("-I", "-m", "pip")
+_INSTALL = ("install", "--no-input", "--no-user", "--prefer-binary", "--disable-pip-version-check")
+_NETWORK = re.compile(
+    r"Retrying|No matching distribution|Could not fetch|Connection|timed out|HTTP error|SSL"
+    r"|incomplete-download|DO NOT MATCH THE HASHES"
+)
+
+
+def argv(python: Path, *arguments: str) -> list[str]:
+    """The command line that runs Loyal Critic."""
+    return [str(python), *ISOLATED, "-m", "loyal_critic", *arguments]
+
+
+def python_for(source: Path, home: Path) -> Path:
+    """The Python that has this very source installed, or will have."""
+    digest = hashlib.sha256()
+    for name, content in places.files_in(source, *_SOURCES).items():
+        digest.update(b"%a %d %b" % (name, len(content), content))
+    return home / "environments" / digest.hexdigest()[:12] / "bin" / "python"
+
+
+def is_ready(python: Path) -> bool:
+    """False too once the Python that it was made from is removed or replaced."""
+    built = (python.parents[1] / lease.MARK).exists()
+    return built and _run(python, *ISOLATED, "-c", "import loyal_critic")[0]
+
+
+def build(source: Path, python: Path) -> None:
+    """Call it under `locked`. A failure leaves nothing behind."""
+    base, folder = _base_python(), python.parents[1]
+    places.discard(folder)
+    try:
+        _make_venv(base, folder)
+        _pip_install(source, python)
+        prove(python)
+        (folder / lease.MARK).touch()
+    except BaseException:
+        places.discard(folder)
+        raise
+
+
+def prove(python: Path) -> None:
+    fine, said = _run(python, *ISOLATED, "-c", "import loyal_critic.cli, loyal_critic.server")
+    if not fine:
+        raise SetupFailed(f"Loyal Critic does not start with {python}:\n{_end(said, 4)}")
+
+
+def prune(home: Path, wanted: Collection[Path], *, even_if_running: bool = False) -> None:
+    for folder in home.glob("environments/*"):
+        unwanted = all(python.parents[1] != folder for python in wanted)
+        if unwanted and (even_if_running or not lease.is_held(folder)):
+            places.discard(folder)
+
+
+@contextmanager
+def locked(home: Path) -> Iterator[None]:
+    """Wait for any other set-up in this folder."""
+    if sys.platform == "win32":
+        raise SetupFailed("The plugin needs Linux or macOS. On Windows, install it inside WSL.")
+    import fcntl
+
+    home.mkdir(parents=True, exist_ok=True)
+    with (home / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _base_python() -> Path:
+    """This Python, or a newer one on PATH where `python3` is old, as it is on macOS."""
+    if sys.version_info >= OLDEST:
+        return Path(sys.executable)
+    for minor in range(OLDEST[1], 20):
+        found = shutil.which(f"python3.{minor}")
+        if found and _run(Path(found), "--version")[0]:  # a version manager's stub may not run
+            return Path(found)
+    raise SetupFailed(
+        f"Loyal Critic needs Python 3.11 or later, and this is {sys.version.split()[0]}. "
+        "Install a newer one so that it is on PATH, then try again."
+    )
+
+
+def _make_venv(base: Path, folder: Path) -> None:
+    fine, said = _run(base, "-I", "-m", "venv", str(folder))
+    if not fine and re.search(r"No module named '?(venv|ensurepip)|ensurepip is not", said):
+        raise SetupFailed(
+            f"{base} lacks Python's venv module. On Debian and Ubuntu, run "
+            "`sudo apt install python3-venv`; then try again."
+        )
+    if not fine:
+        raise SetupFailed(f"Could not make an environment in {folder}:\n{_end(said, 4)}")
+
+
+def _pip_install(source: Path, python: Path) -> None:
+    fine, said = _run(python, *_PIP, *_INSTALL, "-c", "constraints.txt", ".[openai]", cwd=source)
+    if fine:
+        return
+    if "No space left" in said:
+        cause = f"The disk is full. Free 1 GB for {python.parents[2]} and the temporary folder"
+    elif _NETWORK.search(said):
+        cause = "The download failed. Check the network, and pip's index and proxy settings"
+    else:
+        cause = "pip could not install Loyal Critic. Deal with what it says below"
+    raise SetupFailed(f"{cause}, then try again.\n{_end(said, 12)}")
+
+
+def _run(python: Path, *arguments: str, cwd: Path | None = None) -> tuple[bool, str]:
+    try:
+        done = subprocess.run(
+            [python, *arguments],
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+    except OSError as error:
+        return False, str(error)
+    return done.returncode == 0, done.stdout.decode(errors="replace")
+
+
+def _end(output: str, lines: int) -> str:
+    said = [line.strip() for line in output.splitlines() if line.strip()]
+    return "\n".join(f"  {line[:300]}" for line in said[-lines:])

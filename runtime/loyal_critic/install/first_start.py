@@ -1,0 +1,98 @@
+"""The marketplace route, on which nothing can be installed until Claude Code starts the server."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from loyal_critic.install import SetupFailed, command, environment, places
+from loyal_critic.install.standin import StandIn
+
+SETTING_UP = f"Loyal Critic is setting itself up: a download of {environment.DOWNLOAD}."
+_FAILURE = "failure.txt"
+
+
+def main(step: str) -> None:
+    source = places.pack()
+    home = Path(os.environ.get("CLAUDE_PLUGIN_DATA") or places.data().with_name("marketplace"))
+    {"serve": serve, "build": build, "announce": announce}[step](source, home)
+
+
+def serve(source: Path, home: Path) -> None:
+    """Become the server. Until that is installed, answer in its place."""
+    python = environment.python_for(source, home)
+    if environment.is_ready(python) or StandIn(Build(source), _tools(source)).serve():
+        # The source may have been updated during the wait.
+        python = python if python.exists() else environment.python_for(source, home)
+        os.execv(python, environment.argv(python, "serve"))
+
+
+def announce(source: Path, home: Path) -> None:
+    """The SessionStart hook, whose message the user sees and the model does not."""
+    if not environment.is_ready(environment.python_for(source, home)):
+        message = f"{SETTING_UP} Its commands wait for that."
+        if failure := last_failure(home):
+            message = f"Loyal Critic could not set itself up, and is trying again. {failure}"
+        print(json.dumps({"systemMessage": message}))
+
+
+def build(source: Path, home: Path) -> None:
+    python = environment.python_for(source, home)
+    try:
+        with environment.locked(home):
+            if not environment.is_ready(python):  # another start may have built it meanwhile
+                environment.build(source, python)
+            command.place(home / places.NAME, python)
+            environment.prune(home, [python])
+            (home / _FAILURE).unlink(missing_ok=True)
+    except (SetupFailed, OSError) as error:
+        try:
+            places.write(home / _FAILURE, str(error).encode())
+        finally:
+            sys.exit(str(error))
+
+
+def last_failure(home: Path) -> str:
+    try:
+        return (home / _FAILURE).read_text("utf-8")
+    except OSError:
+        return ""
+
+
+class Build:
+    """A build in a session of its own, so that a short visit to Claude Code does not waste it."""
+
+    waiting = SETTING_UP
+
+    def __init__(self, source: Path) -> None:
+        self._launcher = source / ".claude-plugin" / "launch.py"
+        self._failure = ""
+        self.start()
+
+    def start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", self._launcher, "build"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,  # a few lines at most
+            start_new_session=True,
+        )
+
+    def outcome(self) -> str | None:
+        """None while it runs, then why it failed, or nothing."""
+        status, errors = self._process.poll(), self._process.stderr
+        if status is not None and errors and not errors.closed:
+            with errors:
+                said = errors.read().decode(errors="replace").strip()
+            self._failure = (said or f"The build ended with status {status}.") if status else ""
+        return None if status is None else self._failure
+
+
+def _tools(source: Path) -> list[str]:
+    """The tools that the skills call."""
+    skills = b"\n".join(places.files_in(source, "skills").values()).decode(errors="replace")
+    return sorted(set(re.findall(rf"mcp__plugin_{places.NAME}_runtime__(\w+)", skills)))

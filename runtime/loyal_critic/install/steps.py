@@ -1,0 +1,122 @@
+"""Install and uninstall, for both install.py and `loyal-critic install`."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from loyal_critic import __version__
+from loyal_critic.install import SetupFailed, clashes, command, environment, places, plugin, teams
+
+Say = Callable[[str], None]
+
+
+def install(say: Say, source: Path | None = None, *, enable_teams: bool = False) -> Path:
+    """From a checkout into a private environment, or else with this Python. Returns the Python."""
+    with _alone():
+        # Whatever can be refused is refused before the download.
+        plugin.check_free(places.plugin())
+        if enable_teams:
+            teams.read()
+        python = _private_python(say, source) if source else _this_python()
+        _remember([*_plugins(), places.plugin()])
+        edits = plugin.place(places.plugin(), python)
+        say(f"Installed Loyal Critic {__version__} in {places.plugin()}.")
+        typed, advice = _place_command(python)
+        for note in (*edits, *clashes.of_plugin(), *clashes.of_skills(), *advice):
+            say(note)
+        environment.prune(places.data(), _pythons())
+        if enable_teams:
+            teams.enable()
+            say("Agent teams are on, so debates can be live.")
+    skills = ", ".join(f"/{name}" for name in clashes.our_skills())
+    say(f"Start Claude Code afresh for {skills}. To check the set-up: {typed} doctor")
+    return python
+
+
+def uninstall(say: Say) -> None:
+    with _alone():
+        found = plugin.receipt(places.plugin())
+        kept = plugin.remove(places.plugin())
+        others = _plugins()
+        if not others and command.python_of(places.command()):
+            places.command().unlink()
+        elif not others and places.command().exists():
+            kept.append(places.command())
+        _remember(others)
+        environment.prune(places.data(), _pythons(), even_if_running=True)
+        if not others:
+            places.discard(places.data())
+            with suppress(OSError):  # stored runs may share this folder
+                places.data().parent.rmdir()
+    say(f"Removed {places.plugin()}." if found else f"No plugin of ours is in {places.claude()}.")
+    for path in kept:
+        say(f"Kept {path}, which is yours or which you edited.")
+    for folder in others:
+        say(f"Kept the command, since {folder} is still installed.")
+    say("Your stored runs, your config and Claude Code's settings are untouched.")
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    try:
+        with environment.locked(places.data()):
+            yield
+    except OSError as error:
+        raise SetupFailed(f"{error}. Deal with that, then try again.") from None
+
+
+def _private_python(say: Say, source: Path) -> Path:
+    python = environment.python_for(source, places.data())
+    if not (environment.is_ready(python) and _starts(python)):
+        say(f"Building a private environment ({environment.DOWNLOAD} to download) ...")
+        environment.build(source, python)
+    return python
+
+
+def _starts(python: Path) -> bool:
+    with suppress(SetupFailed):
+        environment.prove(python)
+        return True
+    return False
+
+
+def _this_python() -> Path:
+    environment.prove(python := Path(sys.executable))
+    return python
+
+
+def _place_command(python: Path) -> tuple[str, list[str]]:
+    """What to type to run the command, and why if that is not just its name."""
+    path = places.command()
+    if not command.place(path, python) and not command.runs(path, python):
+        typed = shlex.join(environment.argv(python))
+        return typed, [f"{path} is not this installer's, so it stays. Type this instead: {typed}"]
+    typed = shlex.quote(str(path))
+    if other := clashes.of_command(python):
+        return typed, [f"Typing {places.NAME} runs {other}. Type {typed} for this one."]
+    if not any(Path(folder, places.NAME).is_file() for folder in os.get_exec_path()):
+        line = f'export PATH={shlex.quote(str(path.parent))}:"$PATH"'
+        return typed, [f"{path.parent} is not on PATH. Add this to your shell's profile: {line}"]
+    return places.NAME, []
+
+
+def _plugins() -> list[Path]:
+    """The plugin in each config folder that has it. They share the command."""
+    try:
+        folders = map(Path, json.loads((places.data() / "plugins.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return []
+    return [folder for folder in folders if (found := plugin.receipt(folder)) and found.python]
+
+
+def _remember(plugins: list[Path]) -> None:
+    places.write(places.data() / "plugins.json", json.dumps(sorted({*map(str, plugins)})).encode())
+
+
+def _pythons() -> list[Path]:
+    receipts = filter(None, map(plugin.receipt, _plugins()))
+    return list(filter(None, (command.python_of(places.command()), *(r.python for r in receipts))))
