@@ -6,18 +6,32 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import IO
+from weakref import WeakKeyDictionary
 
-WATCHDOG = Path(__file__).parent / "claude" / "watchdog.py"
-_LONGEST_LINE = 2**26
+MAX_SEATS = 8  # processes at once, warm ones included
+
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
+_LONGEST_LINE = 2**26  # a message may hold a whole image or PDF
+_rooms: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+def room() -> asyncio.Semaphore:
+    """The bound on seat processes, shared by all the runs of a server."""
+    return _rooms.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SEATS))
 
 
 @asynccontextmanager
 async def reaped(
-    command: Sequence[str], env: Mapping[str, str], scratch: Path
+    command: Sequence[str | Path],
+    env: Mapping[str, str],
+    scratch: Path,
+    cwd: Path | None = None,
+    stderr: IO[bytes] | int = PIPE,
 ) -> AsyncIterator[Process]:
-    """Run a command in `scratch`. Its process group and that folder end with the block."""
+    """Run a command. Its process group and the `scratch` folder end with the block."""
     watchdog = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-S", WATCHDOG, scratch),
+        *(sys.executable, "-I", "-S", _WATCHDOG, scratch),
         stdin=PIPE,
         stdout=DEVNULL,
         start_new_session=True,
@@ -27,11 +41,11 @@ async def reaped(
     try:
         process = await asyncio.create_subprocess_exec(
             *command,
-            cwd=scratch,
+            cwd=cwd or scratch,
             env=env,
             stdin=PIPE,
             stdout=PIPE,
-            stderr=PIPE,
+            stderr=stderr,
             limit=_LONGEST_LINE,
             start_new_session=True,
         )
@@ -39,6 +53,16 @@ async def reaped(
         watchdog.stdin.write(b"%d" % process.pid)
         yield process
     finally:
-        watchdog.stdin.close()
-        for child in started:
-            await child.communicate()
+        await _end(started)
+
+
+async def _end(processes: list[Process]) -> None:
+    for process in processes:
+        assert process.stdin
+        process.stdin.close()
+    try:
+        for process in processes:
+            await process.wait()
+    except asyncio.CancelledError:
+        await _end(processes)  # the watchdog bounds the wait, and the loop must outlast it
+        raise

@@ -6,19 +6,16 @@ from collections.abc import Sequence
 from loyal_critic.backends.claude.faults import advise
 from loyal_critic.backends.claude.process import launch
 from loyal_critic.backends.claude.seat import Seat, load_sdk
+from loyal_critic.backends.reaper import room
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
 
-MAX_SEATS = 8  # processes at once, warm ones included
 HEAD_START = 0.2  # seconds that a call gets to send its request before more seats start
 IDLE = 2.0  # seconds without a call, after which warm seats end
 CHECK_TIMEOUT = 10.0
 
 
 class ClaudeBackend:
-    """Share one among all the runs of a process, so that they share its bound."""
-
     def __init__(self) -> None:
-        self._room = asyncio.Semaphore(MAX_SEATS)
         self._seats: set[Seat] = set()  # until their processes have ended
         self._warm: list[Seat] = []
         self._warming: asyncio.Task[None] | None = None
@@ -81,15 +78,15 @@ class ClaudeBackend:
         return None
 
     async def _start_cold(self, setting: Setting) -> Seat:
-        if self._room.locked() and self._warm:
+        if room().locked() and self._warm:
             self._warm.pop().end()
         return await self._start(setting)
 
     async def _start(self, setting: Setting) -> Seat:
         closings = self._closings
-        await self._room.acquire()
+        await room().acquire()
         if closings != self._closings:
-            self._room.release()
+            room().release()
             raise CallFailed("other", "The call was stopped.")
         seat = Seat(setting)
         self._seats.add(seat)
@@ -98,7 +95,7 @@ class ClaudeBackend:
 
     def _vacate(self, seat: Seat) -> None:
         self._seats.discard(seat)
-        self._room.release()
+        room().release()
 
     async def _keep_warm(self, wanted: list[Setting]) -> None:
         # The calls that come with a hint go first: they may want the seats of the last hint.
@@ -113,7 +110,7 @@ class ClaudeBackend:
             if starting.difference(self._warm):
                 last_start = loop.time()
             quiet = not starting and loop.time() >= last_start + HEAD_START
-            if wanted and quiet and not self._room.locked():
+            if wanted and quiet and not room().locked():
                 self._warm.append(await self._start(wanted.pop(0)))
             await asyncio.sleep(0.05)
         self._keep_only([])

@@ -3,21 +3,18 @@
 The SDK's own launcher can neither drop a variable nor end a client promptly.
 """
 
-import asyncio
-import sys
 import tempfile
-from asyncio.subprocess import DEVNULL, PIPE, Process
+from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from loyal_critic.backends.claude import client
+from loyal_critic.backends.reaper import reaped
 from loyal_critic.core.calls import Setting
 
-WATCHDOG = Path(__file__).with_name("watchdog.py")
 CACHE_MARKER = "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__"
-LONGEST_LINE = 2**26  # a message may hold a whole image or PDF
 
 
 @dataclass(frozen=True)
@@ -41,32 +38,12 @@ async def launch(setting: Setting | None, *command: str) -> AsyncIterator[Child]
     user = client.user_settings()
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="loyal-critic-")))
-        watchdog = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", WATCHDOG, folder),
-            stdin=PIPE,
-            stdout=DEVNULL,
-            start_new_session=True,
-        )
-        started = [watchdog]
-        stack.push_async_callback(_end, started)
-
         cwd, flags = _furnish(folder, setting)
         env = client.environment(user) | {"PWD": str(cwd), "CLAUDE_CODE_TMPDIR": str(folder)}
         settings = client.settings_flag(folder, user, setting.denied if setting else ())
-        process = await asyncio.create_subprocess_exec(
-            client.client_path(),
-            *(*client.ISOLATION, settings, *flags, *command),
-            cwd=cwd,
-            env=env,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=stack.enter_context((folder / "stderr").open("wb")),
-            limit=LONGEST_LINE,
-            start_new_session=True,
-        )
-        started.append(process)
-        assert watchdog.stdin
-        watchdog.stdin.write(b"%d" % process.pid)
+        argv = (client.client_path(), *client.ISOLATION, settings, *flags, *command)
+        stderr = stack.enter_context((folder / "stderr").open("wb"))
+        process = await stack.enter_async_context(reaped(argv, env, folder, cwd, stderr))
         yield Child(process, folder, cwd, env)
 
 
@@ -82,15 +59,3 @@ def _furnish(folder: Path, setting: Setting | None) -> tuple[Path, list[str]]:
     system.write_bytes((decoy + setting.system).encode(errors="replace"))
     cwd = Path(setting.project) if setting.source == "project" else empty
     return cwd, [f"--system-prompt-file={system}", *client.seat_flags(setting)]
-
-
-async def _end(processes: list[Process]) -> None:
-    for process in processes:
-        assert process.stdin
-        process.stdin.close()
-    try:
-        for process in processes:
-            await process.wait()
-    except asyncio.CancelledError:
-        await _end(processes)  # the watchdog bounds the wait, and the loop must outlast it
-        raise

@@ -17,7 +17,7 @@ from loyal_critic.backends.codex import confine
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
 from loyal_critic.backends.faults import Fault, Meter, persist
-from loyal_critic.backends.reaper import reaped
+from loyal_critic.backends.reaper import reaped, room
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
 
 _ADVICE: dict[Cause, str] = {"auth": "Run `codex login`, or set a valid key."}
@@ -46,9 +46,7 @@ class CodexBackend:
         """Codex does nothing before it has its prompt, so an early start gains nothing."""
 
     async def ask(self, call: Call) -> Reply:
-        # Codex retries by itself, and keeps the work that a turn has done.
-        asking = persist(partial(self._attempt, call), call.timeout, "Codex", _ADVICE, retries=0)
-        turn = asyncio.create_task(asking)
+        turn = asyncio.create_task(self._in_turn(call))
         self._turns.add(turn)
         turn.add_done_callback(self._turns.discard)
         return await turn
@@ -58,6 +56,11 @@ class CodexBackend:
             turn.cancel()
         await asyncio.gather(*self._turns, return_exceptions=True)
         self._home = None
+
+    async def _in_turn(self, call: Call) -> Reply:
+        async with room():  # Codex retries by itself, and keeps the work that a turn has done
+            attempt = partial(self._attempt, call)
+            return await persist(attempt, call.timeout, "Codex", _ADVICE, retries=0)
 
     async def _checked(self) -> Home:
         async with self._asking:
