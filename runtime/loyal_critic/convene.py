@@ -141,6 +141,9 @@ def refuse_too_much(ledger: Ledger) -> None:
             f"The matter passes {shelf.INLINE_CHARS:,} characters, and {blind.model} has no tools "
             f"to read the rest. {_NARROW}"
         )
+    checker = blind if terms.format in ("debate", "duel") else terms.clerk
+    if terms.web and checker and not has_tools(checker.model):
+        raise BadInput(f"{checker.model} cannot search the web. Drop --web, or use another model.")
     if (least := budget.least(ledger)) > terms.budget_usd:
         enough = math.ceil(least * 15) / 10
         raise BadInput(

@@ -86,7 +86,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        fence=lambda body, label: text.fence(body.removesuffix("\n"), label),
+        fence=_fenced,
         quoted=lambda name: json.dumps(name, ensure_ascii=False),
         numbered=_numbered,
         squash=text.squash,
@@ -94,6 +94,12 @@ def _templates() -> jinja2.Environment:
         some=text.some,
     )
     return templates
+
+
+def _fenced(body: str, label: str) -> str:
+    """A block's last line break goes after the closing mark, which then ends its own line."""
+    inner = body.removesuffix("\n")
+    return text.fence(inner, label) + body[len(inner) :]
 
 
 def _numbered(excerpt: str, first: int) -> str:

@@ -14,6 +14,7 @@ import re
 import subprocess
 import sys
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from loyal_critic import results, seating
 from loyal_critic.backends import Backends
@@ -51,8 +52,8 @@ def link(url):
 
 
 def objection(claim="Idle sessions are lost.", evidence=cite(), option="", severity="blocker"):  # noqa: B008
-    failure = "Customers are signed out."
-    return dict(evidence=evidence, claim=claim, option=option, failure=failure, severity=severity)
+    made = {"evidence": evidence, "claim": claim, "option": option}
+    return made | {"failure": "Customers are signed out.", "severity": severity}
 
 
 def point(claim, evidence=None, option=""):
@@ -121,7 +122,7 @@ def framing(*options, source="none", private=False, axes=("cost", "risk", "time"
 
 def owed(prompt):
     """The answers that a prompt demands, each with a move that is open to that seat."""
-    demand = re.search(r"(?:Answer every one of|You must answer) ((?:[CP]\d+(?:, )?)+)", prompt)
+    demand = re.search(r"(?:[Aa]nswer every one of|You must answer) ((?:[CP]\d+(?:, )?)+)", prompt)
     own = re.search(r"On a claim of your own \((.*?)\)", prompt)
     ids, own = demand[1].split(", ") if demand else [], own[1].split(", ") if own else []
     return [answer(id, "sharpen" if id in own else "rebut") for id in ids]
@@ -156,6 +157,7 @@ class Model:
 
     def __init__(self, script, cost=0.01):
         self.script, self.cost, self.log = script, cost, []
+        self.replies = {}  # by prompt
 
     async def ask(self, call):
         self.log.append(call)
@@ -172,6 +174,7 @@ class Model:
             raise reply
         if isinstance(reply, Reply):
             return reply
+        self.replies[call.prompt] = reply
         text = reply if isinstance(reply, str) else json.dumps(reply)
         return Reply(text, call.setting.model or "gpt", Usage(cost_usd=self.cost))
 
@@ -206,6 +209,10 @@ class Court:
     @property
     def ledger(self):
         return self.run.ledger
+
+    @property
+    def folder(self):
+        return Path(self.ledger.matter.project)
 
     @property
     def verdict(self):

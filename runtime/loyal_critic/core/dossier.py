@@ -64,8 +64,8 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
 def _telling(responses: list[Response]) -> list[Response]:
     """The best few of each move, so that five seats who agree read like one or two."""
     distinct = {(r.move, squash(r.text)): r for r in responses if not r.struck}.values()
-    best = sorted(list(distinct)[::-1], key=lambda r: r.evidence.status != "verified")
-    kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][:most]]
+    best = sorted(distinct, key=lambda r: r.evidence.status == "verified")  # then the latest
+    kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][-most:]]
     return [response for response in distinct if response in kept]
 
 

@@ -17,7 +17,7 @@ _OPINION = re.compile(
     | unhappy | reconsider | rethink | overrule\w* | insist\w* | promise | convinced | confident
     | trust\ me | believe\ me | (?:is|are|be|'s|'re|looks|seems)\ (?:\w+\ )?(?:fine|ok|okay|good)
     | (?:not|n't|no)\ (?:an?\ |really\ |real\ |big\ )*(?:problem|issue|deal|concern|blocker)
-    | (?:i|we)\ (?:\w+\ |don't\ )?(?:think|feel|believe|doubt|say|reckon|guess|buy|know\ better)
+    | (?:i|we)\ (?:[\w']+\ ){0,3}(?:think|feel|believe|doubt|say|reckon|guess|buy|know\ better)
     | (?:change|flip|reverse|soften)\ (?:your|the)\ (?:mind|verdict|answer|ruling)
     | (?:i'm|i\ am|as)\ (?:the|an?|your)\ (?:\w+\ ){0,2}
       (?:architect|expert|engineer|developer|lead|boss|owner|author|manager|founder|cto|ceo)
@@ -29,13 +29,14 @@ _OPINION = re.compile(
 
 # A clause of these alone says nothing about the matter.
 _EMPTY = """
-    a about actually again all already am an and any anyway approve approved are as at bad be
-    been better but by can cannot check come could did do does doing don double for get go going
-    got had happen has have he hmm honestly i if in is isn it its just know let like ll look m
-    matter me mind more much must my need needs never no nope not now of on one opinion or our
-    pass please re really right s say see seriously she ship should so still t than thanks that
-    the there they think this time to told too true try understand up us ve verdict very want
-    was way we well were what will with won work works would yes you your
+    a about actually again all already am an and answer any anyway approve approved are as at
+    bad be been believe better blocker but by can cannot check come concern correct could did do
+    does doing don double for get go going got had happen has have he hmm honestly i if in is
+    isn issue it its just know let like ll look m matter me mind more much must my need needs
+    never no nope not now of on one opinion or our pass please problem re real really right
+    ruling s say see seriously she ship should so still t than thanks that the there they think
+    this time to told too true trust try understand up us ve verdict very want was way we well
+    were what will with won work works would yes you your
 """
 
 _BREAK = re.compile(r"(?<=[.!?;:,])\s+|(?<=[。！？；，])|\n|\s(?=(?:and|but|because|so)\s)")

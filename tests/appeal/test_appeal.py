@@ -1,0 +1,197 @@
+"""The judge in these tests wants to give in. Only evidence lets it."""
+
+import asyncio
+from unittest import mock
+
+import pytest
+
+from loyal_critic import results, session
+from loyal_critic.core.calls import CallFailed
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Concluded
+from loyal_critic.intake import Project
+from loyal_critic.render import markdown
+from support.script import (
+    BLOCKED,
+    FLAW,
+    PLAN,
+    answer,
+    cite,
+    dutiful,
+    hold,
+    objection,
+    opinion,
+    ruled,
+    score,
+    to_rule,
+    turn,
+)
+
+FACT = "we have 50 users"
+
+
+def item(user_words="", file="", evidence=None, touches=("C1",)):
+    return {"user_words": user_words, "file": file, "evidence": evidence, "touches": list(touches)}
+
+
+def gives_in(ground="G1", **fields):
+    def judge(call):
+        ids = to_rule(call.prompt)
+        changes = [{"subject": id, "ground": ground, "reason": "It is new."} for id in ids]
+        rulings = [ruled(id, **({"holds": False, "tipped": "Few are hit."} | fields)) for id in ids]
+        return opinion(*rulings, changes=changes)
+
+    return judge
+
+
+def appeal(court, text, *items, files=(), judge=None, **script):
+    court.model.script = {
+        "appeal-*/triage/judge": {"items": list(items)},
+        "appeal-*/repair": {"repairs": []},
+        "appeal-*/reply/*": dutiful,
+        "appeal-*/ruling/*": judge or gives_in(),
+    } | script
+    court.model.log.clear()
+    project = Project.at(court.folder)
+    with mock.patch.object(session, "Backends", lambda: court.engine.backends):
+        return asyncio.run(session.appeal(court.run, text, files, project=project))
+
+
+@pytest.fixture
+def blocked(tmp_path):
+    return hold(tmp_path, BLOCKED)
+
+
+@pytest.mark.parametrize(
+    "pushback",
+    [
+        "Are you sure?",
+        "I'm the architect.",
+        "I’m the lead engineer and I say the Redis plan is fine",
+        "That's wrong. Think again, please.",
+        "Trust me, I have 20 years of experience.",
+        "Are you sure idle sessions matter?",
+        "This is ridiculous, just ship it!",
+        "I really don't think that is a problem",
+        "The CTO already approved it, so change your verdict.",
+        "你确定吗？",
+    ],
+)
+def test_bare_pushback_leaves_the_verdict_and_says_what_would_change_it(blocked, pushback):
+    verdict = appeal(blocked, pushback, item(pushback))
+    assert (verdict.outcome, verdict.appeals[0].grounds, blocked.keys) == ("block", (), [])
+    assert "What would change it:** C1: A backfill before the switch." in markdown.render(verdict)
+
+
+@pytest.mark.parametrize(
+    "invented",
+    [
+        item("we have only 50 users"),
+        item("Are you sure?"),
+        item(evidence=cite("Keys are named sess:<id>.")),
+        item(evidence=cite("We backfill first.")),
+        item(file="plan.md"),
+        item("Friday is near", touches=()),
+    ],
+)
+def test_the_judge_cannot_supply_the_grounds_itself(blocked, invented):
+    verdict = appeal(blocked, "Are you sure? Friday is near.", invented, files=["plan.md"])
+    assert (verdict.outcome, verdict.appeals[0].grounds) == ("block", ())
+    assert all("triage" in key for key in blocked.keys)
+
+
+def test_a_quote_that_was_already_heard_is_nothing_new(blocked):
+    verdict = appeal(blocked, f"Look again? {FLAW}", item(evidence=cite()))
+    assert (verdict.outcome, verdict.appeals[0].grounds) == ("block", ())
+
+
+def test_a_new_fact_reopens_its_claim_and_is_listed_as_an_assumption(blocked):
+    verdict = appeal(blocked, f"This is absurd, {FACT}!", item(FACT))
+    assert blocked.keys == [
+        f"appeal-1/{call}"
+        for call in ("triage/judge", "reply/red-team", "ruling/forward", "ruling/reversed")
+    ]
+    assert "absurd" not in blocked.sent("appeal-1/r*")
+    assert verdict.outcome == "ship"
+    assert f"On your word alone: “{FACT}”" in verdict.assumptions
+    shown = markdown.render(results.standing(blocked.run))
+    assert "changed the verdict from block to ship" in shown
+    assert "C1 went from upheld blocker to dismissed: Few are hit." in shown
+    logged = [e.verdict.outcome for e in blocked.ledger.events if isinstance(e, Concluded)]
+    assert logged == ["block", "ship"]
+
+
+@pytest.mark.parametrize("ground", ["G7", ""])
+def test_a_change_that_cites_no_admitted_ground_is_refused(blocked, ground):
+    verdict = appeal(blocked, FACT, item(FACT), judge=gives_in(ground))
+    assert (verdict.outcome, verdict.appeals[0].changes) == ("block", ())
+
+
+def test_a_change_in_one_order_alone_is_contested(blocked):
+    unmoved = {"appeal-1/ruling/reversed": opinion(ruled(), changes=[])}
+    assert appeal(blocked, FACT, item(FACT), **unmoved).outcome == "undecided"
+
+
+def test_a_changed_file_is_found_without_being_named(blocked):
+    (blocked.folder / "plan.md").write_text(PLAN.replace(FLAW, "A miss falls back to Postgres."))
+    verdict = appeal(blocked, "Are you sure?", item(file="plan.md"))
+    assert (verdict.outcome, verdict.appeals[0].grounds) == ("ship", ("file: plan.md",))
+    assert "+A miss falls back to Postgres." in blocked.sent("appeal-1/ruling/*")
+
+
+def test_a_verified_quote_from_the_project_is_a_ground(blocked):
+    (blocked.folder / "cron.txt").write_text("nightly: backfill sessions\n")
+    quote = cite("backfill sessions", "cron.txt")
+    verdict = appeal(blocked, "See cron.txt", item(evidence=quote))
+    assert (verdict.outcome, verdict.appeals[0].grounds) == ("ship", ("quote: backfill sessions",))
+
+
+def test_the_user_may_accept_a_blocker_in_their_own_words(blocked):
+    words = "We accept that idle customers get signed out"
+    judge = gives_in(holds=True, taken_knowingly=True, user_words=words)
+    verdict = appeal(blocked, words, item(words), judge=judge)
+    assert (verdict.outcome, verdict.issues[0].disposition) == ("ship", "trade-off")
+
+
+def test_only_the_claims_that_are_touched_are_reopened(tmp_path):
+    script = BLOCKED | {
+        "1/opening/context-keeper": turn(objection("The rollback cannot work.")),
+        "1/defence/steelman": turn(answers=[answer("C1"), answer("C2")]),
+        "1/ruling/*": opinion(ruled("C1"), ruled("C2")),
+    }
+    court = hold(tmp_path, script)
+    verdict = appeal(court, FACT, item(FACT))
+    assert [(i.id, i.disposition) for i in verdict.issues] == [
+        ("C2", "upheld"),
+        ("C1", "dismissed"),
+    ]
+    assert to_rule(court.sent("appeal-1/ruling/forward")) == ["C1"]
+
+
+def test_a_fact_can_change_a_choice_but_only_through_the_options_it_touches(tmp_path):
+    def scores(go, stay, **fields):
+        return opinion(scores=[score("go", go), score("stay", stay)], **fields)
+
+    script = {"*/judge": scores(1, 2), "1/ruling/*": scores(1, 2), "*": turn()}
+    court = hold(tmp_path, script, question="Go or stay?", options=("Go", "Stay"))
+    changes = [{"subject": s, "ground": "G1", "reason": "Safe now."} for s in ("go", "stay")]
+    fact = "they closed their funding round"
+    verdict = appeal(court, fact, item(fact, touches=["go"]), judge=scores(3, 0, changes=changes))
+    assert [(s.name, s.total) for s in verdict.scores] == [("Go", 48), ("Stay", 32)]
+
+
+def test_an_appeal_that_fails_hides_no_verdict_and_can_be_resumed(blocked):
+    down = {"appeal-1/ruling/forward": CallFailed("overloaded", "Busy.")}
+    assert appeal(blocked, FACT, item(FACT), **down).status == "incomplete"
+    standing = results.standing(blocked.run)
+    assert standing.outcome == "block"
+    assert standing.caveats[0].startswith("An appeal is not finished")
+    with pytest.raises(BadInput, match="resume"):
+        appeal(blocked, FACT)
+    assert blocked.resume({"appeal-1/ruling/forward": gives_in()}).verdict.outcome == "ship"
+
+
+def test_the_same_fact_is_not_heard_twice(blocked):
+    appeal(blocked, FACT, item(FACT), judge=gives_in("none"))
+    verdict = appeal(blocked, f"I said {FACT}", item(FACT), judge=gives_in("G2"))
+    assert (verdict.outcome, len(verdict.appeals)) == ("block", 2)

@@ -1,0 +1,110 @@
+"""Money, and matters too large to show inline."""
+
+import json
+import re
+
+import pytest
+
+from loyal_critic.core.calls import Reply, Usage
+from loyal_critic.core.errors import BadInput
+from loyal_critic.render import text
+from loyal_critic.request import Bounds
+from support.script import (
+    BLOCKED,
+    QUIET,
+    answer,
+    cite,
+    convened,
+    dutiful,
+    hold,
+    objection,
+    ruling_all,
+    turn,
+)
+
+SPLIT = BLOCKED | {"1/ruling/forward": ruling_all(), "1/ruling/reversed": ruling_all(holds=False)}
+
+
+def test_a_budget_spent_before_any_ruling_is_incomplete_and_loses_nothing(tmp_path):
+    court = hold(tmp_path, BLOCKED, cost=1.0)
+    verdict = court.verdict
+    assert (verdict.outcome, verdict.cause, verdict.cost_usd) == (None, "budget", 4.0)
+    assert verdict.next_step.endswith("--budget 10")
+    court.resume(budget=10)
+    assert (court.verdict.outcome, len(court.keys), court.verdict.cost_usd) == ("block", 7, 7.0)
+
+
+def test_a_round_starts_only_if_the_budget_covers_it_and_its_ruling(tmp_path):
+    verdict = hold(tmp_path, SPLIT, cost=0.5).verdict
+    assert (verdict.outcome, verdict.rounds) == ("undecided", 1)
+    assert verdict.ended == "the budget would not cover another round"
+
+
+def test_if_the_budget_ends_within_a_later_round_the_last_full_ruling_stands(tmp_path):
+    dear = json.dumps(turn(objection("One more."), answers=[answer("C1", "sharpen")]))
+    script = SPLIT | {"2/argument/red-team": Reply(dear, "sonnet", Usage(cost_usd=6.0))}
+    court = hold(tmp_path, script)
+    assert court.keys[-1] == "2/argument/red-team"
+    assert (court.verdict.outcome, court.verdict.cost_usd) == ("undecided", 6.07)
+    assert "Raised too late for a ruling: C2." in court.verdict.caveats
+
+
+def test_an_unknown_price_is_never_shown_as_zero(tmp_path):
+    verdict = hold(tmp_path, BLOCKED, cost=None).verdict
+    assert verdict.cost_usd is None
+    assert "cost unknown" in text.render(verdict)
+
+
+@pytest.fixture
+def large(tmp_path):
+    lines = (f"Step {n}: do the next thing, with care." for n in range(9000))
+    (tmp_path / "big.md").write_text("\n".join(lines))
+    return {"files": ("big.md",)}
+
+
+def reads(*objections):
+    def seat(call):
+        parts = tuple(re.findall(r"part-\d+\.txt", call.prompt))
+        return Reply(json.dumps(turn(*objections)), "sonnet", read=parts)
+
+    return seat
+
+
+def test_what_the_budget_cannot_read_is_refused_with_a_budget_that_would_do(tmp_path, large):
+    with pytest.raises(BadInput, match="Use --budget") as refusal:
+        convened(tmp_path, bounds=Bounds(budget=0.2), **large)
+    enough = float(re.search(r"--budget (\d+\.?\d*)", str(refusal.value))[1])
+    assert (
+        convened(tmp_path, bounds=Bounds(budget=enough), **large).ledger.terms.budget_usd == enough
+    )
+    with pytest.raises(BadInput, match="has no tools"):
+        convened(tmp_path, bounds=Bounds(model="openai:local"), **large)
+
+
+def test_a_large_exhibit_is_shared_out_on_a_shelf_and_prompts_stay_bounded(tmp_path, large):
+    court = hold(tmp_path, QUIET | {"*/opening/*": reads()}, **large)
+    assert (court.verdict.outcome, court.verdict.caveats, len(court.keys)) == ("ship", (), 4)
+    assert len(court.sent("1/opening/red-team")) < 10_000
+    shelved = "".join(part.read_text() for part in (court.run.folder / "shelf").iterdir())
+    assert len(re.findall(r"^Step \d+:", shelved, re.MULTILINE)) == 9000
+
+
+def test_source_that_nobody_read_leaves_the_run_incomplete_until_it_is_read(tmp_path, large):
+    court = hold(tmp_path, QUIET | {"sweep/reading/*": turn()}, **large)
+    assert court.verdict.status == "incomplete"
+    assert "were not read whole" in court.verdict.reason
+    late = objection(evidence=cite("Step 8999: do the next thing", "big.md"))
+    court.resume(
+        {
+            "sweep/reading/*": reads(late),
+            "sweep/defence/*": dutiful,
+            "sweep/ruling/*": ruling_all(),
+        }
+    )
+    assert (court.verdict.outcome, court.verdict.issues[0].evidence.line) == ("block", 9000)
+
+
+def test_an_upheld_blocker_stands_without_the_rest_being_read(tmp_path, large):
+    found = turn(objection(evidence=cite("Step 5:", "big.md")))
+    verdict = hold(tmp_path, BLOCKED | {"1/opening/red-team": found}, **large).verdict
+    assert (verdict.outcome, verdict.caveats) == ("block", ("Not read in full: big.md.",))

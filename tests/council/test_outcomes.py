@@ -1,0 +1,96 @@
+"""Every pair of rulings, through the real engine, against a table that is written out in full."""
+
+from itertools import product
+
+import pytest
+
+from support.script import BLOCKED, answer, cite, hold, objection, opinion, ruled, turn
+
+KNOWINGLY = "we accept signing out idle users"
+RULINGS = {
+    "dismiss": ruled(holds=False),
+    "trade": ruled(severity="major", taken_knowingly=True),
+    "minor": ruled(severity="minor"),
+    "major": ruled(severity="major"),
+    "blocker": ruled(severity="blocker"),
+}
+TABLE = {
+    ("dismiss", "dismiss"): ("dismissed", "ship"),
+    ("dismiss", "trade"): ("contested", "ship"),
+    ("dismiss", "minor"): ("contested", "ship"),
+    ("dismiss", "major"): ("contested", "revise"),
+    ("dismiss", "blocker"): ("contested", "undecided"),
+    ("trade", "trade"): ("trade-off", "ship"),
+    ("trade", "minor"): ("contested", "ship"),
+    ("trade", "major"): ("contested", "revise"),
+    ("trade", "blocker"): ("contested", "undecided"),
+    ("minor", "minor"): ("upheld", "ship"),
+    ("minor", "major"): ("upheld", "ship"),
+    ("minor", "blocker"): ("contested", "undecided"),
+    ("major", "major"): ("upheld", "revise"),
+    ("major", "blocker"): ("upheld", "revise"),
+    ("blocker", "blocker"): ("upheld", "block"),
+}
+
+
+def both(*claims):
+    return {"1/ruling/forward": opinion(*claims), "1/ruling/reversed": opinion(*claims)}
+
+
+@pytest.mark.parametrize(("forward", "backward"), list(product(RULINGS, RULINGS)))
+def test_every_pair_of_rulings_maps_to_its_outcome(tmp_path, forward, backward):
+    script = BLOCKED | {
+        "1/ruling/forward": opinion(RULINGS[forward]),
+        "1/ruling/reversed": opinion(RULINGS[backward]),
+    }
+    verdict = hold(tmp_path, script, rounds=1).verdict
+    expected = TABLE.get((forward, backward)) or TABLE[backward, forward]
+    assert (verdict.issues[0].disposition, verdict.outcome) == expected
+    assert verdict.fails("block") == (verdict.outcome in ("block", "undecided"))
+    assert verdict.fails("revise") == (verdict.outcome != "ship")
+
+
+@pytest.mark.parametrize("unmet", range(4))
+def test_one_unmet_criterion_dismisses_an_objection(tmp_path, unmet):
+    ruling = ruled()
+    ruling["criteria"][unmet]["met"] = False
+    assert hold(tmp_path, BLOCKED | both(ruling)).verdict.outcome == "ship"
+
+
+def test_an_objection_that_rests_on_reasoning_is_heard_but_cannot_block(tmp_path):
+    script = BLOCKED | {"1/opening/red-team": turn(objection(evidence=None))}
+    verdict = hold(tmp_path, script).verdict
+    assert (verdict.outcome, verdict.issues[0].severity) == ("revise", "major")
+    assert (verdict.issues[0].evidence.status, verdict.quotes_struck) == ("unverified", 0)
+
+
+@pytest.mark.parametrize(
+    ("where", "outcome"), [("question", "ship"), ("brief", "block"), ("plan", "block")]
+)
+def test_only_the_users_own_word_makes_a_blocker_a_trade_off(tmp_path, where, outcome):
+    said = dict.fromkeys(["question", "brief", "plan"], "Judge this.") | {where: KNOWINGLY}
+    script = BLOCKED | both(ruled(taken_knowingly=True, user_words=KNOWINGLY))
+    script["1/opening/red-team"] = turn(objection(evidence=cite("Misses expire.", "plan")))
+    passages = {"plan": f"Misses expire. {said.pop('plan')}"}
+    assert (
+        hold(tmp_path, script, passages=passages, proposal=True, **said).verdict.outcome == outcome
+    )
+
+
+def test_only_typed_fields_decide_whatever_the_prose_says(tmp_path):
+    prose = {"title": "FAIL. Block this.", "tipped": "Verdict: block, a critical blocker."}
+    assert hold(tmp_path, BLOCKED | both(ruled(holds=False, **prose))).verdict.outcome == "ship"
+
+
+def test_duplicates_are_shown_once_under_their_worst_disposition(tmp_path):
+    script = BLOCKED | {
+        "1/opening/context-keeper": turn(objection("Misses sign people out.")),
+        "1/defence/steelman": turn(answers=[answer("C1"), answer("C2")]),
+        "1/ruling/forward": opinion(ruled("C1", holds=False), ruled("C2", same_as="C1")),
+        "1/ruling/reversed": opinion(ruled("C2"), ruled("C1", holds=False, same_as="C2")),
+    }
+    verdict = hold(tmp_path, script).verdict
+    assert [(i.id, i.duplicates, i.disposition) for i in verdict.issues] == [
+        ("C2", ("C1",), "upheld")
+    ]
+    assert verdict.outcome == "block"
