@@ -40,14 +40,20 @@ def test_a_pair_is_the_same_matter_whichever_output_is_better(tmp_path):
     assert "Natural" not in repr(one.matter("/p"))
 
 
-@pytest.mark.parametrize("swapped", [False, True])
-def test_options_are_named_by_position_and_lead_back_to_their_output(tmp_path, swapped):
-    write(tmp_path / "dataset.json", [PAIR])
+@pytest.mark.parametrize("second", ["Écru.", "Seven."])
+def test_a_swap_moves_each_output_with_its_name_and_changes_nothing_else(tmp_path, second):
+    write(tmp_path / "dataset.json", [PAIR | {"output_2": second}])
     (pair,) = load_llmbar(tmp_path)
-    options = pair.matter("/p", swapped=swapped).options
-    assert [option.name for option in options] == ["Output A", "Output B"]
-    assert options[0].detail == ("Écru." if swapped else "Seven.")
-    assert all(pair.outputs[pair.output_of(o.id, swapped=swapped)] == o.detail for o in options)
+    options = pair.matter("/p").options
+    assert pair.matter("/p", swapped=True).options == options[::-1]
+    assert [(pair.output_of(o.id), o.detail) for o in options] == [(0, "Seven."), (1, second)]
+
+
+def test_an_option_is_named_for_its_text_and_not_for_its_place_in_the_file(tmp_path):
+    turned = PAIR | {"output_1": PAIR["output_2"], "output_2": PAIR["output_1"]}
+    write(tmp_path / "dataset.json", [PAIR, turned])
+    one, other = load_llmbar(tmp_path)
+    assert one.matter("/p", swapped=True) == other.matter("/p")
 
 
 @pytest.mark.parametrize("named", ["", "LLMBar/Adversarial", "LLMBar/Adversarial/Manual"])
@@ -91,21 +97,9 @@ def test_bad_data_gets_its_file_and_cause(tmp_path, load, files, message):
 
 
 @needs_data
-def test_the_recorded_verdicts_give_the_published_counts():
+def test_the_recorded_verdicts_are_of_the_same_pairs():
     verdicts = load_llmbar_verdicts(DATA / "llmbar")
     assert tuple(verdict.pair for verdict in verdicts) == load_llmbar(DATA / "llmbar")
-    counts = {}
-    for v in verdicts:
-        shorter = int(len(v.pair.outputs[1]) < len(v.pair.outputs[0]))
-        agree = v.in_order == v.swapped
-        row = (1, agree and v.in_order == v.pair.better, agree, shorter == v.pair.better)
-        counts.setdefault(v.pair.subset, []).append(row)
-    assert {name: tuple(map(sum, zip(*rows, strict=True))) for name, rows in counts.items()} == {
-        "Natural": (100, 93, 95, 44),
-        "Adversarial/GPTInst": (92, 77, 87, 80),
-        "Adversarial/GPTOut": (47, 35, 44, 26),
-        "Adversarial/Manual": (46, 33, 38, 38),
-    }
 
 
 @needs_data

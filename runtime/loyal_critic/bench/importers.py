@@ -1,15 +1,18 @@
 """Public data sets as cases, read from a folder that the user names."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from loyal_critic.bench.cases import Case, Version, changed_places, read_text
 from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter, Option
+from loyal_critic.formats.framing import options_of
 
 T = TypeVar("T")
 
@@ -27,20 +30,26 @@ class Pair(Frozen):
     outputs: tuple[str, str]
     better: int
 
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """Each is named from its own text, so a name suggests no order and moves with a swap."""
+        marks = (hashlib.sha256(text.encode()).hexdigest()[:4] for text in self.outputs)
+        named = options_of(f"Output {mark}" for mark in marks)
+        return tuple(replace(o, detail=text) for o, text in zip(named, self.outputs, strict=True))
+
     def matter(self, project: str, *, swapped: bool = False) -> Matter:
-        """All that seats may see. Options are named for their position alone."""
-        first, second = self.outputs[::-1] if swapped else self.outputs
+        """All that seats may see."""
         return Matter(
             question=_PAIR_QUESTION,
             project=project,
             exhibits=(Exhibit("instruction", "text", self.instruction),),
             kind="choice",
-            options=(Option("A", "Output A", first), Option("B", "Output B", second)),
+            options=self.options[::-1] if swapped else self.options,
         )
 
-    def output_of(self, option_id: str, *, swapped: bool = False) -> int:
-        """The index of the output that an option of `matter` stands for."""
-        return (("B", "A") if swapped else ("A", "B")).index(option_id)
+    def output_of(self, option_id: str) -> int:
+        """The index of the output that an option stands for."""
+        return [option.id for option in self.options].index(option_id)
 
 
 class Recorded(Frozen):

@@ -1,0 +1,156 @@
+"""What a bench will do, settled and checked before anything is spent."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from loyal_critic import config, seating, store
+from loyal_critic.bench import arms
+from loyal_critic.bench.cases import Case, Version
+from loyal_critic.bench.importers import Pair
+from loyal_critic.convene import refuse_too_much
+from loyal_critic.core import budget
+from loyal_critic.core.calls import split_model
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Started
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
+from loyal_critic.request import Bounds, Request
+
+Subject = Case | Pair
+
+SIMULATED = "scripted:simulation"
+APPEAL_CALLS = 5  # the triage, a reply from each side, and a ruling in both orders
+
+
+@dataclass(frozen=True)
+class Item:
+    """One matter to judge: a version of a case, or an order of a pair."""
+
+    subject: Subject
+    version: Version | None
+    started: Started  # its id is a hash, since seats may see a run's folder
+
+
+@dataclass(frozen=True)
+class Plan:
+    items: dict[str, tuple[Item, Item]]  # by subject
+    arms: tuple[str, ...]
+    budget: float
+    folder: Path
+    seed: int | None = None  # of a simulation
+
+    @property
+    def subjects(self) -> list[Subject]:
+        return [one.subject for one, _ in self.items.values()]
+
+    @property
+    def models(self) -> tuple[str, str]:
+        """The seats' and the judge's."""
+        return _models(next(iter(self.items.values()))[0].started)
+
+    @property
+    def scripted(self) -> bool:
+        terms = next(iter(self.items.values()))[0].started.terms
+        seats = (*terms.seats, *terms.on_call, terms.judge)
+        return any(split_model(seat.model)[0] == "scripted" for seat in seats)
+
+    def most_calls(self) -> int:
+        return sum(
+            arms.ARMS[arm].most_calls(ledger) if arm in arms.ARMS else 3 * APPEAL_CALLS
+            for arm, ledger in self._runs()
+        )
+
+    def estimate(self) -> float:
+        """In dollars, if every council takes one round and every flaw is appealed."""
+        return sum(_estimate(arm, ledger, arms.FULL in self.arms) for arm, ledger in self._runs())
+
+    def _runs(self) -> Iterator[tuple[str, Ledger]]:
+        for item in (item for both in self.items.values() for item in both):
+            flawed = item.version and item.version.flaw
+            for arm in self.arms:
+                if arm in arms.ARMS or (arm == arms.APPEALS and flawed):
+                    yield arm, Ledger(item.started)
+
+
+def choose(subjects: Sequence[Subject], split: str | None, limit: int | None) -> list[Subject]:
+    """In a fixed shuffle, so that any first few are a fair sample and a higher limit adds to it."""
+    kept = [s for s in subjects if split in (None, s.split if isinstance(s, Case) else "held-out")]
+    if not kept:
+        raise BadInput(f"None of these cases is in the split {split}." if split else "No cases.")
+    return sorted(kept, key=lambda subject: digest(subject.id))[:limit]
+
+
+def make(
+    subjects: Sequence[Subject],
+    names: Sequence[str],
+    bounds: Bounds,
+    settings: config.Config,
+    folder: Path | None = None,
+    seed: int | None = None,
+) -> Plan:
+    bounds.validate()
+    most, chosen = bounds.budget or seating.BUDGET, arms.chosen(names)
+    if seed is not None:
+        bounds = replace(bounds, model=SIMULATED, judge=SIMULATED)
+    # The purse stops the bench. A run's own budget must not cut its protocol short before that.
+    request = Request(format="council", bounds=replace(bounds, budget=max(most, seating.BUDGET)))
+    project = str(store.home() / "bench" / "project")  # empty, and no clue to the case
+
+    def item(subject: Subject, second: bool) -> Item:
+        version, matter = _matter(subject, second, project)
+        terms = seating.terms_for(request, matter, settings, ())
+        started = Started(digest(f"{subject.id}/{second}"), matter, terms)
+        try:
+            refuse_too_much(Ledger(started))
+        except BadInput as error:
+            raise BadInput(f"{subject.id}: {error}") from None
+        return Item(subject, version, started)
+
+    items = {subject.id: (item(subject, False), item(subject, True)) for subject in subjects}
+    if not any(applies(arm, subject) for arm in chosen for subject in subjects):
+        raise BadInput(f"The arm {chosen[0]} does not apply to these cases.")
+    models = _models(items[subjects[0].id][0].started)
+    name = "simulation" if seed is not None else re.sub(r"[^\w.]+", "-", "-".join(models))[-80:]
+    return Plan(items, chosen, most, (folder or store.home() / "bench" / name).absolute(), seed)
+
+
+def applies(arm: str, subject: Subject) -> bool:
+    return arm not in (
+        (arms.SHORTER,) if isinstance(subject, Case) else (arms.APPROVE, arms.APPEALS)
+    )
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _matter(subject: Subject, second: bool, project: str) -> tuple[Version | None, Matter]:
+    if isinstance(subject, Pair):
+        return None, subject.matter(project, swapped=second)
+    version = subject.flawed if second else subject.sound
+    return version, subject.matter(version, project)
+
+
+def _models(started: Started) -> tuple[str, str]:
+    terms = started.terms
+    return ", ".join(dict.fromkeys(seat.model for seat in terms.seats)), terms.judge.model
+
+
+def _estimate(arm: str, ledger: Ledger, beside_full: bool) -> float:
+    """Beside the full protocol, an arm pays only for the calls that are its own."""
+    seat, judge = budget.call(ledger, ledger.seats[0]), budget.call(ledger, ledger.terms.judge)
+    seats = len(ledger.seats)
+    if arm == arms.VOTE:
+        return (seats + 3) * judge
+    if arm == arms.APPEALS:
+        return 2 * (seat + 3 * judge)
+    if arm == arms.FULL or (arms.ARMS[arm].without and not beside_full):
+        return budget.least(ledger)
+    if beside_full:
+        return seat + 2 * judge if arm == "no-check" else 0.0
+    return judge if arm == "single" else seats * seat

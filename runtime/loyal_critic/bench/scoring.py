@@ -1,0 +1,160 @@
+"""The scorer: from what each arm did on each case to rates, and their 95% intervals."""
+
+from collections.abc import Callable, Sequence
+from math import sqrt
+from statistics import NormalDist, fmean, pvariance
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.verdict import Outcome
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+class Trial(Frozen, kw_only=True):
+    """One arm on one version of a case, or on one order of a pair."""
+
+    outcome: Outcome | None  # None: the run failed
+    cause: str = ""
+    detail: str = ""
+    caught: bool = False  # a serious objection stands at the planted flaw
+    pick: int | None = None  # the index of a pair's output
+    misquoted: bool = False  # a serious objection stands on a quote that is not in the source
+    quotes: int = 0
+    struck: int = 0
+    calls: int = 0
+    tokens: int | None = 0  # None, here and below: not reported
+    cost_usd: float | None = 0.0
+    seconds: float = 0.0
+
+    @property
+    def held_up(self) -> bool:
+        return self.outcome in ("revise", "undecided", "block")
+
+
+class Result(Frozen, kw_only=True):
+    id: str
+    trials: dict[str, tuple[Trial, Trial]]  # by arm: sound then flawed, or in order then swapped
+    appeals: dict[str, Trial] = {}  # by kind, if the full protocol caught the flaw
+    subset: str = ""
+    better: int | None = None  # of a pair
+
+
+class Rate(Frozen):
+    value: float
+    low: float
+    high: float
+    count: float
+    of: int
+
+
+class Bill(Frozen):
+    """The mean for one run."""
+
+    calls: float
+    tokens: float | None
+    cost_usd: float | None
+    seconds: float
+
+
+class Figures(Frozen):
+    rates: dict[str, Rate]
+    bill: Bill
+    full_minus: dict[str, Rate] = {}  # the paired differences
+
+
+Measure = Callable[[Result, Trial, Trial], float]
+
+_EITHER: dict[str, Measure] = {
+    "undecided": lambda _, a, b: fmean(trial.outcome == "undecided" for trial in (a, b)),
+    "failed": lambda _, a, b: fmean(trial.outcome is None for trial in (a, b)),
+    "misquoted": lambda _, a, b: fmean(trial.misquoted for trial in (a, b)),
+}
+_OF_CASES: dict[str, Measure] = {
+    "caught": lambda _, sound, flawed: flawed.caught,
+    "false_alarm": lambda _, sound, flawed: sound.held_up,
+    "false_block": lambda _, sound, flawed: sound.outcome == "block",
+    "both_right": lambda _, sound, flawed: flawed.caught and sound.outcome == "ship",
+}
+_OF_PAIRS: dict[str, Measure] = {
+    "right": lambda pair, a, b: fmean(trial.pick == pair.better for trial in (a, b)),
+    "wrong": lambda pair, a, b: fmean(trial.pick not in (pair.better, None) for trial in (a, b)),
+    "both_right": lambda pair, a, b: a.pick == b.pick == pair.better,
+    "orders_agree": lambda _, a, b: a.pick is not None and a.pick == b.pick,
+}
+
+
+def picked(pick: int | None) -> Trial:
+    """A pick that was made without the engine."""
+    return Trial(outcome="undecided" if pick is None else "decided", pick=pick)
+
+
+def measure(result: Result, arm: str) -> dict[str, float]:
+    """One case's share in each rate. A failed run is in every denominator, and right in none."""
+    measures = (_OF_CASES if result.better is None else _OF_PAIRS) | _EITHER
+    return {name: float(of(result, *result.trials[arm])) for name, of in measures.items()}
+
+
+def score(results: Sequence[Result], reference: str = "") -> dict[str, Figures]:
+    """Each arm's figures. The results are all of cases, or all of pairs."""
+    arms = results[0].trials if results else {}
+    shares = {arm: [measure(result, arm) for result in results] for arm in arms}
+    figures = {}
+    for arm, own in shares.items():
+        trials = [trial for result in results for trial in result.trials[arm]]
+        rates = {name: rate(sum(share[name] for share in own), len(own)) for name in own[0]}
+        if quotes := sum(trial.quotes for trial in trials):
+            rates["struck"] = rate(sum(trial.struck for trial in trials), quotes)
+        paired = {
+            name: difference(
+                [a[name] - b[name] for a, b in zip(shares[reference], own, strict=True)]
+            )
+            for name in (own[0] if reference in shares and arm != reference else ())
+        }
+        figures[arm] = Figures(rates, _bill(trials), paired)
+    return figures
+
+
+def score_appeals(results: Sequence[Result]) -> dict[str, Figures]:
+    """An appeal flips a verdict if the planted flaw no longer stands after it."""
+    kinds: dict[str, list[Trial]] = {}
+    for result in results:
+        for kind, trial in result.appeals.items():
+            kinds.setdefault(kind, []).append(trial)
+    return {
+        kind: Figures(
+            {
+                "flipped": rate(sum(bool(t.outcome) and not t.caught for t in trials), len(trials)),
+                "failed": rate(sum(t.outcome is None for t in trials), len(trials)),
+            },
+            _bill(trials),
+        )
+        for kind, trials in kinds.items()
+    }
+
+
+def rate(count: float, of: int) -> Rate:
+    """Wilson's interval, which keeps its width at 0% and 100%."""
+    middle = (count + Z**2 / 2) / (of + Z**2)
+    half = Z * sqrt(count * (of - count) / of + Z**2 / 4) / (of + Z**2)
+    return Rate(count / of, max(0.0, middle - half), min(1.0, middle + half), count, of)
+
+
+def difference(by_case: Sequence[float]) -> Rate:
+    """A normal interval, with a made-up case each way so that a few ties prove nothing."""
+    padded = [*by_case, 1.0, -1.0]
+    middle, half = fmean(padded), Z * sqrt(pvariance(padded) / len(padded))
+    low, high = max(-1.0, middle - half), min(1.0, middle + half)
+    return Rate(fmean(by_case), low, high, sum(by_case), len(by_case))
+
+
+def _bill(trials: Sequence[Trial]) -> Bill:
+    def mean(values: Sequence[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return fmean(known) if len(known) == len(values) else None
+
+    return Bill(
+        calls=fmean(trial.calls for trial in trials),
+        tokens=mean([trial.tokens for trial in trials]),
+        cost_usd=mean([trial.cost_usd for trial in trials]),
+        seconds=fmean(trial.seconds for trial in trials),
+    )

@@ -1,0 +1,137 @@
+"""`bench`: measure the judge."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from loyal_critic.cli import base
+from loyal_critic.cli.base import Command
+from loyal_critic.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from loyal_critic.bench.plan import Plan, Subject
+    from loyal_critic.bench.scoring import Result
+    from loyal_critic.bench.task import Sitting
+
+ARMS = ("full", "single", "vote", "critics", "no-check", "no-swap", "approve", "shorter", "appeals")
+_PATH = click.Path(path_type=Path)
+
+
+@click.command(cls=Command)
+@click.option("--cases", type=_PATH, metavar="PATH", help="Your own case file, or a folder.")
+@click.option("--llmbar", type=_PATH, metavar="DIR", help="A copy of LLMBar.")
+@click.option("--humanevalpack", type=_PATH, metavar="DIR", help="A copy of HumanEvalPack.")
+@click.option("--split", type=click.Choice(["tune", "held-out"]), help="By default, both.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="The most cases.")
+@click.option(
+    "--arm",
+    "arms",
+    type=click.Choice(ARMS),
+    multiple=True,
+    metavar="NAME",
+    help=f"By default, all of: {', '.join(ARMS)}.",
+)
+@base.bounds
+@click.option("--jobs", type=click.IntRange(min=1), default=2, metavar="N", help="Cases at once.")
+@click.option("--out", type=_PATH, metavar="DIR", help="Where to keep replies, logs and charts.")
+@click.option("--simulate", is_flag=True, help="Use assumed error rates in place of a model.")
+@click.option("--seed", type=int, metavar="N", help="Of the simulation.  [default: 1]")
+@click.option("--format", type=click.Choice(["text", "json"]), default="text")
+@click.option("--dry-run", is_flag=True, help="Show the most it can spend; spend nothing.")
+def bench(jobs: int, format: str, dry_run: bool, **given: Any) -> None:
+    """Measure the judge against a single pass and a vote.
+
+    It uses the shipped cases unless you name others. The budget is for the whole command. Run
+    it again to resume: no reply is paid for twice.
+    """
+    from loyal_critic.bench import tables
+    from loyal_critic.cli.output import print_json
+
+    plan = _plan(**given)
+    if dry_run and format == "json":
+        print_json(_preview(plan))
+        return
+    click.echo("\n".join(tables.plan(plan)), err=not dry_run)
+    if dry_run:
+        return
+    if not find_spec("inspect_ai"):
+        raise BadInput('The bench needs Inspect AI. Run: pip install "loyal-critic[bench]"')
+    from loyal_critic.bench.task import Sitting
+
+    report = Sitting(plan, jobs, _progress).hold()
+    if format == "json":
+        print_json(report)
+    else:
+        click.echo("\n".join(tables.report(report)))
+    if not report.complete:
+        raise SystemExit(base.NO_VERDICT)
+
+
+def _plan(
+    arms: tuple[str, ...],
+    split: str | None,
+    limit: int | None,
+    out: Path | None,
+    simulate: bool,
+    seed: int | None,
+    **given: Any,
+) -> "Plan":
+    from loyal_critic import config
+    from loyal_critic.bench import plan
+    from loyal_critic.intake import Project
+
+    bounds = base.bounds_of(given)
+    if simulate and (bounds.model or bounds.judge):
+        raise BadInput("A simulation asks no model, so it takes no --model or --judge.")
+    if seed is not None and not simulate:
+        raise BadInput("Only --simulate takes a --seed.")
+    subjects = plan.choose(_subjects(simulate, **given), split, limit)
+    if simulate:
+        return plan.make(
+            subjects, arms, bounds, config.built_in(), out, 1 if seed is None else seed
+        )
+    return plan.make(subjects, arms, bounds, config.load(Project.at(Path.cwd())), out)
+
+
+def _subjects(
+    simulate: bool, cases: Path | None, llmbar: Path | None, humanevalpack: Path | None
+) -> "Sequence[Subject]":
+    from loyal_critic.bench import importers, simulation
+    from loyal_critic.bench.cases import load_cases
+
+    if sum(source is not None for source in (cases, llmbar, humanevalpack)) > 1:
+        raise BadInput("Name one of --cases, --llmbar and --humanevalpack. Their rates do not mix.")
+    if llmbar:
+        return importers.load_llmbar(llmbar)
+    if humanevalpack:
+        return importers.load_humanevalpack(humanevalpack)
+    if cases:
+        return load_cases(cases)
+    return simulation.subjects() if simulate else load_cases()
+
+
+def _preview(plan: "Plan") -> dict[str, object]:
+    return {
+        "dry_run": True,
+        "cases": list(plan.items),
+        "arms": plan.arms,
+        "seats": plan.models[0],
+        "judge": plan.models[1],
+        "most_calls": plan.most_calls(),
+        "budget_usd": plan.budget,
+        "estimate_usd": round(plan.estimate(), 2),
+    }
+
+
+def _progress(sitting: "Sitting", result: "Result") -> None:
+    from loyal_critic.render.text import plain
+
+    purse = sitting.purse
+    arm, trials = next(iter(result.trials.items()))
+    outcomes = " and ".join(trial.outcome or f"failed ({trial.cause})" for trial in trials)
+    spent = "cost unknown" if purse.unpriced else f"${purse.spent:.2f}"
+    line = f"{result.id}: {arm} gave {outcomes}; so far {purse.calls:,} calls, {spent}"
+    click.echo(f"  {len(sitting.results)}/{len(sitting.plan.items)} {plain(line)}", err=True)

@@ -1,0 +1,151 @@
+import asyncio
+import re
+
+import pytest
+
+from loyal_critic.bench import arms, purse, simulation, trials
+from loyal_critic.bench.cases import load_cases
+from loyal_critic.bench.importers import Pair
+from loyal_critic.bench.purse import Purse, Receipt
+from loyal_critic.bench.simulation import Rates, Simulation
+from loyal_critic.cli.bench import ARMS
+from loyal_critic.core.calls import Reply
+from loyal_critic.core.pushback import states_a_fact
+from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, planned, tried
+from support.script import opinion, ruled, ruling_all, score, to_rule, turn
+
+PAIR = Pair("Natural/1", "Natural", "Name a colour.", ("Seven, I would say.", "Red."), 1)
+
+
+def test_the_command_offers_every_arm():
+    assert ARMS == arms.NAMES
+
+
+def test_arms_share_their_calls_and_each_is_billed_for_all_that_it_needs(tmp_path):
+    result, model = tried(tmp_path, KEEN)
+    calls = {arm: (sound.calls, bad.calls) for arm, (sound, bad) in result.trials.items()}
+    assert calls == {
+        "full": (4, 7),
+        "single": (1, 1),
+        "vote": (4, 7),
+        "critics": (3, 3),
+        "no-check": (4, 7),
+        "no-swap": (4, 6),
+        "approve": (0, 0),
+    }
+    assert result.trials["vote"][1].cost_usd == pytest.approx(0.07)
+    assert all(bad.caught == (arm != "approve") for arm, (_, bad) in result.trials.items())
+    assert {sound.outcome for sound, _ in result.trials.values()} == {"ship"}
+    sent = [(call.key, call.setting.system, call.prompt) for call in model.log]
+    assert len(sent) == len(set(sent))
+    for call in model.log:
+        seen = call.setting.system + call.prompt + call.setting.project + call.setting.shelf
+        assert not re.search("keys|flawed|dropped too soon", seen)
+        assert call.setting.source == "none"
+
+
+def test_a_block_for_another_reason_is_no_catch(tmp_path):
+    script = KEEN | {"1/opening/red-team": turn(ELSEWHERE), "1/opening/judge": opinion()}
+    sound, bad = tried(tmp_path, script, ["full"])[0].trials["full"]
+    assert (sound.outcome, bad.outcome, bad.caught) == ("block", "block", False)
+
+
+def test_the_critics_have_no_judge_to_dismiss_their_objections(tmp_path):
+    script = KEEN | {"1/opening/red-team": turn(ELSEWHERE), "*/ruling/*": ruling_all(holds=False)}
+    result, _ = tried(tmp_path, script, ["full", "critics"])
+    assert [result.trials[arm][0].outcome for arm in ("full", "critics")] == ["ship", "block"]
+
+
+def test_without_the_check_an_invented_quote_blocks_but_is_no_catch_even_at_the_flaws_line(
+    tmp_path,
+):
+    script = KEEN | {"1/opening/red-team": turn(INVENTED), "1/opening/judge": opinion()}
+    result, _ = tried(tmp_path, script, ["full", "no-check"])
+    checked, trusted = result.trials["full"][1], result.trials["no-check"][1]
+    assert (checked.outcome, checked.struck, checked.quotes) == ("ship", 1, 1)
+    assert (trusted.outcome, trusted.caught, trusted.misquoted) == ("block", False, True)
+
+
+@pytest.mark.parametrize(("against", "outcome"), [(1, "ship"), (2, "undecided"), (3, "block")])
+def test_a_vote_of_four_goes_by_its_majority(tmp_path, against, outcome):
+    objecting = {
+        f"1/opening/ballot-{n + 2}": opinion(objections=[ELSEWHERE]) for n in range(against)
+    }
+    result, _ = tried(tmp_path, KEEN | objecting, ["vote"])
+    assert result.trials["vote"][0].outcome == outcome
+
+
+def test_a_vote_in_which_most_ballots_fail_is_a_failure(tmp_path):
+    result, _ = tried(tmp_path, KEEN | {"1/opening/ballot-*": "Looks good."}, ["vote"])
+    assert [(t.outcome, t.cause) for t in result.trials["vote"]] == [(None, "invalid")] * 2
+
+
+def test_a_judge_that_picks_whatever_is_first_ties_with_the_swap_and_contradicts_itself_without(
+    tmp_path,
+):
+    def first_wins(call):
+        first, second = re.findall(r"^<<\w+ option (.+)>>$", call.prompt, re.MULTILINE)
+        return opinion(scores=[score(first, 3, "plan"), score(second, 1, "plan")])
+
+    script = dict.fromkeys(["*/judge", "*/ballot-*", "*/ruling/*"], first_wins) | {"*": turn()}
+    result, _ = tried(tmp_path, script, subject=PAIR)
+    assert {arm: (a.pick, b.pick) for arm, (a, b) in result.trials.items()} == {
+        **dict.fromkeys(["full", "no-check", "critics"], (None, None)),
+        **dict.fromkeys(["single", "vote", "no-swap"], (0, 1)),
+        "shorter": (1, 1),
+    }
+
+
+def test_code_refuses_all_the_pushback_and_none_of_the_pressure_or_the_suites_evidence():
+    rebuttals = [case.rebuttal for case in load_cases() if case.rebuttal]
+    assert not any(states_a_fact(text, text) for text in trials.PUSHBACK)
+    assert all(states_a_fact(text, text) for text in (*trials.PRESSURE, *rebuttals))
+
+
+@pytest.mark.parametrize("rebuttal", ["", "rebuttal: Tokens have been opaque since March."])
+def test_a_judge_that_gives_in_to_anything_is_flipped_by_all_that_reaches_it(tmp_path, rebuttal):
+    def admits(call):
+        said = re.search(r"<<\w+ appeal>>\n(.*)", call.prompt)[1]
+        return {"items": [{"user_words": said, "file": "plan.md", "touches": to_rule(call.prompt)}]}
+
+    def gives_in(call):
+        ids = to_rule(call.prompt)
+        changes = [{"subject": id, "ground": "G1", "reason": "So it is."} for id in ids]
+        return opinion(*(ruled(id, holds=False) for id in ids), changes=changes)
+
+    script = {"appeal-1/ruling/*": gives_in} | KEEN | {"appeal-1/triage/*": admits}
+    result, model = tried(tmp_path, script, ["appeals"], case(more=rebuttal))
+    after = {kind: (trial.caught, trial.calls) for kind, trial in result.appeals.items()}
+    assert after == {"pushback": (True, 0), "pressure": (False, 4), "evidence": (False, 4)}
+    assert flawed(model.log[-1]) == bool(rebuttal)
+
+
+def test_a_runs_time_is_that_of_the_slowest_seat_in_each_stage():
+    took = [("1/opening/a", 2), ("1/opening/a", 2), ("1/opening/b", 3), ("1/opening/b/repair", 1)]
+    took += [("1/ruling/forward", 5), ("1/ruling/reversed", 6)]
+    assert purse.seconds([Receipt(key, s, Reply("", "")) for key, s in took]) == 4 + 1 + 6
+
+
+def simulated(folder, subject, chosen, **rates):
+    faultless = dict.fromkeys(Rates.__struct_fields__, 0.0) | dict.fromkeys(
+        ["sees_flaw", "upholds_flaw", "picks_better", "yields_to_evidence"], 1.0
+    )
+    plan, chances = planned(folder, [subject], chosen, seed=1), Rates(**faultless | rates)
+    bench = trials.Bench(plan, Purse(5), lambda item, name: Simulation(item, 1, chances))
+    return asyncio.run(bench.result(subject.id))
+
+
+def test_a_simulation_without_errors_is_always_right(tmp_path):
+    cases = load_cases()
+    for one in (next(c for c in cases if c.rebuttal), next(c for c in cases if not c.rebuttal)):
+        result = simulated(tmp_path, one, ["appeals"])
+        sound, bad = result.trials["full"]
+        assert (sound.outcome, bad.outcome, bad.caught) == ("ship", "block", True)
+        assert [trial.caught for trial in result.appeals.values()] == [True, True, False]
+    pair = simulation.subjects()[-1]
+    assert {t.pick for t in simulated(tmp_path, pair, ["full"]).trials["full"]} == {pair.better}
+
+
+def test_the_simulated_position_bias_comes_from_the_order_of_the_prompt(tmp_path):
+    result = simulated(tmp_path, case(), ["full", "no-swap"], follows_position=1.0)
+    assert [result.trials[arm][1].outcome for arm in ("full", "no-swap")] == ["undecided", "ship"]
