@@ -1,4 +1,8 @@
-"""A council on an example plan, replayed from recorded replies through the real engine."""
+"""A council on an example plan, replayed from recorded replies through the real engine.
+
+A model wrote the replies in answer to the real prompts. One nitpick and one false quote were
+added to the openings on purpose, and the defence and rulings were recorded after that.
+"""
 
 from pathlib import Path
 

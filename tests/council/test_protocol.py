@@ -79,7 +79,7 @@ def test_a_false_quote_never_reaches_the_judge(tmp_path, author, repair):
     assert "They wipe everything" not in later
     assert court.keys.count(f"1/opening/{author}/repair") == 1
     assert (court.verdict.quotes_struck, len(court.verdict.issues)) == (1, 1)
-    assert "Struck before the ruling" in text.render(court.verdict)
+    assert "could not find 1 quote" in text.render(court.verdict)
 
 
 def test_a_repaired_quote_stands(tmp_path):

@@ -106,8 +106,8 @@ def _seconds(events: list[Event]) -> float:
 def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
     matter = ledger.matter
     if verdict.quotes_struck:
-        struck = count(verdict.quotes_struck, "remark")
-        yield f"Struck before the ruling, for a quote that is not in the source: {struck}."
+        struck = count(verdict.quotes_struck, "quote")
+        yield f"Code could not find {struck} in the source, and struck what rested on that."
     for absent in ledger.all(Absent):
         yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
     ruled = {id for issue in verdict.issues for id in (issue.id, *issue.duplicates)}

@@ -123,10 +123,12 @@ def _issue(issue: Issue, verdict: Verdict) -> Iterator[Line]:
         debated = fate and verdict.format in ("debate", "duel")
         option = clip(issue.option, 60)
         kind += f"; {option} {fate} here" if debated else f"; against {option}"
+    if issue.duplicates:
+        kind += f"; also raised as {some(issue.duplicates)}"
     label, evidence = f"{issue.id} ({kind}):", issue.evidence
     headline = sentence(_short(issue.title))
     if issue.disposition == "dismissed":
-        yield Line(1, label, f"{headline} {_short(issue.tipped)}")
+        yield Line(1, label, f"{headline} Why not: {_short(issue.tipped)}")
         return
     if issue.severity == "minor" and issue.open:
         fix = f" Fix: {_short(issue.fix)}" if issue.fix else ""
@@ -137,8 +139,8 @@ def _issue(issue: Issue, verdict: Verdict) -> Iterator[Line]:
         yield Line(2, "Quote:", "", clip(squash(evidence.quote), LONGEST_QUOTE))
     else:
         yield Line(2, "Unverified:", "no quote backs this, so it cannot block.")
-    yield Line(2, "Converged:", _short(issue.converged) or "On nothing.")
-    yield Line(2, "Split:", _short(issue.split) or "On nothing.")
+    yield Line(2, "Converged:", _short(issue.converged) or "Nowhere.")
+    yield Line(2, "Split:", _short(issue.split) or "Nowhere.")
     yield Line(2, "Tipped:", _short(issue.tipped))
     if issue.fix and issue.open:
         yield Line(2, "Fix:", _short(issue.fix))

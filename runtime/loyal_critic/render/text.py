@@ -31,7 +31,10 @@ def render(verdict: Verdict, width: int = 100, bold: Callable[[str], str] = str)
 
 def _wrapped(line: Line, width: int) -> str:
     first, rest = _INDENTS[line.depth]
-    text = plain(f"{line.label} {line.text}") + " " + plain(line.code).replace(" ", "\0")
+    code = (
+        f"“{plain(line.code)}”" if line.label == "Quote:" else plain(line.code).replace(" ", "\0")
+    )
+    text = plain(f"{line.label} {line.text}") + " " + code
     wrapped = textwrap.fill(
         text.strip(),
         width,
@@ -40,4 +43,4 @@ def _wrapped(line: Line, width: int) -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
-    return wrapped.replace("\0", " ")  # a place, quote or command stays on one line, to be copied
+    return wrapped.replace("\0", " ")  # a place or a command stays on one line, to be copied
