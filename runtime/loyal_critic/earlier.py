@@ -23,14 +23,19 @@ def named(name: str) -> Ledger:
 
 
 def latest_review(matter: Matter) -> Ledger | None:
-    """The last finished review of the same branch or files, in the same project."""
+    """The last finished review of the same branch or files, in the same project.
+
+    A branch's name outlives its work, so the two must also have a file in common.
+    """
+    names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
     for run in islice(store.runs(), LOOK_BACK if matter.identity else 0):
         try:
             ledger = run.ledger
         except NoVerdict:
             continue
         same = (ledger.matter.project, ledger.matter.identity) == (matter.project, matter.identity)
-        if same and ledger.terms.format == "review" and ledger.verdicts:
+        overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
+        if same and overlap and ledger.terms.format == "review" and ledger.verdicts:
             return ledger
     return None
 
@@ -38,14 +43,17 @@ def latest_review(matter: Matter) -> Ledger | None:
 def carried(earlier: Ledger, matter: Matter) -> Iterator[Claim]:
     """A quote that has gone does not strike its claim: the flaw may only have been reworded."""
     read, options = reader(matter.project), {option.name: option.id for option in matter.options}
-    unchanged = earlier.matter.exhibits == matter.exhibits
+    unchanged, verdict = _unchanged(earlier.matter, matter), earlier.verdicts[-1]
+    judged = {exhibit.name: exhibit.text for exhibit in earlier.matter.exhibits}
+    left_out = judged.keys() - {exhibit.name for exhibit in matter.exhibits}
     number = 0
-    for issue in earlier.verdicts[-1].issues:
+    for issue in verdict.issues:
         was = issue.evidence
-        if not issue.open or (options and issue.option not in options):
+        if not issue.open or issue.option not in (options or ("", verdict.winner)):
             continue
         now = evidence.check(Citation(was.path, was.line, was.quote), matter, read)
         gone = now.status != "verified" or (now.removed and not was.removed)
+        untouched = was.path in left_out and judged[was.path] == read(was.path)
         number += 1
         yield Claim(
             f"C{number}",
@@ -56,5 +64,14 @@ def carried(earlier: Ledger, matter: Matter) -> Iterator[Claim]:
             option=options.get(issue.option, ""),
             failure=issue.failure,
             severity=issue.severity,
-            carried="unchanged" if unchanged else "changed",
+            carried="unchanged" if unchanged or untouched else "changed",
         )
+
+
+def _unchanged(before: Matter, now: Matter) -> bool:
+    """Whether the work is the same, so that a dismissal cannot mean that anything was fixed."""
+
+    def work(matter: Matter) -> object:
+        return {e.name: e.text for e in matter.exhibits} or (matter.question, matter.brief)
+
+    return work(before) == work(now)

@@ -1,10 +1,13 @@
 """What a run is doing, in words, for a terminal or an MCP client."""
 
+from loyal_critic.core.composition import composition
 from loyal_critic.core.entries import Claim, Round
 from loyal_critic.core.events import Entered, Event, Failed, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, some
-from loyal_critic.formats.steps import Ask
+from loyal_critic.formats import next_step
+from loyal_critic.formats.steps import Ask, Calls
+from loyal_critic.render.outline import cost
 from loyal_critic.render.text import plain
 
 _DOING = {
@@ -39,6 +42,16 @@ def card(ledger: Ledger) -> str:
         f"{terms.format.capitalize()}{target}: {seats}; at most {limit}; "
         f"budget ${terms.budget_usd:g}; run {ledger.run}.{note}"
     )
+
+
+def now(ledger: Ledger) -> str:
+    """Who is being waited for, and what is spent so far, from the log alone."""
+    board, step = Board(), next_step(ledger)
+    for ask in step.asks if isinstance(step, Calls) else ():
+        board.update(ledger, ask)
+    so_far = composition(ledger)
+    spent = f"So far {count(so_far.calls, 'call')}, {cost(so_far)}."
+    return f"{board.summary()}. {spent}" if board.rows else spent
 
 
 class Board:

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 
 import jsonschema
 
-from support.script import QUIET, dutiful, hold, ruling_all, turn
+from support.script import QUIET, answer, dutiful, hold, opinion, ruled, ruling_all, turn
 
 
 def objecting(*objections, severity="blocker", holds=True, **ruling):
@@ -17,6 +17,16 @@ def objecting(*objections, severity="blocker", holds=True, **ruling):
         | {"*/cross/*": dutiful, "*/defence/*": dutiful}
         | {"*/ruling/*": ruling_all(severity, holds, **ruling)}
     )
+
+
+def recorded(objection, severity="blocker"):
+    """As `objecting`, for one objection and with no function in it, so that it can be a file."""
+    return QUIET | {
+        "1/opening/contrarian": turn(objection),
+        "*/cross/contrarian": turn(answers=[answer("C1", "sharpen")]),
+        "*/cross/*": turn(answers=[answer("C1")]),
+        "*/ruling/*": opinion(ruled("C1", severity)),
+    }
 
 
 def review(folder, script, **request):

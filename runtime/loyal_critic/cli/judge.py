@@ -105,6 +105,7 @@ def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> tuple["Ru
     from loyal_critic.cli import preview, watching
     from loyal_critic.convene import convene
     from loyal_critic.core.ledger import Ledger
+    from loyal_critic.core.lenses import is_trivial
     from loyal_critic.intake import Project
     from loyal_critic.request import Request
     from loyal_critic.store import Run
@@ -113,6 +114,8 @@ def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> tuple["Ru
     request = Request(format=kind, question=text, bounds=bounds, **given)
     stdin = sys.stdin.buffer if sys.stdin else None
     started, config = convene(request, Project.at(Path.cwd()), stdin=stdin)
+    if kind == "review" and is_trivial(started, config.lenses.values()):
+        click.echo("Note: this change is only a few lines, and may not need a review.", err=True)
     if dry_run:
         preview.show(Ledger(started), format)
         raise SystemExit(base.PASSES)

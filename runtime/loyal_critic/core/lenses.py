@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from loyal_critic.core.events import Started
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.rubric import Seat
 
 SAMPLE_CHARS = 400_000
 ENOUGH_SIGNALS = 3  # past this, what is at stake decides the order
 TRIVIAL_LINES = 4
+TRIVIAL_CHARS = 400
 
 _BY_STAKES = ("security", "architecture", "performance", "product", "maintainability")
 _WITHOUT_SIGNALS = ("product", "maintainability", "architecture", "security", "performance")
@@ -28,12 +30,15 @@ def ranked(matter: Matter, lenses: Iterable[Seat]) -> list[tuple[Seat, list[str]
     return sorted(found, key=place)
 
 
-def is_trivial(matter: Matter, lenses: Iterable[Seat]) -> bool:
-    """A change of a few lines, in which no lens finds anything of its own."""
-    if any(exhibit.kind != "change" for exhibit in matter.exhibits):
+def is_trivial(started: Started, lenses: Iterable[Seat]) -> bool:
+    """A change of a few lines, with no earlier issue open and nothing that calls for a lens."""
+    matter = started.matter
+    files = (*matter.exhibits, *matter.listed)
+    if started.entries or len(files) > TRIVIAL_LINES or any(not e.patch for e in matter.exhibits):
         return False
-    changed = (re.findall(r"^[+-](?!\+\+ |-- )", e.patch, re.MULTILINE) for e in matter.exhibits)
-    if sum(map(len, changed)) > TRIVIAL_LINES:
+    hunks = "\n".join(exhibit.patch.partition("\n@@")[2] for exhibit in matter.exhibits)
+    changed = re.findall(r"^[+-].*", hunks, re.MULTILINE)
+    if len(changed) > TRIVIAL_LINES or sum(map(len, changed)) > TRIVIAL_CHARS:
         return False
     return not any(signals for _, signals in ranked(matter, lenses))
 

@@ -1,0 +1,123 @@
+"""What the host asks the user before a review spends anything, and what is kept of it."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from loyal_critic import seating, store
+from loyal_critic.config import Config
+from loyal_critic.core import Frozen, lenses
+from loyal_critic.core.matter import Matter
+from loyal_critic.core.text import clip, some
+from loyal_critic.formats.roles import CONTRARIAN
+from loyal_critic.request import Request
+
+MOST_OPTIONS = 4  # of AskUserQuestion
+
+
+class Remembered(Frozen):
+    """It exists once a project has had the offer. Lenses are not kept: they follow the target."""
+
+    deep: bool = False
+
+
+class _Question(Frozen):
+    header: str
+    question: str
+    options: dict[str, str]  # descriptions by label, the recommended one first
+    several: bool = False
+
+
+def attended() -> bool:
+    """Whether anyone is there to answer. Claude Code's headless entry points begin with "sdk"."""
+    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    return not (headless or os.environ.get("CI"))
+
+
+def recall(project: str) -> Remembered | None:
+    with suppress(OSError, msgspec.DecodeError):  # at worst the offer is made again
+        return msgspec.json.decode(_file(project).read_bytes(), type=Remembered)
+    return None
+
+
+def remember(project: str, answer: Remembered) -> None:
+    with suppress(OSError):
+        store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        (path := _file(project)).parent.mkdir(mode=0o700, exist_ok=True)
+        path.write_bytes(msgspec.json.encode(answer))
+
+
+def _file(project: str) -> Path:
+    return store.home() / "projects" / f"{hashlib.sha256(os.fsencode(project)).hexdigest()}.json"
+
+
+def skipping(matter: Matter) -> str:
+    question = _Question(
+        "Review",
+        f"The change is only a few lines: {matter.target}. Skip the review?",
+        {"★ Skip it": "Nothing is spent", "Review anyway": "A few lines can hide a bug too"},
+    )
+    return _instructions([question], "If they skip it, stop. Otherwise call", "")
+
+
+def choices(request: Request, matter: Matter, config: Config) -> str:
+    questions = [_lenses(matter, config)]
+    how = (
+        " Leave `lenses` out if they took the starred lenses alone, and otherwise name every "
+        f"lens that they chose, from: {', '.join(config.lenses)}."
+    )
+    if request.deep is None and config.defaults.deep is None:
+        questions.append(_intensity(request.bounds.budget or config.defaults.budget))
+        how += " Set `deep` to true or false, as they chose."
+    return _instructions(questions, "Then call", how)
+
+
+def _lenses(matter: Matter, config: Config) -> _Question:
+    ranked = lenses.ranked(matter, (s for s in config.lenses.values() if s.name != CONTRARIAN))
+    quick, deep = seating.QUICK[0] - 1, seating.DEEP[0] - 1
+    names = [lens.name for lens, _ in ranked]
+    found = _found([signal for _, signals in ranked[:quick] for signal in signals])
+    starred = f"{found or 'For general work'}. A deep review adds {some(names[quick:deep])}"
+    options = {f"★ {' + '.join(names[:quick])}": starred}
+    for lens, signals in ranked[quick:][: MOST_OPTIONS - 1]:
+        options[lens.name] = _found(signals) or "Nothing in the target calls for it"
+    question = f"Which lenses should review {matter.target}? The contrarian always sits."
+    return _Question("Lenses", question, options, several=True)
+
+
+def _found(signals: list[str]) -> str:
+    return f"The target has: {some((clip(s, 24) for s in signals), 5)}" if signals else ""
+
+
+def _intensity(budget: float | None) -> _Question:
+    def size(shape: tuple[int, int], usual: float) -> str:
+        return f"{shape[0]} lenses x {shape[1]} rounds, at most ${budget or usual:g}"
+
+    options = {
+        "★ Quick": size(seating.QUICK, seating.BUDGET),
+        "Deep": size(seating.DEEP, seating.LARGE_BUDGET),
+    }
+    return _Question("Intensity", "How hard should they look? This project will keep it.", options)
+
+
+def _instructions(questions: list[_Question], then: str, how: str) -> str:
+    dialog = [
+        {
+            "header": q.header,
+            "question": q.question,
+            "multiSelect": q.several,
+            "options": [{"label": k, "description": text} for k, text in q.options.items()],
+        }
+        for q in questions
+    ]
+    return (
+        "Nothing has run or been spent yet. Ask the user with AskUserQuestion:\n\n"
+        f"{json.dumps({'questions': dialog}, ensure_ascii=False)}\n\n"
+        "Without that tool, show each question with its options as a numbered list, stars "
+        "included, and end your turn. Never answer for the user.\n"
+        f"{then} `review` again, with the same arguments and `answered: true`.{how}"
+    )

@@ -1,0 +1,151 @@
+"""The tools that start a lens review, and that look at or stop any run."""
+
+import asyncio
+from typing import Annotated
+
+from mcp.server.mcpserver import Context
+from mcp_types import CallToolResult
+from msgspec.structs import replace
+from pydantic import Field
+
+from loyal_critic import progress, results, session, store
+from loyal_critic.config import Config
+from loyal_critic.convene import convene
+from loyal_critic.core import lenses as matching
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Started, Stopped
+from loyal_critic.intake import NothingToReview
+from loyal_critic.render import markdown
+from loyal_critic.request import Bounds, Request
+from loyal_critic.server import common, offer, tasks
+from loyal_critic.store import Run
+
+AnyRun = Annotated[str | None, Field(description="A run's id. Leave out for the one going on.")]
+
+
+async def review(
+    ctx: Context,
+    question: Annotated[str, Field(description="The user's own words, unchanged, if any.")] = "",
+    brief: common.Brief = "",
+    files: common.Files = (),
+    passages: common.Passages = None,
+    diff: common.Diff = False,
+    base: common.Base = None,
+    lenses: Annotated[
+        tuple[str, ...],
+        Field(
+            description="Only those that the user names: security, performance, architecture, "
+            "product, maintainability, or one of their own."
+        ),
+    ] = (),
+    deep: Annotated[bool | None, Field(description="Only if the user says deep or quick.")] = None,
+    answered: Annotated[
+        bool, Field(description="True once the user has answered what this tool had you ask.")
+    ] = False,
+    compare: Annotated[
+        str | None,
+        Field(description='An earlier run, or "none". By default, the last review of this work.'),
+    ] = None,
+    web: common.Web = False,
+    rounds: common.Rounds = None,
+    budget: common.Budget = None,
+    model: common.Model = None,
+    judge: common.Model = None,
+) -> str | CallToolResult:
+    """Review a change, plan or design through lenses. With no target, it takes the branch.
+
+    It may first return a question to put to the user. A review takes minutes and spends real
+    money. If it starts a server-side task, whose id is the run's, call `status` once, show the
+    user that card, and end your turn. Show the verdict as it is when it comes; in a task
+    notification, &lt; &gt; and &amp; stand for their characters.
+    """
+    request = Request(
+        format="review",
+        question=question,
+        brief=brief,
+        files=files,
+        passages=passages or {},
+        diff=diff,
+        base=base,
+        lenses=lenses,
+        deep=deep,
+        compare=compare,
+        web=web,
+        rounds=rounds,
+        bounds=Bounds(model=model, judge=judge, budget=budget),
+    )
+    with common.errors():
+        try:
+            started = await asyncio.to_thread(_agree, request, answered)
+        except NothingToReview as nothing:
+            return f"{markdown.inline(str(nothing))} Nothing was spent."
+        if isinstance(started, str):
+            return started
+        if tasks.available(ctx):
+            return tasks.start(ctx, Run.create(started))
+        return await common.judged(ctx, started)
+
+
+def _agree(request: Request, answered: bool) -> Started | str:
+    """The run to start, or what to ask the user first."""
+    started, config = _convene(request)
+    if not offer.attended():
+        return started
+    matter, kept = started.matter, offer.recall(started.matter.project)
+    if answered and request.deep is not None:
+        offer.remember(matter.project, offer.Remembered(request.deep))
+    if not (answered or request.lenses):
+        if not request.deep and matching.is_trivial(started, config.lenses.values()):
+            return offer.skipping(matter)
+        if kept is None and not config.defaults.lenses:
+            offer.remember(matter.project, offer.Remembered())
+            return offer.choices(request, matter, config)
+    if kept and kept.deep and request.deep is None and config.defaults.deep is None:
+        return _convene(replace(request, deep=True))[0]
+    return started
+
+
+def _convene(request: Request) -> tuple[Started, Config]:
+    return convene(request, common.project(), confined=True)
+
+
+async def status(run: AnyRun = None) -> str:
+    """Say where a run stands: its card and stage, or its verdict. Never poll with this."""
+    with common.errors():
+        if run is None and not session.DRIVEN:
+            return "No run is going on here. `loyal-critic runs` lists the earlier ones."
+        return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else session.DRIVEN))
+
+
+def _standing(run: Run) -> str:
+    ledger = run.ledger
+    if run.running or _with_teammates(run):
+        return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
+    return markdown.render(results.standing(run))
+
+
+async def cancel(run: AnyRun = None) -> str:
+    """Stop a run, if the user asks. What was paid for is kept, and `resume` goes on from there."""
+    with common.errors():
+        if run is None and len(session.DRIVEN) != 1:
+            raise BadInput(f"Name the run. Going on here: {', '.join(session.DRIVEN) or 'none'}.")
+        found = store.find(run or next(iter(session.DRIVEN)))
+        live = _with_teammates(found)
+        stopped = await session.stop(found)
+        if live and not stopped:
+            found.append(Stopped("interrupted", "The run was cancelled."))
+        if (live or stopped) and not found.ledger.concluded:
+            teammates = " Now stop its teammates, with TaskStop." * live
+            return f"Cancelled run {found.id}. The `resume` tool goes on from here.{teammates}"
+        if found.running:
+            raise BadInput(f"Run {found.id} belongs to another process. Stop it there.")
+        return f"Run {found.id} was not going on, so there was nothing to cancel."
+
+
+def _with_teammates(run: Run) -> bool:
+    """A live debate goes on between its teammates while no process drives it."""
+    ledger = run.ledger
+    return ledger.terms.mode == "live" and not (ledger.verdicts or ledger.stopped)
+
+
+TOOLS = (review, status, cancel)
