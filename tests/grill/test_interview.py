@@ -231,6 +231,7 @@ def test_going_back_to_change_an_answer_reopens_only_what_depended_on_it(tmp_pat
     assert (asked(court).decision, asked(court).earlier) == ("a", "A")
     say(court, "Not A")
     assert (asked(court).decision, asked(court).number, asked(court).earlier) == ("b", 4, "B")
+    assert "reopened" in question.text(court.ledger)
     say(court, "same", "D")
     assert [line.text for line in court.verdict.decisions] == ["Not A", "B", "C", "D"]
 

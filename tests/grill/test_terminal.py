@@ -37,9 +37,9 @@ def test_piped_answers_end_in_exit_3_and_resume_ends_in_a_record_that_a_council_
     assert "--save 'my docs/record.md'" in first.stdout
     assert said() == ["b"] and not (tmp_path / "my docs").exists()
 
-    assert cli("grill", cwd=tmp_path, input="Sunday\n").returncode == 3
+    assert cli("grill", cwd=tmp_path, input=PLAN).returncode == 2  # no answers to the last one
     options = ("--save", "my docs/record.md", "--format", "json")
-    done = cli("resume", "last", *options, cwd=tmp_path, input="ok")
+    done = cli("resume", "last", *options, cwd=tmp_path, input="Sunday\nok")
     record = json.loads(done.stdout)
     assert (done.returncode, record["outcome"], record["rounds"]) == (0, "ready", 3)
     assert (tmp_path / "my docs/record.md").read_text().startswith("## Grill record: 🟢 ready")
@@ -53,6 +53,11 @@ def test_piped_answers_end_in_exit_3_and_resume_ends_in_a_record_that_a_council_
 def test_a_plan_on_standard_input_is_never_taken_for_answers(grill):
     done = grill("--format", "json", file="-", input=PLAN)
     assert (done.returncode, json.loads(done.stdout)["cause"], said()) == (3, "waiting", [])
+
+
+def test_a_path_given_as_the_text_is_the_plan(tmp_path):
+    done = cli("grill", "plan.md", "--dry-run", "--format", "json", cwd=project(tmp_path))
+    assert json.loads(done.stdout)["exhibits"] == ["plan.md"]
 
 
 def test_a_plan_that_is_not_ready_fails_only_the_stricter_gate(grill, tmp_path):
@@ -100,14 +105,15 @@ class Shell(Terminal):
 
 
 def test_a_whole_grill_in_a_terminal_survives_pastes_and_ctrl_c(api, tmp_path):
-    thinking, stalled = threading.Event(), threading.Event()
+    typed, thinking, stalled = (threading.Event() for _ in range(3))
     stalled.set()
 
     def model(request):
         if "then the rest" in request.user and stalled.is_set():
             thinking.set()
             return stall()
-        return seat(request).after(0.3)
+        assert "It depends" not in request.user or typed.wait(30)
+        return seat(request)
 
     api.model = model
     with Shell(project(tmp_path)) as shell:
@@ -119,6 +125,7 @@ def test_a_whole_grill_in_a_terminal_survives_pastes_and_ctrl_c(api, tmp_path):
         shell.press(*["Left"] * 4, "p", "Enter")
         wait_until(said)
         shell.enter("typed too soon")
+        typed.set()
 
         shell.asks("How soon?")
         shell.press("C-c")

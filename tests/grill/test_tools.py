@@ -93,6 +93,7 @@ def test_no_plan_or_the_same_plan_resumes_and_anything_else_starts_anew(
     assert "no unfinished grill" in call("grill", refused=True)
     second = ticket(call("grill_answer", **ticket(start()), answer="a"))
     assert ticket(call("grill")) == ticket(call("resume", run=second["run"])) == second
+    assert ticket(call("grill", question="Continue.")) == second
     assert ticket(start(question="grill me on the plan again")) == second
     assert ticket(start(files=[], passages={"our plan": PLAN})) == second
     assert "budget of 12, not 3" in call("grill", refused=True, questions=3)

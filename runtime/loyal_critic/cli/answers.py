@@ -35,6 +35,7 @@ def typed() -> Iterator[str]:
     @keys.add("enter")
     def send(event: KeyPressEvent) -> None:
         # Not every terminal marks a paste, but in one the next key has already come.
+        event.key_processor.feed_multiple(event.app.input.read_keys())
         if any(key.data.strip() for key in event.key_processor.input_queue):
             event.current_buffer.newline(copy_margin=False)
         else:

@@ -1,10 +1,11 @@
 """The grill in a terminal: questions on standard error, and the record on standard output."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
@@ -41,8 +42,8 @@ def grill(
 ) -> None:
     """Be interviewed on a plan until its decisions are made.
 
-    With no plan, it goes on with this project's unfinished grill. With no terminal, each line of
-    standard input is one answer.
+    In a terminal, with no plan, it goes on with this project's unfinished grill. With no
+    terminal, each line of standard input is one answer.
     """
     from loyal_critic import config, grills, session
     from loyal_critic.intake import Project
@@ -50,7 +51,10 @@ def grill(
     if save:
         grills.check_free(save)
     shown: dict[str, Any] = {"save": save, "format": format, "open_report": open_report}
-    if not any(given[name] for name in ("words", "files", "brief", "dry_run")):
+    if len(words := given["words"]) == 1 and os.path.isfile(words[0]):  # noqa: PTH113 (any text)
+        given |= {"words": (), "files": (*words, *given["files"])}
+    # A pipe does not resume by itself: it may hold a new plan, whose lines are no answers.
+    if _is_terminal(sys.stdin) and not any(map(given.get, ("words", "files", "brief", "dry_run"))):
         project = Project.at(Path.cwd())
         run = grills.latest(project)
         grills.check_questions(run, given["questions"])
@@ -85,7 +89,7 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
     from loyal_critic.render import question
 
     keyboard = sys.stderr if stdin_spent else sys.stdin
-    source = answers.typed() if keyboard and keyboard.isatty() else answers.piped()
+    source = answers.typed() if _is_terminal(keyboard) else answers.piped()
     try:
         verdict = _quietly(run, first)
         if verdict.cause == "waiting":
@@ -103,6 +107,10 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
         verdict = results.result(run)
     click.echo(err=True)
     return verdict
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def _quietly(run: "Run", work: "Work") -> "Verdict":

@@ -80,8 +80,10 @@ def news(ledger: Ledger) -> Iterator[str]:
 
 
 def _heading(ledger: Ledger, question: Question) -> str:
-    topic = Interview(ledger).decisions[question.decision].topic
-    again = " (follow-up)" if question.follow_up else ""
+    interview = Interview(ledger)
+    topic, again = interview.decisions[question.decision].topic, " (follow-up)" * question.follow_up
+    if question.earlier and question.decision not in interview.assessed:
+        again = " (reopened by a changed answer)"
     return f"Question {question.number} of about {question.of_about}{again}: {topic}"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from pydantic import Field
 from loyal_critic import grills, progress, results, session
 from loyal_critic.core.entries import Question
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.interview import gist
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.formats.grill import turn as turn_of
 from loyal_critic.render import markdown
@@ -18,6 +20,8 @@ from loyal_critic.render import question as asked
 from loyal_critic.request import Bounds, Request
 from loyal_critic.server import common
 from loyal_critic.store import Run
+
+_NO_PLAN = re.compile("|/?grill( me)?|continue|resume|(go|carry) on")
 
 
 async def grill(
@@ -55,7 +59,7 @@ async def grill(
     with common.errors():
         if save:
             return _save(run, save)
-        if run or not (question.strip() or files or passages or fresh):
+        if run or (_NO_PLAN.fullmatch(gist(question)) and not (files or passages or fresh)):
             found = grills.named(run) if run else grills.latest(common.project())
             return await _resume(ctx, found, request)
         return await _start(ctx, request, fresh=fresh)
@@ -143,7 +147,7 @@ def _save(name: str | None, given: str) -> str:
     record, root = results.result(grills.named(name)), common.project().root
     if record.status != "complete":
         raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
-    path = Path(os.path.realpath(root / given.replace("\0", "")))
+    path = Path(os.path.realpath(root / given)) if given.isprintable() else root
     inside = path.is_relative_to(root) and not given.startswith("~")
     if not inside or path.suffix != ".md" or "/." in f"/{path.relative_to(root).as_posix()}":
         raise BadInput(
