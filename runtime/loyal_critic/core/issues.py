@@ -55,9 +55,14 @@ def _same(one: Finding, other: Finding) -> bool:
 
 def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     worst = group[0]
+    # The judge writes out only one of a set of duplicates, and which one follows the order.
+    alike = [ruling for f in group if f.view == worst.view for ruling in f.rulings]
+    rulings = [*alike, *(ruling for finding in group for ruling in finding.rulings)]
+    if worst.disposition != "contested":
+        rulings[: len(alike)] = sorted(alike, key=lambda ruling: bool(ruling.same_as))
 
     def said(field: str) -> str:
-        return next((text for r in worst.rulings if (text := squash(getattr(r, field)))), "")
+        return next((text for r in rulings if (text := squash(getattr(r, field)))), "")
 
     tipped = said("tipped")
     if worst.disposition == "contested":

@@ -52,7 +52,7 @@ def _arguments(ledger: Ledger) -> Iterator[Ask]:
     for seat in dict.fromkeys(roles.advocate(ledger, claim) for claim in claims):
         own = [claim for claim in claims if roles.advocate(ledger, claim) == seat]
         ids = [claim.id for claim in own]
-        cruxes = {id: found[id].rulings[0].would_settle for id in ids}
+        cruxes = {id: " ".join(r.would_settle for r in found[id].rulings) for id in ids}
         yield argument.turn(ledger, seat, "rejoinder", shown=own, owed=ids, own=ids, cruxes=cruxes)
 
 
