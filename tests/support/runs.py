@@ -40,6 +40,7 @@ _SETTLED = {
     "because": "",
     "revises": None,
     "follow_up": "",
+    "recommended": "",
 }
 _DEBATE = {
     "framing/clerk": framing("Move", "Stay"),
