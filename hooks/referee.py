@@ -147,7 +147,7 @@ def before_message(desk: str, event: Json) -> Json | None:
         return decision("deny", permissionDecisionReason=NO_TICKET)
     letter = loads(read(sending))
     checked = {"to": to, "summary": letter["summary"], "message": letter["text"]}
-    return decision("allow", updatedInput=checked)
+    return decision(updatedInput=checked)
 
 
 def after_message(desk: str, event: Json) -> None:
@@ -185,17 +185,18 @@ def on_failure(desk: str) -> None:
 
 def on_stop(desks: list[str], event: Json) -> Json | None:
     """Only the lead can stop its teammates, so it is told, once, of any that outlast a debate."""
-    left = [desk for desk in desks if read(f"{desk}/over") == who(event) and cleared(desk)]
+    left = [desk for desk in desks if read(f"{desk}/over") == who(event)]
+    for desk in left:
+        clear(desk)
     names = ", ".join(map(os.path.basename, left))
     reason = f"The debate is over. Stop each of these teammates with TaskStop: {names}."
     return {"decision": "block", "reason": reason} if left else None
 
 
-def cleared(desk: str) -> bool:
+def clear(desk: str) -> None:
     import shutil
 
     shutil.rmtree(desk, ignore_errors=True)
-    return True
 
 
 def handle(event: Json) -> Json | None:
@@ -211,7 +212,7 @@ def handle(event: Json) -> Json | None:
             return (before_message if kind == "PreToolUse" else after_message)(desk, event)
     elif tool == "TaskStop":
         if desk := desk_named(desks, event["tool_input"].get("task_id")):
-            cleared(desk)
+            clear(desk)
     elif desk := desk_of(desks, event):
         if tool == "WebSearch":
             after_search(desk, event)

@@ -52,13 +52,22 @@ class Desk:
         written = self._read("caller")
         return msgspec.json.decode(written, type=Caller) if written else None
 
-    def seat_down(self, caller: Caller) -> None:
+    def give_to(self, caller: Caller) -> None:
         self._write("holder", caller.id)
         self._write("caller", msgspec.json.encode(caller).decode())
 
     @property
     def urls(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._read("urls").split()))
+
+    @property
+    def stirred(self) -> float:
+        """When the teammate last fetched its task, or searched."""
+        times = [0.0]
+        for name in ("owes", "nudged", "urls"):
+            with suppress(FileNotFoundError):
+                times.append((self._folder / name).stat().st_mtime)
+        return max(times)
 
     def owe(self) -> None:
         if not self.has("nudged"):  # one nudge for each thing that is owed

@@ -17,6 +17,7 @@ from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
 TIME_TO_JOIN = 3.0  # seconds from the start of the lead's wait, which follows its Agent calls
+PATIENCE = 3  # time-outs: the longest wait for a turn, however busy its teammate looks
 
 
 class Referee:
@@ -46,7 +47,7 @@ class Referee:
 
     async def verdict(self, watch: Watcher) -> Verdict:
         """Wait to the end. Cancelling the wait cancels the debate."""
-        self._watch, self._waiting_since = watch, time.monotonic()
+        self._watch, self._waiting_since = watch, time.time()
         self._announced.clear()
         return await self._task
 
@@ -105,20 +106,24 @@ class Referee:
                 self._tell(ledger, ask)
         if not asks or not self._desks:
             return
-        quiet = time.time() - ledger.events[-1].at
-        if self._waiting_since is None:
-            if quiet > 2 * ledger.terms.timeout:  # nobody is there to want more spent
-                engine.record(Stopped("interrupted", "The lead never waited for the debate."))
-            return
-        waited = time.monotonic() - self._waiting_since
-        present = team.members(self._lead.pid) if waited > TIME_TO_JOIN else None
+        if self._waiting_since is not None:
+            if why := self._mishap(ledger, asks, self._waiting_since):
+                turns.fall_back(engine, why)
+        elif time.time() - ledger.events[-1].at > PATIENCE * ledger.terms.timeout:
+            # Nobody is there to want more spent.
+            engine.record(Stopped("interrupted", "The lead never waited for the debate."))
+
+    def _mishap(self, ledger: Ledger, asks: list[Ask], waiting_since: float) -> str:
+        now, timeout = time.time(), ledger.terms.timeout
+        present = team.members(self._lead.pid) if now - waiting_since > TIME_TO_JOIN else None
         for desk in self._desks:
             if fate := _fate(desk, present):
-                turns.fall_back(engine, f"Teammate {desk.name} {fate}")
-                return
-        if min(quiet, waited) > ledger.terms.timeout:
-            late = Desk(ledger, asks[0].seat).name
-            turns.fall_back(engine, f"No turn came from {late} in {ledger.terms.timeout:g} s")
+                return f"Teammate {desk.name} {fate}"
+        asked = max(waiting_since, ledger.events[-1].at)
+        for desk in (Desk(ledger, ask.seat) for ask in asks):
+            if now > min(max(asked, desk.stirred) + timeout, asked + PATIENCE * timeout):
+                return f"No turn came from {desk.name} within the time-out of {timeout:g} s"
+        return ""
 
     def _tell(self, ledger: Ledger, news: Ask | Event) -> None:
         """Pass news on in the log's order, with what teammates have added from elsewhere."""

@@ -39,15 +39,17 @@ class Caller(Frozen):
         return False
 
 
-class _Process(Frozen):
+class _Process(msgspec.Struct):
     pid: int
 
 
-class _Member(Frozen):
+class _Member(msgspec.Struct):
     name: str
 
 
-class _Team(Frozen, rename="camel"):
+class _Team(msgspec.Struct, rename="camel"):
+    """As much of the client's own record as is needed."""
+
     lead_process: _Process
     members: list[_Member]
 

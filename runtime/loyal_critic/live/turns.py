@@ -88,7 +88,7 @@ def _desk_for(ledger: Ledger, key: str, caller: Caller | None) -> Desk:
         raise BadInput("Only a teammate takes turns. The lead waits, with debate_wait.")
     own = next((d for d in seated if (holder := d.holder) and holder.id == caller.id), None)
     if not own and not desk.holder:
-        desk.seat_down(caller)
+        desk.give_to(caller)
     elif own is not desk:
         raise BadInput("That key is another teammate's.")
     return desk

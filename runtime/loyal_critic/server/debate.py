@@ -25,6 +25,8 @@ RepairsForm = Annotated[
     list[Any] | None, WithJsonSchema(schema_of(Repairs)["properties"]["repairs"])
 ]
 
+_AWAITED = "This debate is already awaited. End your turn: its verdict will come by itself."
+
 _referees: dict[str, Referee] = {}  # by run
 
 
@@ -84,9 +86,10 @@ async def debate(
         if not lead or started.terms.mode != "live":
             return await common.judged(ctx, started)
         run = Run.create(started)
-        referee = _referees[run.id] = Referee(run, lead)
+        referee = Referee(run, lead)
         async with common.reporting(ctx, progress.card(run.ledger)) as watch:
             calls = await referee.spawn_calls(watch)
+    _referees[run.id] = referee
     return calls or await debate_wait(ctx, run.id, caller)
 
 
@@ -96,7 +99,7 @@ async def debate_wait(ctx: Context, run: common.RunName, caller: Stamp = None) -
         team.require_main(_caller(caller))
         found = store.find(run)
         if not (referee := _referees.pop(found.id, None)):
-            return markdown.render(results.result(found))
+            return _AWAITED if found.running else markdown.render(results.result(found))
         async with common.reporting(ctx) as watch:
             verdict = markdown.render(await referee.verdict(watch))
     if not referee.teammates:
