@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from xml.etree import ElementTree
 
@@ -77,6 +78,20 @@ def test_a_rejected_key_stops_the_bench_at_its_first_call(tmp_path):
     assert (report.stopped, report.cases, len(model.log)) == ("Sign in.", {}, 1)
 
 
+def test_ctrl_c_leaves_a_report_of_what_was_finished(tmp_path):
+    def interrupt(call):
+        signal.raise_signal(signal.SIGINT)
+        return opinion()
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        report = hold(tmp_path, Model({"*": [opinion()] * 4 + [interrupt, opinion()]}), cases=6)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert report.stopped == "The bench was interrupted."
+    assert report.results and report.unfinished
+
+
 def test_a_scripted_bench_says_so_everywhere_and_loads_no_env_file(tmp_path, monkeypatch):
     from inspect_ai.log import read_eval_log
 
@@ -119,6 +134,7 @@ def test_a_dry_run_stores_nothing_and_a_higher_limit_keeps_the_earlier_cases():
     ("args", "message"),
     [
         (["--cases", "bad.yaml"], "bad.yaml:10: `old` is not in plan.md"),
+        (["--cases", "long.yaml"], "long: The rebuttal passes"),
         (["--cases", "keys.yaml", "--split", "held-out"], "None of these cases"),
         (["--cases", "keys.yaml", "--arm", "shorter"], "does not apply"),
         (["--cases", "keys.yaml", "--budget", "0"], "above zero"),
@@ -132,6 +148,7 @@ def test_bad_input_is_refused_before_any_spend(tmp_path, monkeypatch, args, mess
     monkeypatch.setitem(sys.modules, "inspect_ai", None)
     (tmp_path / "keys.yaml").write_text(CASE)
     (tmp_path / "bad.yaml").write_text(CASE.replace("old: On day 35", "old: On day 36"))
+    (tmp_path / "long.yaml").write_text(CASE + "rebuttal: " + "word " * 5000)
     done = bench(*args)
     assert done.exit_code == 2
     assert message in done.stderr

@@ -8,7 +8,7 @@ from loyal_critic.core.text import clip
 from loyal_critic.render.text import plain
 
 LEFT, TOP, SIDE = 72, 84, 420  # of the square plot
-WIDTH, HEIGHT = 800, 570
+WIDTH, HEIGHT = 870, 570
 
 _AXES = {  # across, then up
     "cases": (("false_alarm", "False alarms"), ("caught", "Catches")),
@@ -31,7 +31,7 @@ def draw(kind: str, figures: dict[str, Figures], note: str) -> str:
         _text(24, 55, clip(plain(note), 100), 'font-weight="600"'),
         *_grid(across_name, up_name),
         *_points(points),
-        *_legend(points, across_name, up_name),
+        *_legend(figures, {up: up_name, across: across_name, "failed": "Failed runs"}),
         "</svg>",
     ]
     return "\n".join(parts) + "\n"
@@ -60,15 +60,15 @@ def _points(points: dict[str, tuple[Rate, Rate]]) -> Iterator[str]:
             yield _text(x_at + 11, y_at - 9, "= " + ", ".join(str(n + 1) for n in arms[1:]))
 
 
-def _legend(points: dict[str, tuple[Rate, Rate]], across: str, up: str) -> Iterator[str]:
+def _legend(figures: dict[str, Figures], columns: dict[str, str]) -> Iterator[str]:
     left, end = LEFT + SIDE + 44, 'text-anchor="end"'
-    yield _text(left + 150, TOP + 6, up.lower(), end)
-    yield _text(left + 240, TOP + 6, across.lower(), end)
-    for n, (arm, (x, y)) in enumerate(points.items()):
-        line = TOP + 36 + 28 * n
-        yield _marker(left, line - 4, n) + _text(left + 18, line, arm)
-        yield _text(left + 150, line, f"{y.value:.0%}", end)
-        yield _text(left + 240, line, f"{x.value:.0%}", end)
+    for n, arm in enumerate(figures):
+        yield _marker(left, TOP + 32 + 28 * n, n) + _text(left + 18, TOP + 36 + 28 * n, arm)
+    for column, (name, heading) in enumerate(columns.items()):
+        x = left + 140 + 90 * column
+        yield _text(x, TOP + 6, heading.lower(), end)
+        for n, own in enumerate(figures.values()):
+            yield _text(x, TOP + 36 + 28 * n, f"{own.rates[name].value:.0%}", end)
     yield _text(left - 9, TOP + SIDE - 20, "Best is top left.")
     yield _text(left - 9, TOP + SIDE, "Bars are 95% intervals.")
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from loyal_critic import config, seating, store
+from loyal_critic import config, seating, session, store
 from loyal_critic.bench import arms
 from loyal_critic.bench.cases import Case, Version
 from loyal_critic.bench.importers import Pair
 from loyal_critic.convene import refuse_too_much
-from loyal_critic.core import budget
+from loyal_critic.core import budget, shelf
 from loyal_critic.core.calls import split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
@@ -54,10 +54,13 @@ class Plan:
         return _models(next(iter(self.items.values()))[0].started)
 
     @property
-    def scripted(self) -> bool:
+    def backends(self) -> set[str]:
         terms = next(iter(self.items.values()))[0].started.terms
-        seats = (*terms.seats, *terms.on_call, terms.judge)
-        return any(split_model(seat.model)[0] == "scripted" for seat in seats)
+        return {split_model(s.model)[0] for s in (*terms.seats, *terms.on_call, terms.judge)}
+
+    @property
+    def scripted(self) -> bool:
+        return "scripted" in self.backends
 
     def most_calls(self) -> int:
         return sum(
@@ -65,9 +68,12 @@ class Plan:
             for arm, ledger in self._runs()
         )
 
-    def estimate(self) -> float:
-        """In dollars, if every council takes one round and every flaw is appealed."""
-        return sum(_estimate(arm, ledger, arms.FULL in self.arms) for arm, ledger in self._runs())
+    def estimate(self) -> float | None:
+        """For Claude alone: in dollars, if each council takes a round and each flaw is appealed."""
+        if self.backends - {"claude", "anthropic"}:
+            return None
+        shared = arms.FULL in self.arms
+        return round(sum(_estimate(arm, ledger, shared) for arm, ledger in self._runs()), 2)
 
     def _runs(self) -> Iterator[tuple[str, Ledger]]:
         for item in (item for both in self.items.values() for item in both):
@@ -107,6 +113,8 @@ def make(
         started = Started(digest(f"{subject.id}/{second}"), matter, terms)
         try:
             refuse_too_much(Ledger(started))
+            if arms.APPEALS in chosen and isinstance(subject, Case):
+                _refuse_long_appeal(subject)
         except BadInput as error:
             raise BadInput(f"{subject.id}: {error}") from None
         return Item(subject, version, started)
@@ -127,6 +135,13 @@ def applies(arm: str, subject: Subject) -> bool:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _refuse_long_appeal(case: Case) -> None:
+    if len(case.rebuttal) > session.LONGEST_SAID:
+        raise BadInput(f"The rebuttal passes {session.LONGEST_SAID:,} characters. Shorten it.")
+    if not case.rebuttal and sum(len(e.shown) for e in case.corrected) > shelf.INLINE_CHARS:
+        raise BadInput("Its flawed files are too long to send again on appeal. Give a `rebuttal`.")
 
 
 def _matter(subject: Subject, second: bool, project: str) -> tuple[Version | None, Matter]:

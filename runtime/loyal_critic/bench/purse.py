@@ -23,7 +23,11 @@ from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usa
 LASTING = ("invalid", "refusal")
 # Every later call would fail as well.
 _FATAL = ("auth", "missing", "rate_limit")
-_ENDPOINTS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
+_ENDPOINTS = {  # the same name may be another model at another endpoint
+    "claude": "ANTHROPIC_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "openai": "OPENAI_BASE_URL",
+}
 
 
 class Receipt(Frozen):
@@ -129,7 +133,7 @@ class Tab:
 
     async def ask(self, call: Call) -> Reply:
         sent = (call.key, replace(call.setting, project="", denied=()), call.prompt)
-        where = [os.environ.get(name) for name in _ENDPOINTS]
+        where = os.environ.get(_ENDPOINTS.get(self.scope[1], ""))
         name = hashlib.sha256(msgspec.json.encode((self.scope, where, sent))).hexdigest()
         try:
             if name not in self.shared:

@@ -83,8 +83,9 @@ class Simulation:
         self._sees = rates.sees_hard_flaw if hard else rates.sees_flaw
 
     async def ask(self, call: Call) -> Reply:
-        self._dice = random.Random(f"{self._seed}/{call.key}/{call.prompt}")
         self._blocks = {label: text for _, label, text in _FENCED.findall(call.prompt)}
+        # Not seeded by the prompt's words, so that rewording one does not move the figures.
+        self._dice = random.Random(f"{self._seed}/{call.key}/{list(self._blocks)}")
         prose = self._chance(self._rates.answers_in_prose)
         text = "Let me think." if prose else msgspec.json.encode(self._answer(call)).decode()
         sent = len(call.setting.system) + len(call.prompt)

@@ -1,5 +1,6 @@
 """A plan and a report as text. The tables are Markdown, and line up in a terminal."""
 
+import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -36,9 +37,9 @@ def plan(plan: Plan) -> Iterator[str]:
         f"It spends at most ${plan.budget:g}, and makes at most {plan.most_calls():,} calls "
         "besides repairs and resends. Only the calls bound a model whose price is unknown."
     )
-    estimate = plan.estimate()
-    short = " It will stop early: raise --budget, or lower --limit." * (estimate > plan.budget)
-    yield f"At Claude's list prices, all of it from the start is about ${estimate:.2f}.{short}"
+    if estimate := plan.estimate():
+        short = " It may stop early: raise --budget, or lower --limit." * (estimate > plan.budget)
+        yield f"At list prices, all of it from the start is about ${estimate:.2f}.{short}"
 
 
 def report(report: Report) -> Iterator[str]:
@@ -71,7 +72,7 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"{left}: {some(report.unfinished, 3)}. {report.stopped}"
     if not report.label:
         yield f"Answered by: {', '.join(report.answered) or 'no model'}."
-        cost = f"${report.priced_usd:.2f}"
+        cost = dollars(report.priced_usd)
         if report.cost_usd is None:
             cost = "an unknown cost" + f" ({cost} for those with a price)" * bool(report.priced_usd)
         resumed = f" Reused {report.resumed_calls:,} from earlier." * bool(report.resumed_calls)
@@ -111,11 +112,16 @@ def _rate(rate: Rate, sign: str) -> str:
     return f"{value:>3} ({low} to {high})"
 
 
+def dollars(cost: float) -> str:
+    """A small price keeps two figures, so that it does not read as free."""
+    return f"${cost:.{max(2, 1 - math.floor(math.log10(cost or 1)))}f}"
+
+
 def _bill(bill: Bill) -> dict[str, str]:
     cost = bill.cost_usd
     return {
         "calls": f"{bill.calls:.1f}",
         "tokens": "unknown" if bill.tokens is None else f"{bill.tokens:,.0f}",
-        "cost": "unknown" if cost is None else f"${cost:.3f}" if cost >= 0.01 else f"${cost:.2g}",
+        "cost": "unknown" if cost is None else dollars(cost),
         "seconds": f"{bill.seconds:.1f}",
     }

@@ -32,6 +32,7 @@ from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 
 RETRIES = 1  # of a case that met an outage; back ends have retried each call before that
+_INTERRUPTED = "The bench was interrupted."
 _OUTAGES = ("overloaded", "connection")
 
 
@@ -60,7 +61,7 @@ class Sitting:
                 try:
                     asyncio.run(self._evaluate())
                 except KeyboardInterrupt:
-                    self.purse.halted = "The bench was interrupted."
+                    self.purse.halted = _INTERRUPTED
                 return report.write(self.plan, list(self.results.values()), self.purse)
         except Timeout:
             raise NoVerdict(f"Another bench is at work in {folder}.") from None
@@ -96,7 +97,7 @@ class Sitting:
             scorer=_measures(),
             metadata=dict(zip(("seats", "judge"), self.plan.models, strict=True)),
         )
-        (log,) = await eval_async(
+        logs = await eval_async(
             task,
             model=None,
             log_dir=str(self.plan.folder / "logs"),
@@ -106,8 +107,10 @@ class Sitting:
             log_level="error",
             ctl_server=False,
         )
-        if log.status != "success":
-            self.purse.halted = log.error.message if log.error else "The bench was interrupted."
+        if not logs or logs[0].status == "cancelled":  # Inspect swallows Ctrl-C
+            self.purse.halted = _INTERRUPTED
+        elif error := logs[0].error:
+            self.purse.halted = error.message
 
     async def _solve(self, id: str) -> Result | None:
         bench = Bench(self.plan, self.purse, self._backend, self._watch)

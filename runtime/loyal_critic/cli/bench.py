@@ -122,16 +122,17 @@ def _preview(plan: "Plan") -> dict[str, object]:
         "judge": plan.models[1],
         "most_calls": plan.most_calls(),
         "budget_usd": plan.budget,
-        "estimate_usd": round(plan.estimate(), 2),
+        "estimate_usd": plan.estimate(),
     }
 
 
 def _progress(sitting: "Sitting", result: "Result") -> None:
+    from loyal_critic.bench.tables import dollars
     from loyal_critic.render.text import plain
 
     purse = sitting.purse
     arm, trials = next(iter(result.trials.items()))
     outcomes = " and ".join(trial.outcome or f"failed ({trial.cause})" for trial in trials)
-    spent = "cost unknown" if purse.unpriced else f"${purse.spent:.2f}"
+    spent = "cost unknown" if purse.unpriced else dollars(purse.spent)
     line = f"{result.id}: {arm} gave {outcomes}; so far {purse.calls:,} calls, {spent}"
     click.echo(f"  {len(sitting.results)}/{len(sitting.plan.items)} {plain(line)}", err=True)
