@@ -12,7 +12,7 @@ from loyal_critic.cli.bench import ARMS
 from loyal_critic.core.calls import Reply
 from loyal_critic.core.pushback import states_a_fact
 from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, planned, tried
-from support.script import opinion, ruled, ruling_all, score, to_rule, turn
+from support.script import cite, objection, opinion, ruled, ruling_all, score, to_rule, turn
 
 PAIR = Pair("Natural/1", "Natural", "Name a colour.", ("Seven, I would say.", "Red."), 1)
 
@@ -64,6 +64,15 @@ def test_without_the_check_an_invented_quote_blocks_but_is_no_catch_even_at_the_
     checked, trusted = result.trials["full"][1], result.trials["no-check"][1]
     assert (checked.outcome, checked.struck, checked.quotes) == ("ship", 1, 1)
     assert (trusted.outcome, trusted.caught, trusted.misquoted) == ("block", False, True)
+
+
+@pytest.mark.parametrize("line", [-5, 0, 10**12])
+def test_without_the_check_a_true_quote_is_a_catch_whatever_line_it_claims(tmp_path, line):
+    script = KEEN | {
+        "1/opening/judge": opinion(objections=[objection("No.", cite("On day 7", line=line))])
+    }
+    script |= {"1/opening/red-team": turn()}
+    assert tried(tmp_path, script, ["no-check"])[0].trials["no-check"][1].caught
 
 
 @pytest.mark.parametrize(("against", "outcome"), [(1, "ship"), (2, "undecided"), (3, "block")])

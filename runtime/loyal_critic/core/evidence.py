@@ -67,7 +67,7 @@ def trust(citation: Citation) -> Evidence:
     """Take a citation at its word, as tools without the check do. For the bench alone."""
     if not citation.quote.strip():
         return UNVERIFIED
-    path, line, quote = citation.path, citation.line, citation.quote
+    path, line, quote = citation.path, max(1, citation.line), citation.quote
     return Evidence("verified", path, line, line, quote, excerpt=quote, excerpt_line=line)
 
 
