@@ -64,9 +64,18 @@ def _conclusion(verdict: Verdict) -> Iterator[Line]:
         yield Line(0, f"Since run {verdict.compared_with}:", history(verdict))
     if verdict.conditions:
         yield Line(0, "Conditions:")
-        yield from (Line(1, "", _short(condition)) for condition in verdict.conditions)
+        yield from (Line(1, "", _short(condition)) for condition in _conditions(verdict))
     advice, command, rest = verdict.next_step.partition("loyal-critic ")
     yield Line(0, "Next:", advice, command + rest)
+
+
+def _conditions(verdict: Verdict) -> list[str]:
+    """Each issue has its fix, so a long list is not given twice."""
+    first, *rest = verdict.conditions
+    if len(rest) < 2 or verdict.format == "grill":
+        return [first, *rest]
+    ids = (condition.split()[0].rstrip(":") for condition in rest)
+    return [first, f"The fixes for {some(ids)}, below."]
 
 
 def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
@@ -128,7 +137,7 @@ def _issue(issue: Issue, verdict: Verdict) -> Iterator[Line]:
     label, evidence = f"{issue.id} ({kind}):", issue.evidence
     headline = sentence(_short(issue.title))
     if issue.disposition == "dismissed":
-        yield Line(1, label, f"{headline} Why not: {_short(issue.tipped)}")
+        yield Line(1, label, f"{headline} Ruling: {_short(issue.tipped)}")
         return
     if issue.severity == "minor" and issue.open:
         fix = f" Fix: {_short(issue.fix)}" if issue.fix else ""
