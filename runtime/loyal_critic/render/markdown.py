@@ -10,19 +10,31 @@ from loyal_critic.render.text import plain
 
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
 _CODE = re.compile(
-    r"(?<!`)`(?P<span>[^`]+)`(?!`)"
-    r"|(?P<live>(?:\b(?:https?|ftp)://|www\.|[\w.+/-]{0,80}(?:@(?=\w)|#(?=\d))|\bGH-(?=\d))"
-    r"[^\s`]*[^\s`.,;:!?)”])",
+    r"(?<!`)`(?P<span> *[^` ][^`]*)`(?!`)"
+    r"|(?P<live>(?:[a-z]{0,20}:?//|www\.|[\w.+/-]{0,80}(?:@|#(?=\d))|GH-(?=\d))"
+    r"[^\s`]*[^\s`.,;:!?)”]"
+    r"|[a-z]{0,20}://|www\.)",  # even alone, or the link would swallow a code span's backtick
     re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
+_MARKUP_AND_MATH = re.compile(rf"\$|{_MARKUP.pattern}")
+_BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$)|^/)")  # "/" starts a bot's command
+
+LONGEST_COMMENT = 65_000  # characters that GitHub takes, less room for a caller's own line
 
 
 def render(verdict: Verdict) -> str:
+    whole = _document(verdict, deepest=2)
+    if len(whole) <= LONGEST_COMMENT:
+        return whole
+    note = "To fit a comment, the details of each issue are left out. The report has them."
+    return f"{_document(verdict, deepest=1)}\n{note}\n"
+
+
+def _document(verdict: Verdict, deepest: int) -> str:
     blocks = [f"## {inline(outline.title(verdict))}"]
     for heading, lines in outline.sections(verdict):
-        blocks += [f"### {heading}", _lines(lines)]
+        blocks += [f"### {heading}", _lines(line for line in lines if line.depth <= deepest)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -35,12 +47,13 @@ def decisions(verdict: Verdict) -> str:
 def inline(text: str) -> str:
     """Anyone's text as one line of Markdown that shows that text and does nothing else."""
     text, done = plain(text), 0
+    markup = _MARKUP_AND_MATH if text.count("$") > 1 else _MARKUP
     pieces: list[str] = []
     for match in _CODE.finditer(text):
-        between = _MARKUP.sub(r"\\\g<0>", text[done : match.start()])
+        between = markup.sub(r"\\\g<0>", text[done : match.start()])
         pieces += [between or " " * bool(pieces), code(match["span"] or match["live"])]
         done = match.end()
-    written = "".join(pieces) + _MARKUP.sub(r"\\\g<0>", text[done:])
+    written = "".join(pieces) + markup.sub(r"\\\g<0>", text[done:])
     return _BLOCK_START.sub(r"\1\\\2", written)
 
 
