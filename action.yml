@@ -1,0 +1,90 @@
+name: Loyal Critic
+description: Review a pull request through adversarial lenses, and fail on an upheld blocker.
+branding:
+  icon: eye
+  color: gray-dark
+
+inputs:
+  anthropic-api-key:
+    description: The key that pays for the review.
+    required: true
+  base:
+    description: Review everything since the merge base with this. By default, the pull request's base.
+    default: ""
+  lenses:
+    description: Lenses, separated by commas or spaces. By default, the best match.
+    default: ""
+  deep:
+    description: '"true" for 5 lenses x 3 rounds, in place of 3 x 2.'
+    default: "false"
+  brief:
+    description: Facts, constraints and priorities that the change does not show.
+    default: ""
+  fail-on:
+    description: The mildest outcome that fails the step, block or revise. By default, block.
+    default: ""
+  budget:
+    description: The most to spend, in US dollars. By default 5, or 15 if deep.
+    default: ""
+  model:
+    description: The lenses' model.
+    default: ""
+  judge:
+    description: The judge's model.
+    default: ""
+  working-directory:
+    description: The checkout to review.
+    default: "."
+
+outputs:
+  outcome:
+    description: ship, revise, undecided, block, nothing_to_review or incomplete.
+    value: ${{ steps.review.outputs.outcome }}
+  json:
+    description: The path of the verdict as JSON.
+    value: ${{ steps.review.outputs.json }}
+  markdown:
+    description: The path of the verdict as Markdown, fit for a comment.
+    value: ${{ steps.review.outputs.markdown }}
+  sarif:
+    description: The path of the verdict as SARIF. Empty if there is no verdict.
+    value: ${{ steps.review.outputs.sarif }}
+  report:
+    description: The path of the HTML report. Empty if no run began.
+    value: ${{ steps.review.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.11"
+        update-environment: false
+
+    # -I keeps Python from importing anything out of the checkout under review.
+    - name: Install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/loyal-critic-venv"
+        "$RUNNER_TEMP/loyal-critic-venv/bin/python" -I -m pip install --quiet \
+          --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
+
+    - id: review
+      name: Review
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_LENSES: ${{ inputs.lenses }}
+        INPUT_DEEP: ${{ inputs.deep }}
+        INPUT_BRIEF: ${{ inputs.brief }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_JUDGE: ${{ inputs.judge }}
+      run: |
+        "$RUNNER_TEMP/loyal-critic-venv/bin/python" -I "$GITHUB_ACTION_PATH/action/review.py"

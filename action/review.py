@@ -1,0 +1,83 @@
+"""The GitHub Action's review step: inputs from the environment, results as files and outputs."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from loyal_critic.cli.base import BAD_INPUT, NO_VERDICT
+from loyal_critic.core.verdict import NoRun, Verdict
+from loyal_critic.render import markdown, sarif
+
+
+def given(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def options() -> Iterator[str]:
+    """Each as --name=value, so that no value can pass for an option."""
+    target = os.environ.get("GITHUB_BASE_REF")
+    if base := given("base") or (target and f"origin/{target}"):
+        yield f"--base={base}"
+    yield from (f"--lens={lens}" for lens in given("lenses").replace(",", " ").split())
+    for name in ("brief", "fail-on", "budget", "model", "judge"):
+        if given(name):
+            yield f"--{name}={given(name)}"
+    if given("deep").lower() == "true":
+        yield "--deep"
+
+
+def review() -> tuple[Verdict | NoRun, int]:
+    if given("deep").lower() not in ("true", "false", ""):
+        return NoRun(status="incomplete", reason="`deep` must be true or false."), BAD_INPUT
+    command = [sys.executable, "-I", "-m", "loyal_critic", "review", "--format=json", *options()]
+    token = secrets.token_hex()  # the runner obeys ::commands::, and progress quotes others' text
+    print(f"::stop-commands::{token}", flush=True)
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=sys.stdout, check=False
+    )
+    print(f"\n::{token}::")
+    try:
+        result = json.loads(done.stdout)
+    except ValueError:  # a crash exits 1 too, and must not pass for a failed gate
+        code = BAD_INPUT if done.returncode == BAD_INPUT else NO_VERDICT
+        return NoRun(status="incomplete", reason="No verdict: the step's log has the cause."), code
+    shape: type[Verdict | NoRun] = Verdict if result["run"] else NoRun
+    return msgspec.convert(result, shape), done.returncode
+
+
+def publish(result: Verdict | NoRun) -> None:
+    if isinstance(result, Verdict):  # the report's path means nothing off the runner
+        report, text = result.report, markdown.render(msgspec.structs.replace(result, report=None))
+    else:
+        report, text = None, markdown.inline(result.reason) + "\n"
+    files = {"json": msgspec.json.encode(result).decode(), "markdown": text}
+    if result.status != "incomplete":  # uploading a failure could close every open alert
+        files["sarif"] = json.dumps(sarif.render(result))
+
+    folder = Path(tempfile.mkdtemp(prefix="loyal-critic-", dir=os.environ["RUNNER_TEMP"]))
+    outputs = {"outcome": result.outcome or result.status, "report": report or ""}
+    for name, content in files.items():
+        path = folder / f"verdict.{name.replace('markdown', 'md')}"
+        path.write_text(content, "utf-8")
+        outputs[name] = str(path)
+    append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
+    append("GITHUB_STEP_SUMMARY", text)
+    print(f"Outcome: {outputs['outcome']}. The job's summary has the rest.")
+
+
+def append(variable: str, text: str) -> None:
+    with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+if __name__ == "__main__":
+    verdict, code = review()
+    publish(verdict)
+    sys.exit(code)
