@@ -20,7 +20,7 @@ from loyal_critic.request import Bounds, Request
 from loyal_critic.server import common, offer, tasks
 from loyal_critic.store import Run
 
-AnyRun = Annotated[str | None, Field(description="A run's id. Leave out for the one going on.")]
+AnyRun = Annotated[str | None, Field(description="A run's whole id, if you have been told it.")]
 
 
 async def review(
