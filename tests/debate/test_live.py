@@ -61,7 +61,7 @@ def assert_nobody_is_left(lead, *killed):
     """The client keeps the name of a teammate that was killed."""
     wait_until(lambda: (teams.members(lead.pid) or {"unread"}) <= {"team-lead", *killed})
     wait_until(lambda: len(lead.panes()) == 1 and not teammate_processes())
-    assert not any((store.home() / "live").iterdir())
+    wait_until(lambda: not any((store.home() / "live").iterdir()))
 
 
 def heard_by(team, stance):

@@ -25,7 +25,7 @@ class Caller(Frozen):
 
     @property
     def is_main(self) -> bool:
-        in_pane = not self.attended and _interactive() and members(self.pid) is None
+        in_pane = not self.attended and _interactive() and _flag_on() and members(self.pid) is None
         return not (self.inner or in_pane)
 
     @property
