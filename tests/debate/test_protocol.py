@@ -217,7 +217,7 @@ def test_a_win_is_narrow_if_the_two_orders_disagree(tmp_path):
     script = {"*/ruling/forward": ruling(postgres=1), "*/ruling/reversed": ruling(redis=1)}
     verdict = debate(tmp_path, script).verdict
     assert (verdict.winner, verdict.narrow) == ("Redis", True)
-    assert "Redis (narrow, simulated)" in markdown.render(verdict)
+    assert "“Redis” wins (narrow, simulated)" in markdown.render(verdict)
 
 
 def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_path):
@@ -225,8 +225,11 @@ def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_pa
         return judge(call.prompt) | {"claims": [ruled("C1", holds=False), ruled("C2", "major")]}
 
     shown = markdown.render(debate(tmp_path, {"*/ruling/*": upholds_one}).verdict)
-    for part in ("Redis broke here", "Postgres survived here", "C2: Fall back", "(fit 18/18, "):
-        assert part in shown
+    broke, survived = shown.partition("What broke")[2].split("What survived")
+    assert "C2 (major, upheld; against “Redis”)" in broke
+    assert "C1 (dismissed; against “Postgres”)" in survived
+    assert "C2: Fall back" in shown
+    assert "(fit 18/18, " in shown
     assert "Round 1 for redis" not in shown
 
 

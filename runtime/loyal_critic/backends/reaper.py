@@ -23,7 +23,7 @@ def room() -> asyncio.Semaphore:
 
 @asynccontextmanager
 async def reaped(
-    command: Sequence[str | Path],
+    command: Sequence[str],
     env: Mapping[str, str],
     scratch: Path,
     cwd: Path | None = None,

@@ -45,6 +45,7 @@ def composition(ledger: Ledger) -> Verdict:
         next_step="",
         quotes_struck=sum(entry.evidence.status == "false" for entry in cited),
         question=matter.question,
+        motion=matter.motion,
         judged=matter.target or some(e.name for e in matter.exhibits) or "the question alone",
         seats=tuple(_members(ledger)),
         mode=_mode(ledger),

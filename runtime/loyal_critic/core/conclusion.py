@@ -104,11 +104,11 @@ def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
     alone = [findings.leaders(findings.standings(ledger, [card])) for card in cards]
     narrow = any([s.option for s in leading] != [winner.option] for leading in alone)
     conditions = _conditions(against[winner.name])
-    next_step = "Meet the conditions, then go ahead." if conditions else "Go ahead."
+    next_step = "Go with it, on those conditions." if conditions else "Go with it."
     if verdict.fails("block"):
-        next_step = "Do not go ahead until the blocker against it is dealt with."
+        next_step = "Do not act on it until the blocker against it is dealt with."
     elif narrow:
-        next_step = "Check the crux before you commit. " + next_step.replace("Go", "Then go", 1)
+        next_step = "The two orders disagreed, so check the crux before you commit."
     return replace(
         verdict,
         outcome="decided",
@@ -123,12 +123,13 @@ def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
 
 
 def _why_it_wins(winner: Standing, second: Standing) -> str:
-    score = f"{winner.total} points to {second.total}"
+    full = sum(merit.out_of for merit in winner.merits)
+    score = f"{winner.total} points to {second.total}, out of {full}"
     if winner.total + winner.deducted <= second.total + second.deducted:
-        return f"{score}, after {second.name} lost {second.deducted} for refuted claims."
+        return f"{score}, after “{second.name}” lost {second.deducted} for refuted claims."
     pairs = zip(winner.merits, second.merits, strict=True)
     lead, _ = max(pairs, key=lambda pair: pair[0].points - pair[1].points)
-    return f"{score}, most of all on {lead.id}: {sentence(lead.reason)}"
+    return f"{score}. Its largest lead is on {lead.id}: {sentence(lead.reason)}"
 
 
 def _facts(ledger: Ledger) -> tuple[Fact, ...]:

@@ -153,6 +153,7 @@ class Verdict(Frozen, kw_only=True):
     first_reading: str | None = None  # the label that the judge alone would have given
 
     question: str
+    motion: str = ""  # of a debate
     judged: str
     seats: tuple[Member, ...]
     mode: Mode

@@ -85,6 +85,7 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
         owed=list(dict.fromkeys(owed)),
         own=[claim.id for claim in claims.values() if claim.seat == seat.name],
         positions=[(other.title, said[other.name]) for other in opponents],
+        opening=next(s.text for s in ledger.all(Statement) if s.seat == seat.name),
         number=ledger.round.number,
     )
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import outline
-from loyal_critic.render.outline import Line
+from loyal_critic.render import debated, outline
+from loyal_critic.render.lines import Line
 from loyal_critic.render.text import plain
 
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
@@ -40,7 +40,7 @@ def _document(verdict: Verdict, deepest: int) -> str:
 
 def decisions(verdict: Verdict) -> str:
     """A grill's decisions alone, as an exhibit for a council."""
-    lines = (f"- {line.label} {line.text} {line.code}" for line in outline.decisions(verdict))
+    lines = (f"- {line.label} {line.text} {line.code}" for line in debated.decisions(verdict))
     return "\n".join(line.strip() for line in lines) + "\n"
 
 

@@ -9,8 +9,8 @@ from loyal_critic.core.entries import Assessed, Decision, Question, Said
 from loyal_critic.core.interview import LETTERS, RECOMMENDED, Interview, gist, steering
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, sentence
+from loyal_critic.render.lines import LONGEST
 from loyal_critic.render.markdown import inline
-from loyal_critic.render.outline import LONGEST
 from loyal_critic.render.text import plain
 
 HOW = "Answer in your own words, or say: ok (as recommended), don't know, skip, back, stop."

@@ -9,7 +9,7 @@ from loyal_critic import __version__
 from loyal_critic.core.text import clip, sentence
 from loyal_critic.core.verdict import Issue, Location, NoRun, Verdict
 from loyal_critic.render import markdown
-from loyal_critic.render.outline import LONGEST, LONGEST_QUOTE
+from loyal_critic.render.lines import LONGEST, LONGEST_QUOTE
 from loyal_critic.render.text import plain
 
 Json = dict[str, Any]

@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Callable
 
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render.outline import Line, sections, title
+from loyal_critic.render.lines import Line
+from loyal_critic.render.outline import sections, title
 
 # Control characters and direction overrides, which could rewrite what is on the screen.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -41,7 +41,7 @@ async def launch(setting: Setting | None, *command: str) -> AsyncIterator[Child]
         cwd, flags = _furnish(folder, setting)
         env = client.environment(user) | {"PWD": str(cwd), "CLAUDE_CODE_TMPDIR": str(folder)}
         settings = client.settings_flag(folder, user, setting.denied if setting else ())
-        argv = (client.client_path(), *client.ISOLATION, settings, *flags, *command)
+        argv = [str(client.client_path()), *client.ISOLATION, settings, *flags, *command]
         stderr = stack.enter_context((folder / "stderr").open("wb"))
         process = await stack.enter_async_context(reaped(argv, env, folder, cwd, stderr))
         yield Child(process, folder, cwd, env)
