@@ -55,8 +55,7 @@ def build(source: Path, python: Path) -> None:
     base, folder = _base_python(), python.parents[1]
     places.discard(folder)
     try:
-        _make_venv(base, folder)
-        _pip_install(source, python)
+        _pip_install(_make_venv(base, python), python, source)
         prove(python)
         (folder / lease.MARK).touch()
     except BaseException:
@@ -104,8 +103,12 @@ def _base_python() -> Path:
     )
 
 
-def _make_venv(base: Path, folder: Path) -> None:
-    fine, said = _run(base, "-I", "-m", "venv", str(folder))
+def _make_venv(base: Path, python: Path) -> Path:
+    """Returns the Python whose pip is to fill it. A pip of its own takes seconds, and Debian's
+    python3-venv, so it gets one only if the base has none that will do."""
+    folder = python.parents[1]
+    lends_pip = _run(base, *_PIP, "--python", str(base), "--version")[0]
+    fine, said = _run(base, "-I", "-m", "venv", *["--without-pip"] * lends_pip, str(folder))
     if not fine and re.search(r"No module named '?(venv|ensurepip)|ensurepip is not", said):
         raise SetupFailed(
             f"{base} lacks Python's venv module. On Debian and Ubuntu, run "
@@ -113,10 +116,13 @@ def _make_venv(base: Path, folder: Path) -> None:
         )
     if not fine:
         raise SetupFailed(f"Could not make an environment in {folder}:\n{_end(said, 4)}")
+    return base if lends_pip else python
 
 
-def _pip_install(source: Path, python: Path) -> None:
-    fine, said = _run(python, *_PIP, *_INSTALL, "-c", "constraints.txt", ".[openai]", cwd=source)
+def _pip_install(installer: Path, python: Path, source: Path) -> None:
+    into = () if installer == python else ("--python", str(python))
+    wanted = ("-c", "constraints.txt", ".[openai]")
+    fine, said = _run(installer, *_PIP, *into, *_INSTALL, *wanted, cwd=source)
     if fine:
         return
     if "No space left" in said:

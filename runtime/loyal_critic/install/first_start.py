@@ -24,11 +24,10 @@ def main(step: str) -> None:
 
 def serve(source: Path, home: Path) -> None:
     """Become the server. Until that is installed, answer in its place."""
-    python = environment.python_for(source, home)
-    if environment.is_ready(python) or StandIn(Build(source), _tools(source)).serve():
-        # The source may have been updated during the wait.
-        python = python if python.exists() else environment.python_for(source, home)
-        os.execv(python, environment.argv(python, "serve"))
+    while not environment.is_ready(python := environment.python_for(source, home)):
+        if not StandIn(Build(source), _tools(source)).serve():
+            return
+    os.execv(python, environment.argv(python, "serve"))
 
 
 def announce(source: Path, home: Path) -> None:

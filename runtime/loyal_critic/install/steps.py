@@ -17,23 +17,18 @@ Say = Callable[[str], None]
 def install(say: Say, source: Path | None = None, *, enable_teams: bool = False) -> Path:
     """From a checkout into a private environment, or else with this Python. Returns the Python."""
     with _alone():
-        # Whatever can be refused is refused before the download.
-        plugin.check_free(places.plugin())
         if enable_teams:
-            teams.read()
-        python = _private_python(say, source) if source else _this_python()
-        _remember([*_plugins(), places.plugin()])
-        edits = plugin.place(places.plugin(), python)
-        say(f"Installed Loyal Critic {__version__} in {places.plugin()}.")
-        typed, advice = _place_command(python)
-        for note in (*edits, *clashes.of_plugin(), *clashes.of_skills(), *advice):
-            say(note)
-        environment.prune(places.data(), _pythons())
+            teams.read()  # whatever can be refused is refused before the download
+        if source or not Path(sys.prefix).is_relative_to(places.claude() / "plugins"):
+            plugin.check_free(places.plugin())
+            python = _private_python(say, source) if source else _this_python()
+            _place(say, python)
+        else:
+            python = Path(sys.executable)
+            say("This copy came from a marketplace, so Claude Code keeps it installed.")
         if enable_teams:
             teams.enable()
             say("Agent teams are on, so debates can be live.")
-    skills = ", ".join(f"/{name}" for name in clashes.our_skills())
-    say(f"Start Claude Code afresh for {skills}. To check the set-up: {typed} doctor")
     return python
 
 
@@ -87,6 +82,18 @@ def _starts(python: Path) -> bool:
 def _this_python() -> Path:
     environment.prove(python := Path(sys.executable))
     return python
+
+
+def _place(say: Say, python: Path) -> None:
+    _remember([*_plugins(), places.plugin()])
+    edits = plugin.place(places.plugin(), python)
+    say(f"Installed Loyal Critic {__version__} in {places.plugin()}.")
+    typed, advice = _place_command(python)
+    environment.prune(places.data(), _pythons())
+    for note in (*edits, *clashes.of_plugin(), *clashes.of_skills(), *advice):
+        say(note)
+    skills = ", ".join(f"/{name}" for name in clashes.our_skills())
+    say(f"Start Claude Code afresh for {skills}. To check the set-up: {typed} doctor")
 
 
 def _place_command(python: Path) -> tuple[str, list[str]]:
