@@ -157,7 +157,7 @@ def test_in_a_web_debate_each_side_checks_the_others_top_three_claims(tmp_path):
 def test_a_refuted_claim_lowers_the_score_in_code(tmp_path):
     verdict = on_the_web(tmp_path, checks("refuted", link(URL), (URL,))).verdict
     assert verdict.winner == "Postgres"
-    assert "Redis lost" in verdict.reason
+    assert "“Redis” lost 8" in verdict.reason
 
 
 @pytest.mark.parametrize("result", ["confirmed", "refuted"])

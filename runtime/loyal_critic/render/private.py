@@ -34,9 +34,9 @@ def hide(ledger: Ledger, verdict: Verdict, folder: Path) -> tuple[Ledger, Verdic
         found = any(path in text for path in shown)  # far quicker than the pattern
         return pattern.sub(lambda match: shown[match[0]], text) if found else text
 
-    plain = _each_text(msgspec.to_builtins((ledger.events, verdict)), elide)
-    events, verdict = msgspec.convert(plain, tuple[list[Event], Verdict])
-    return Ledger(events[0], events[1:]), verdict
+    plain = _each_text(msgspec.to_builtins((ledger.events[0], ledger.events[1:], verdict)), elide)
+    started, events, verdict = msgspec.convert(plain, tuple[Started, list[Event], Verdict])
+    return Ledger(started, events), verdict
 
 
 def _is_deep(path: Path) -> bool:
