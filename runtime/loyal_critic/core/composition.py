@@ -34,6 +34,7 @@ def composition(ledger: Ledger) -> Verdict:
     """A verdict that holds all but a conclusion."""
     matter, terms = ledger.matter, ledger.terms
     prices = [usage.cost_usd for _, usage in ledger.bills]
+    asked = "the question and the brief" if matter.brief else "the question alone"
     numbered = ledger.all(Question) if terms.format == "grill" else ledger.all(Round)
     cited = [e for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
     return Verdict(
@@ -46,7 +47,7 @@ def composition(ledger: Ledger) -> Verdict:
         quotes_struck=sum(entry.evidence.status == "false" for entry in cited),
         question=matter.question,
         motion=matter.motion,
-        judged=matter.target or some(e.name for e in matter.exhibits) or "the question alone",
+        judged=matter.target or some(e.name for e in matter.exhibits) or asked,
         seats=tuple(_members(ledger)),
         mode=_mode(ledger),
         mode_note=terms.mode_note,

@@ -98,8 +98,9 @@ def _replies(ledger: Ledger) -> Iterator[Ask]:
     found = findings(ledger)
     sides: dict[Seat, list[Claim]] = {}
     for claim in _reopened(ledger):
-        side = roles.defender if found[claim.id].disposition == "dismissed" else roles.advocate
-        sides.setdefault(side(ledger, claim), []).append(claim)
+        dismissed = found[claim.id].disposition == "dismissed"
+        seat = roles.defender(ledger, claim) if dismissed else roles.critic(ledger, claim.option)
+        sides.setdefault(seat, []).append(claim)
     if not sides:  # only the scores are open, so the leading option is what is under attack
         sides[roles.champion(ledger, ledger.verdicts[-1].scores[0].option)] = []
     for seat, claims in sides.items():

@@ -42,7 +42,8 @@ def _by_fate(verdict: Verdict) -> Iterator[Line]:
     broke = [issue for issue in issues if issue.disposition != "dismissed"]
     survived = [issue for issue in issues if issue.disposition == "dismissed"]
     for heading, group in (("What broke", broke), ("What survived", survived)):
-        yield from [Line(0, heading)] * bool(group)
+        if group and verdict.format != "council":
+            yield Line(0, heading)
         for issue in group:
             yield from _issue(issue, brief=verdict.winner not in (None, issue.option))
 
