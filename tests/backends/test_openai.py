@@ -123,4 +123,4 @@ def test_a_check_fails_only_where_calls_are_bound_to(server, dead_url):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     for failure in (check(), ask()):
-        assert failure.cause == "missing" and "loyal-critic[openai]" in failure.detail
+        assert failure.cause == "missing" and ".[openai]" in failure.detail

@@ -140,7 +140,7 @@ def test_a_dry_run_stores_nothing_and_a_higher_limit_keeps_the_earlier_cases():
         (["--cases", "keys.yaml", "--budget", "0"], "above zero"),
         (["--cases", "keys.yaml", "--llmbar", "."], "Name one of"),
         (["--simulate", "--model", "opus"], "asks no model"),
-        (["--cases", "keys.yaml"], 'pip install "loyal-critic[bench]"'),
+        (["--cases", "keys.yaml"], 'pip install ".[bench]"'),
     ],
 )
 def test_bad_input_is_refused_before_any_spend(tmp_path, monkeypatch, args, message):

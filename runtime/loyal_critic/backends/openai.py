@@ -90,7 +90,7 @@ def _connect() -> "AsyncOpenAI":
     try:
         import openai
     except ImportError:
-        install = 'The openai back end is not installed. Run: pip install "loyal-critic[openai]"'
+        install = 'The openai back end is not installed. In the checkout: pip install ".[openai]"'
         raise CallFailed("missing", install) from None
     url, key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
     if not url and not key:

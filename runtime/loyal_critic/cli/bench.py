@@ -58,7 +58,7 @@ def bench(jobs: int, format: str, dry_run: bool, **given: Any) -> None:
     if dry_run:
         return
     if not find_spec("inspect_ai"):
-        raise BadInput('The bench needs Inspect AI. Run: pip install "loyal-critic[bench]"')
+        raise BadInput('The bench needs Inspect AI. In the checkout: pip install ".[bench]"')
     from loyal_critic.bench.task import Sitting
 
     report = Sitting(plan, jobs, _progress).hold()
