@@ -26,7 +26,6 @@ from support.installing import (
     install_py,
     run,
 )
-from support.script import cli
 
 pytestmark = [pytest.mark.timeout(600), pytest.mark.usefixtures("pip")]
 
@@ -66,11 +65,10 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
     assert f"{places.command().parent} is not on PATH" in said
     [first] = environments(places.data())
     built = (first / "pyvenv.cfg").stat().st_mtime_ns
-    again = install_py(
-        source, "--demo", "--enable-teams", cwd=project, status=cli("demo", cwd=tmp_path).returncode
-    )
+    again = install_py(source, "--demo", "--enable-teams", cwd=project)
     assert "Building" not in again
     assert "This is a recording" in again
+    assert "Council composition" in again
     assert teams.is_on(teams.read(), {})
     assert (first / "pyvenv.cfg").stat().st_mtime_ns == built
 
