@@ -122,15 +122,16 @@ def test_an_objection_without_a_ruling_is_shown_as_neither_upheld_nor_dismissed(
     assert paths(hearings.incomplete(tmp_path)) == {"C1": ["Red Team", "quote found", "unsettled"]}
 
 
-def test_a_duplicate_keeps_its_own_path_and_shares_a_card(tmp_path):
+def test_duplicates_share_a_path_and_a_card(tmp_path):
     script = BLOCKED | {
         "1/opening/context-keeper": turn(objection("Old sessions vanish.")),
         "1/defence/steelman": dutiful,
         "1/ruling/*": opinion(ruled(), ruled("C2", same_as="C1")),
     }
     page = page_of(hold(tmp_path, script).run)
-    assert "C2 Same as C1: Old sessions vanish." in words(page, "paths")
-    assert re.findall(r'href="(.*?)"', page) == ["#C1", "#C1"]
+    assert "2 times" in words(page, "paths")
+    assert "C2" not in words(page, "paths")
+    assert re.findall(r'href="(.*?)"', page) == ["#C1"]
 
 
 def test_a_card_marks_the_quote_on_its_own_lines_and_scores_both_orders(tmp_path):

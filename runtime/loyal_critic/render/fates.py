@@ -56,11 +56,15 @@ def stages(ledger: Ledger, verdict: Verdict) -> list[str]:
 
 
 def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
-    """In the verdict's order, then those without a ruling, then the struck."""
+    """In the verdict's order, then those without a ruling, then the struck.
+
+    Duplicates share a path, since one flaw that four seats saw is not four flaws.
+    """
     now = _by_claim(verdict)
     first = _by_claim(ledger.verdicts[0]) if verdict.appeals else now
     order = {id: place for place, id in enumerate(now)}
-    raised = [claim for claim in ledger.all(Claim) if claim.side == "against"]
+    twins = {id for issue in verdict.issues for id in issue.duplicates}
+    raised = [c for c in ledger.all(Claim) if c.side == "against" and c.id not in twins]
     raised.sort(key=lambda claim: order.get(claim.id, len(order) + claim.struck))
     return [_fate(ledger, claim, first.get(claim.id), now.get(claim.id)) for claim in raised]
 
@@ -88,8 +92,9 @@ def _touched(ledger: Ledger) -> set[str]:
 
 
 def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None) -> Fate:
-    evidence = issue.evidence if issue and issue.id == claim.id else claim.evidence
-    stops = [Stop("passed", title_of(ledger, claim.seat)), _CHECKED[evidence.status]]
+    evidence = issue.evidence if issue else claim.evidence
+    more = f"{len(issue.duplicates) + 1} times" if issue and issue.duplicates else ""
+    stops = [Stop("passed", more or title_of(ledger, claim.seat)), _CHECKED[evidence.status]]
     if claim.carried and evidence.status == "unverified":
         stops[1] = Stop("weak", "no quote now")
     option = ledger.option_name(claim.option)
@@ -106,10 +111,8 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
         end = word if overturned else end
     else:
         stops.append(_ruled(issue))
-    title = issue.title if issue.id == claim.id else f"Same as {issue.id}: {claim.text}"
-    return Fate(
-        claim.id, title, option, stops, end, tone(issue), issue.id, issue.disposition != "dismissed"
-    )
+    stands = issue.disposition != "dismissed"
+    return Fate(claim.id, issue.title, option, stops, end, tone(issue), issue.id, stands)
 
 
 def _defended(ledger: Ledger, claim: Claim, *, ruled: bool) -> Iterator[Stop]:
