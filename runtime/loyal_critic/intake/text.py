@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from loyal_critic.core.errors import BadInput
@@ -11,6 +12,7 @@ from loyal_critic.core.errors import BadInput
 MAX_BYTES = 20_000_000
 MAX_FILES = 2_000
 
+_PIECE = 2**16
 _NARROW = (
     "Narrow it: name the files that matter with --file, choose a nearer --base, add build output"
     " to .gitignore, or pipe in a part with `git diff -- PATH | loyal-critic review --file -`."
@@ -37,9 +39,9 @@ class Allowance:
 
 
 def read_capped(path: Path) -> bytes:
-    """A file's bytes, or one more than the limit allows."""
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
+    """A file's bytes, or a little more than the limit allows."""
+    with path.open("rb") as file:  # in pieces, since one read reserves all that it may return
+        return b"".join(islice(iter(lambda: file.read(_PIECE), b""), MAX_BYTES // _PIECE + 1))
 
 
 def decode(data: bytes) -> str | None:
