@@ -23,7 +23,7 @@ def cli() -> None:
     """
 
 
-@cli.command()
+@click.command()
 def serve() -> None:
     """Run the MCP server on standard input and output."""
     from loyal_critic.server import serve
@@ -34,6 +34,7 @@ def serve() -> None:
 for command in (*judge.COMMANDS, *grill.COMMANDS, *stored.COMMANDS, *setup.COMMANDS):
     cli.add_command(command)
 cli.add_command(bench.bench)
+cli.add_command(serve)
 
 
 def main() -> None:
