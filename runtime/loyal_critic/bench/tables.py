@@ -71,14 +71,14 @@ def _notes(report: Report) -> Iterator[str]:
         left = f"{len(report.unfinished)} not finished, and in no figure"
         yield f"{left}: {some(report.unfinished, 3)}. {report.stopped}"
     if not report.label:
-        yield f"Answered by: {', '.join(report.answered) or 'no model'}."
+        yield from [f"Answered by: {', '.join(report.answered)}."] * bool(report.answered)
         cost = dollars(report.priced_usd)
         if report.cost_usd is None:
             cost = "an unknown cost" + f" ({cost} for those with a price)" * bool(report.priced_usd)
         resumed = f" Reused {report.resumed_calls:,} from earlier." * bool(report.resumed_calls)
         yield f"Made {count(report.calls, 'call')}, at {cost}.{resumed}"
     if not report.complete:
-        yield "To go on, run the same command again. No reply is paid for twice."
+        yield "To go on, run the same command again. It makes only the calls that lack an answer."
     yield from (f"Chart: {chart}" for chart in report.charts)
     if report.results:
         yield f"Each case: inspect view --log-dir {shlex.quote(f'{report.folder}/logs')}"
