@@ -189,5 +189,5 @@ def _file(inner: str, name: str, data: bytes) -> _File:
         raise BadInput(f"{name}:1: the file is larger than {_MAX_BYTES // 1000} KB. Shorten it.")
     text = decode(data)
     if text is None:
-        raise BadInput(f"{name}:1: this is not a text file. Save it as plain text.")
+        raise BadInput(f"{name}:1: this is not UTF-8 text. Save it as that.")
     return _File(PurePosixPath(inner), name, text)

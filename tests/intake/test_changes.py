@@ -71,7 +71,7 @@ def test_names_that_are_not_utf8_become_distinct_encodable_names(repo, take):
     assert all(e.patch.encode() for e in matter.exhibits)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_windows_files_give_the_same_change_as_clean_ones(repo, take, encoding):
     def saved(text):
         return ("# café\n" + text).replace("\n", "\r\n").encode(encoding)

@@ -34,7 +34,7 @@ def test_undecodable_arguments_still_encode(take):
     assert take(question="caf\udcc3\udca9").question == "café"  # UTF-8 in an ASCII locale
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
     assert decode(PLAN.replace("\n", line_end).encode(encoding)) == PLAN
@@ -49,8 +49,11 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
         ("Die Größe der Datenbank wächst täglich, dafür müssen wir zahlen.\n", "cp1252"),
     ],
 )
-def test_older_encodings_are_recognised(text, encoding):
-    assert decode(text.encode(encoding)) == text
+def test_an_older_encoding_is_never_guessed_and_never_hides_a_change(repo, text, encoding):
+    (repo.root / "old.txt").write_bytes(b"limit = 10\n" + text.encode(encoding))
+    with pytest.raises(BadInput, match=r"old\.txt .* older encoding\. Save it as UTF-8"):
+        gather(Project.at(repo.root), files=["old.txt"])
+    assert "+limit = 10" in gather(Project.at(repo.root), diff=True).exhibits[-1].patch
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))

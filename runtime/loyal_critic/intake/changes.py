@@ -10,7 +10,14 @@ from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.intake import differ, kinds, secrets, worktree
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import MAX_BYTES, Allowance, decode, encodable, read_capped, tidy
+from loyal_critic.intake.text import (
+    MAX_BYTES,
+    Allowance,
+    decode_source,
+    encodable,
+    read_capped,
+    tidy,
+)
 from loyal_critic.intake.worktree import Entry, Version
 
 _NOT_FILES = kinds.BY_MODE | {mode: mode for mode in (worktree.NESTED, worktree.SPECIAL)}
@@ -91,7 +98,7 @@ class _Change:
         self._listed[entry.path] = kinds.SECRET
         # What it held is compared too, to find any name that it was moved to.
         if data := self._content(entry.path, entry.old):
-            self._old[entry.path] = decode(data) or ""
+            self._old[entry.path] = decode_source(data) or ""
 
     def _read(self, entry: Entry) -> None:
         path, versions = entry.path, (entry.old, entry.new)
@@ -158,7 +165,9 @@ def _text(path: str, data: bytes | None) -> str | None:
     if data is None:
         return None
     # What was cut at the limit may end inside a character, so its beginning decides.
-    text = decode(data if len(data) <= MAX_BYTES else data[:65536].rpartition(b"\n")[0] or data)
+    text = decode_source(
+        data if len(data) <= MAX_BYTES else data[:65536].rpartition(b"\n")[0] or data
+    )
     if text is None and (kinds.is_source(path) or data.startswith(b"#!")):
         return tidy(data.decode(errors="replace"))
     return text

@@ -62,7 +62,7 @@ def _text(data: bytes, shown: str, allowance: Allowance) -> str:
     allowance.take(size=len(data))
     text = None if data.startswith(b"%PDF-") else decode(data)
     if text is None:
-        raise BadInput(f"{shown} is binary, not text. Save it as text or Markdown and name that.")
+        raise BadInput(f"{shown} is binary, or text in an older encoding. Save it as UTF-8 text.")
     if secrets.is_private_key(text):
         raise BadInput(f"{shown} is a private key, so no model may read it. Name another file.")
     return text

@@ -9,7 +9,7 @@ from typing import Self
 from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import secrets
-from loyal_critic.intake.text import MAX_BYTES, decode, encodable
+from loyal_critic.intake.text import MAX_BYTES, decode_source, encodable
 
 _BUILT_IN = frozenset(secrets.BUILT_IN)
 
@@ -45,7 +45,7 @@ class Project(Frozen):
                 return None
             if not real.is_file() or real.stat().st_size > MAX_BYTES:
                 return None
-            text = decode(real.read_bytes())
+            text = decode_source(real.read_bytes())
         except (OSError, ValueError, RuntimeError):
             return None
         return None if text is None or secrets.is_private_key(text) else text

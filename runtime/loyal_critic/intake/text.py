@@ -1,9 +1,8 @@
 """Bytes become text, and only so much of it."""
 
-import codecs
+import math
 import os
 import re
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -18,9 +17,6 @@ _NARROW = (
     " to .gitignore, or pipe in a part with `git diff -- PATH | loyal-critic review --file -`."
 )
 _ESCAPED = re.compile("(?<![\ud800-\udbff])[\udc80-\udcff]+")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_LEGACY = ["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp"]
 
 
 class Allowance:
@@ -45,19 +41,18 @@ def read_capped(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str | None:
-    """The text in a file however it was saved, or None if it is binary."""
-    zeros = data.count(0)
-    if zeros * 20 <= len(data):  # a stray zero byte does not make text binary
-        with suppress(UnicodeDecodeError):
-            return tidy(data.decode())
-    # Unmarked UTF-16 is told by its many zero bytes: with a few, any bytes pass for Chinese.
-    wide = data.startswith(_WIDE_MARKS) or zeros * 4 > len(data)
-    if zeros and not wide:
-        return None
+    """The text in UTF-8, or in UTF-16 with its mark. None for anything else: nothing is guessed."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_WIDE if wide else _LEGACY).best()
-    return None if best is None or "\0" in str(best) else tidy(str(best))
+    # With no limit on how odd the text may look, only its validity decides.
+    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32"], threshold=math.inf).best()
+    text = str(found)
+    return None if found is None or text.count("\0") * 20 > len(text) else tidy(text)
+
+
+def decode_source(data: bytes) -> str | None:
+    """As for git, a project's file with no zero byte is text, so no stray byte can hide it."""
+    return decode(data) if b"\0" in data else tidy(data.decode(errors="replace"))
 
 
 def tidy(text: str) -> str:
