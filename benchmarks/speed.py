@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -20,9 +21,10 @@ from loyal_critic import store
 from loyal_critic.backends.claude import client_path
 from loyal_critic.core.events import Replied
 from support import wait_until
-from support.claude_code import seats
-from support.council import seat
-from support.messages_api import stall
+from support.claude_code import Terminal, seats
+from support.council import is_seat, lead, seat
+from support.messages_api import error, stall
+from support.plugin import place_plugin
 from support.script import PLAN
 
 EXHIBIT = PLAN + "".join(f"Step {n}: move the next tenant, and check it.\n" for n in range(1150))
@@ -128,14 +130,43 @@ def deep(api, project, latency, repeats):
     row("Deep review, peak memory (PSS)", f"{peak:.0f} MB", "< 600 MB")
 
 
-def stopping(api, project, name, signal):
+def stopping(api, project, name, sent):
     api.model = lambda request: stall()
     api.requests.clear()
     quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
     with subprocess.Popen([*COMMAND, *RUNS["Council"][2]], cwd=project, **quiet) as run:
         wait_until(lambda: len(api.requests) == 4)
-        os.kill(run.pid, signal)
-        seconds = timed(lambda: wait_until(lambda: not seats() and not api.open_connections))
+        run.send_signal(sent)
+        stopped(name)
+
+
+def refused(api, project):
+    api.model = lambda request: error(401, "invalid x-api-key")
+    seconds = on_the_command_line(project, RUNS["Council"][2])
+    assert store.find("last").ledger.stopped.cause == "auth"
+    row("From the start to exit 3, with a bad key", f"{seconds:.2f} s", "< 10 s")
+
+
+def stopping_in_claude_code(api, project):
+    def model(request):
+        return stall() if is_seat(request) else lead(request, **COUNCIL)
+
+    place_plugin()
+    api.model = model
+    for name, stop in (
+        ("Esc", lambda claude: claude.press("Escape")),
+        ("killing Claude Code", lambda claude: os.kill(claude.pid, signal.SIGKILL)),
+    ):
+        api.requests.clear()
+        with Terminal(project) as claude:
+            claude.say("/council plan.md")
+            wait_until(lambda: sum(map(is_seat, api.requests)) == 4)
+            stop(claude)
+            stopped(name)
+
+
+def stopped(name):
+    seconds = timed(lambda: wait_until(lambda: not seats()))
     row(f"From {name} until no seat is alive", f"{seconds:.2f} s", "< 2 s")
 
 
@@ -153,8 +184,10 @@ def main():
         for name in RUNS:
             usual(api, project, name, given.latency, given.repeats)
         deep(api, project, given.latency, given.repeats)
-        stopping(api, project, "Ctrl-C", 2)
-        stopping(api, project, "SIGKILL", 9)
+        stopping(api, project, "Ctrl-C", signal.SIGINT)
+        stopping(api, project, "SIGKILL", signal.SIGKILL)
+        stopping_in_claude_code(api, project)
+        refused(api, project)
 
 
 if __name__ == "__main__":

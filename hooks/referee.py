@@ -4,7 +4,7 @@ It holds no rule of the debate. The runtime leaves files on each teammate's desk
 loyal_critic/live/desk.py), and this script acts on them by renames, which only one of several
 hooks running at once can win. Without a desk it does nothing to any agent.
 
-It runs often, so it does without `json` and `pathlib`, which would double its time.
+It runs often, so it does without `pathlib` and `typing`, which would slow its start.
 """
 
 # ruff: noqa: PTH100, PTH105, PTH111, PTH112, PTH113, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import os
 import sys
-from _json import encode_basestring_ascii, make_scanner
+from json import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,27 +29,6 @@ NO_TICKET = (
     "Not sent: a debater hears only checked turns. A debater files its turn with debate_turn, and "
     "sends the ticket that comes back, once, as the whole message. Nobody else may argue."
 )
-
-
-class PlainJson:
-    strict = True
-    object_hook = object_pairs_hook = array_hook = None
-    parse_float = parse_constant = float
-    parse_int = int
-
-
-def loads(text: str) -> Any:
-    return make_scanner(PlainJson)(text.lstrip(), 0)[0]  # type: ignore[arg-type]
-
-
-def dumps(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{dumps(k)}:{dumps(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(dumps, value)) + "]"
-    if isinstance(value, str):
-        return encode_basestring_ascii(value)
-    return "null" if value is None else str(value).lower()
 
 
 def home() -> str:
@@ -86,8 +65,8 @@ def moved(source: str, target: str) -> bool:
     return True
 
 
-def decision(verdict: str = "", **fields: object) -> Json:
-    decided = {"permissionDecision": verdict} if verdict else {}
+def decision(permission: str = "", **fields: object) -> Json:
+    decided = {"permissionDecision": permission} if permission else {}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decided, **fields}}
 
 
@@ -99,9 +78,11 @@ def who(event: Json) -> str:
 def before_our_tool(event: Json) -> Json | None:
     tool, given = event["tool_name"][len(OURS) :], event["tool_input"]
     cheap = all(given.get(name) is None for name in COSTLY)
-    verdict = "allow" if tool in FOLLOW_UPS and cheap and started_here(given.get("run")) else ""
+    # With no run named, these two reach only what this session's own server is driving.
+    ours = started_here(given.get("run")) or (tool in ("status", "cancel") and not given.get("run"))
+    permission = "allow" if tool in FOLLOW_UPS and cheap and ours else ""
     if tool not in STAMPED:
-        return decision(verdict) if verdict else None
+        return decision(permission) if permission else None
     caller = {
         "id": who(event),
         "pid": int(os.environ.get("CLAUDE_PID") or 0),
@@ -109,7 +90,7 @@ def before_our_tool(event: Json) -> Json | None:
         "inner": bool(event.get("agent_id")),
         "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
     }
-    return decision(verdict, updatedInput={**given, "caller": caller})
+    return decision(permission, updatedInput={**given, "caller": caller})
 
 
 def started_here(run: object) -> bool:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
@@ -16,6 +16,7 @@ from loyal_critic import yamlfile
 from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.rubric import Name, Rubric, Seat
+from loyal_critic.core.terms import FailOn
 from loyal_critic.intake import Project
 from loyal_critic.intake.git import Git, fields
 from loyal_critic.intake.kinds import BY_MODE
@@ -24,7 +25,7 @@ from loyal_critic.intake.text import decode, encodable, read_capped
 FOLDER = ".loyal-critic"
 
 _LIBRARY = Path(__file__).parent / "library"
-_SHELVES: dict[str, type[Seat] | type[Rubric]] = {"seats": Seat, "lenses": Seat, "rubrics": Rubric}
+_KINDS: dict[str, type[Seat] | type[Rubric]] = {"seats": Seat, "lenses": Seat, "rubrics": Rubric}
 _FILE = re.compile(r"(?:config|(?:seats|lenses|rubrics)/[^./][^/]*)\.ya?ml")
 _MAX_BYTES = 64_000
 _USERS_ALONE = re.compile(
@@ -44,7 +45,7 @@ class Defaults(Frozen):
     seats: tuple[Name, ...] = ()
     rubric: Name | None = None
     deep: bool | None = None
-    fail_on: Literal["block", "revise"] | None = None
+    fail_on: FailOn | None = None
 
 
 class Config(Frozen):
@@ -62,7 +63,7 @@ class _File(Frozen):
 
 def user_folder() -> Path:
     if home := os.environ.get("LOYAL_CRITIC_HOME"):
-        return Path(home, "config")
+        return Path(home, "config").expanduser()
     from platformdirs import user_config_path
 
     return user_config_path("loyal-critic", appauthor=False)
@@ -88,9 +89,9 @@ def _with_layer(config: Config, files: list[_File], *, trusted: bool) -> Config:
         if not trusted:
             _check_trust(config, file)
     for file in files:
-        if shelf := file.path.parent.name:
-            added = {file.path.stem: _entry(file, _SHELVES[shelf])}
-            config = replace(config, **{shelf: getattr(config, shelf) | added})
+        if kind := file.path.parent.name:
+            added = {file.path.stem: _entry(file, _KINDS[kind])}
+            config = replace(config, **{kind: getattr(config, kind) | added})
     for file in files:
         if not file.path.parent.name:
             config = replace(config, defaults=_defaults(config, file, trusted=trusted))
@@ -104,11 +105,11 @@ def _check_trust(config: Config, file: _File) -> None:
             " Remove it, and use an option or your own config."
         )
         raise yamlfile.error_at(file.text, file.name, key, cause)
-    shelf, name = file.path.parent.name, file.path.stem
+    kind, name = file.path.parent.name, file.path.stem
     roles = [path.stem for path in _LIBRARY.glob("roles/*.yaml")]
     speakers = [*config.seats, *config.lenses, *roles, "moderator"]
-    taken = config.rubrics if shelf == "rubrics" else speakers
-    if shelf and name.casefold() in map(str.casefold, taken):
+    taken = config.rubrics if kind == "rubrics" else speakers
+    if kind and name.casefold() in map(str.casefold, taken):
         raise BadInput(
             f"{file.name}:1: a project may not replace `{name}`, which is built in or your own."
             " Give the file another name."
@@ -177,7 +178,7 @@ def _at_revision(project: Project, base: str) -> Iterator[_File]:
 
 
 def _is_read(inner: str) -> bool:
-    return inner == "." or inner in _SHELVES or _FILE.fullmatch(inner) is not None
+    return inner == "." or inner in _KINDS or _FILE.fullmatch(inner) is not None
 
 
 def _link(name: str) -> BadInput:

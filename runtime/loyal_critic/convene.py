@@ -1,6 +1,7 @@
 """Everything that happens before a run may spend: intake, seating, and the refusals."""
 
 import math
+import re
 from typing import BinaryIO
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter, Source
+from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import squash
 from loyal_critic.formats.framing import MOST_OPTIONS, option_problems, options_of
 from loyal_critic.intake import Project, gather_with_base
@@ -61,15 +63,20 @@ def convene(
 
 def _validate(request: Request) -> None:
     request.bounds.validate()
-    debate = request.format in ("debate", "duel")
+    debate = request.format in DEBATES
     if request.options:
         most = 2 if request.format == "duel" else MOST_OPTIONS
         for problem in option_problems(request.options, most, "stance" if debate else "option"):
             raise BadInput(problem)
         if request.proposal:
             raise BadInput("A matter is a proposal or a choice between options, not both.")
+    if re.match(r"(chat)?gpt|openai$|gemini", request.against or "", re.IGNORECASE):
+        raise BadInput(
+            f"{request.against!r} would be asked of Claude Code. For another vendor, name its "
+            "back end: codex, codex:NAME or openai:NAME."
+        )
     if debate and not request.question.strip():
-        raise BadInput("The motion is empty. Say what is to be debated.")
+        raise BadInput("The motion is empty. Say what is to be debated, or use `review` on a file.")
 
 
 def _framed(request: Request, matter: Matter) -> Matter:
@@ -80,15 +87,16 @@ def _framed(request: Request, matter: Matter) -> Matter:
     matter = replace(
         matter,
         question=matter.question if asked else _UNASKED[request.format],
+        unasked=not asked,
         options=options_of(map(encodable, request.options)),
     )
-    if request.format in ("debate", "duel"):
+    if request.format in DEBATES:
         return matter
     known = request.format != "council" or request.proposal or not asked
     # Only the framing call can tell whether a brief is fit for the web.
     if not (known or matter.options) or (request.source == "web" and not matter.exhibits):
         return matter
-    source: Source = "none" if request.source == "none" else "project"
+    source: Source = "project" if request.source != "none" and matter.browsable else "none"
     return replace(matter, kind="choice" if matter.options else "proposal", source=source)
 
 
@@ -122,7 +130,8 @@ def _framed_like(before: Matter, request: Request) -> Request:
     if request.format != "council" and not before.options:
         raise BadInput("A debate can be compared only with an earlier debate or choice.")
     options = tuple(option.name for option in before.options)
-    request = replace(request, options=options, proposal=not options)
+    source = request.source or before.source
+    request = replace(request, options=options, proposal=not options, source=source)
     _validate(request)
     return request
 
@@ -141,13 +150,13 @@ def refuse_too_much(ledger: Ledger) -> None:
             f"The matter passes {shelf.INLINE_CHARS:,} characters, and {blind.model} has no tools "
             f"to read the rest. {_NARROW}"
         )
-    checker = blind if terms.format in ("debate", "duel") else terms.clerk
+    checker = blind if terms.format in DEBATES else terms.clerk
     if terms.web and checker and not has_tools(checker.model):
         raise BadInput(f"{checker.model} cannot search the web. Drop --web, or use another model.")
     if (least := budget.least(ledger)) > terms.budget_usd:
         enough = math.ceil(least * 15) / 10
         raise BadInput(
             f"Reading this and reaching a ruling would take about ${least:.2f}, and the budget "
-            f"is ${terms.budget_usd:g}. Use --budget {enough:g}."
+            f"is ${terms.budget_usd:.2f}. Use --budget {enough:g}."
             + (f" Or {_NARROW[0].lower()}{_NARROW[1:]}" if matter.exhibits else "")
         )

@@ -1,18 +1,15 @@
 """A second look: the issues that an earlier run left open come back to be ruled on again."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from loyal_critic import store
 from loyal_critic.core import evidence
 from loyal_critic.core.entries import Claim
-from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.errors import BadInput
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Citation
 from loyal_critic.hearing import reader
-
-LOOK_BACK = 200  # runs
 
 
 def named(name: str) -> Ledger:
@@ -28,11 +25,7 @@ def latest_review(matter: Matter) -> Ledger | None:
     A branch's name outlives its work, so the two must also have a file in common.
     """
     names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
-    for run in islice(store.runs(), LOOK_BACK if matter.identity else 0):
-        try:
-            ledger = run.ledger
-        except NoVerdict:
-            continue
+    for ledger in (run.ledger for run in store.recent()) if matter.identity else ():
         same = (ledger.matter.project, ledger.matter.identity) == (matter.project, matter.identity)
         overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
         if same and overlap and ledger.terms.format == "review" and ledger.verdicts:

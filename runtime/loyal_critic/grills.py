@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from loyal_critic import store
-from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import squash
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.earlier import LOOK_BACK
 from loyal_critic.intake import Project
 from loyal_critic.render import markdown
 from loyal_critic.store import Run
@@ -26,11 +24,8 @@ def named(name: str) -> Run:
 def unfinished(project: Project) -> Iterator[Run]:
     """Newest first. A later grill of a plan takes the place of the earlier ones."""
     seen: set[object] = set()
-    for run in islice(store.runs(), LOOK_BACK):
-        try:
-            ledger = run.ledger
-        except NoVerdict:
-            continue
+    for run in store.recent():
+        ledger = run.ledger
         if ledger.terms.format == "grill" and ledger.matter.project == str(project.root):
             which = ledger.matter.identity or plan(ledger.matter)
             if which not in seen and not ledger.concluded:

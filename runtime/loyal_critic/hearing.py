@@ -13,11 +13,13 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import citations, parse
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake import Project
+from loyal_critic.intake.text import encodable
 
 MOST_PROBLEMS = 10
 
 
 def hear(ledger: Ledger, ask: Ask, reply: Reply, *, teammate: bool = False) -> Replied:
+    reply = msgspec.structs.replace(reply, text=encodable(reply.text))
     replied = Replied(ask.key, ask.seat.name, reply, teammate=teammate)
     try:
         answer: Any = parse(reply.text, ask.shape)

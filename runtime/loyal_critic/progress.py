@@ -36,6 +36,8 @@ def card(ledger: Ledger) -> str:
     terms, matter = ledger.terms, ledger.matter
     seats = some(clip(seat.title, 40) for seat in ledger.seats) or "stances to be framed"
     limit = count(terms.rounds, "round") if terms.rounds else count(terms.questions, "question")
+    if terms.format == "review":
+        limit += " (deep)" if terms.deep else " (quick)"
     target = f" of {matter.target}" if matter.target else ""
     note = f" Simulated rounds: {terms.mode_note}" if terms.mode_note else ""
     return plain(
@@ -76,7 +78,7 @@ class Board:
             case Entered():
                 self.rows.clear()
                 return _tally([entry for entry in news.entries if isinstance(entry, Claim)])
-            case Resumed() if news.terms.mode_note:
+            case Resumed() if news.terms.mode_note != ledger.started.terms.mode_note:
                 return plain(f"Simulated rounds: {news.terms.mode_note}")
         return None
 
@@ -91,7 +93,7 @@ class Board:
 
 def _ending(event: Replied | Failed) -> str:
     if isinstance(event, Failed):
-        return f"failed, {event.cause.replace('_', ' ')}"
+        return "no answer"
     return "sent back" if event.problems else "done"
 
 

@@ -10,7 +10,7 @@ import jinja2
 from loyal_critic.backends import has_tools
 from loyal_critic.core import shelf, text
 from loyal_critic.core.calls import Setting, split_model
-from loyal_critic.core.entries import Round
+from loyal_critic.core.entries import Appeal
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Source
 from loyal_critic.core.replies import schema_of
@@ -41,7 +41,6 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
 def prompt(ledger: Ledger, ask: Ask) -> str:
     """The role and the task, and, if the last reply was sent back, why."""
     terms = ledger.terms
-    called = {name for round in ledger.all(Round) for name in round.called}
     task = render(
         ask.task,
         matter=ledger.matter,
@@ -50,7 +49,7 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
         rubric=terms.rubric,
         rounds=terms.rounds,
         questions=terms.questions,
-        on_call=[seat for seat in terms.on_call if seat.name not in called],
+        on_call=ledger.uncalled,
         source=source_for(ledger, ask.seat, ask.sealed),
         shelf=_reads_shelf(ledger, ask.seat, ask.sealed),
         **ask.view,
@@ -62,9 +61,12 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
 
 
 def source_for(ledger: Ledger, seat: Seat, sealed: bool = False) -> Source:
-    """A seat has the project or the web, never both. The judge never has the web."""
+    """A seat has the project or the web, never both. The judge never has the web.
+
+    Nor has anyone after an appeal, which may add private facts to a public matter.
+    """
     source = "web" if sealed else ledger.matter.source
-    barred = source == "web" and seat == ledger.terms.judge
+    barred = source == "web" and (seat == ledger.terms.judge or bool(ledger.all(Appeal)))
     unframed = ledger.matter.kind is None
     return "none" if barred or unframed or not has_tools(seat.model) else source
 

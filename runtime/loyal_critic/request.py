@@ -6,7 +6,7 @@ from loyal_critic import backends
 from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Source
-from loyal_critic.core.terms import Format
+from loyal_critic.core.terms import FailOn, Format
 
 
 class Bounds(Frozen, kw_only=True):
@@ -48,6 +48,7 @@ class Request(Frozen, kw_only=True):
     rounds: int | None = None
     questions: int | None = None
     web: bool = False
+    fail_on: FailOn | None = None
     compare: str | None = None  # an earlier run; a review finds its own unless this is "none"
     bounds: Bounds = Bounds()
 

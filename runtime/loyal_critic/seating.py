@@ -68,9 +68,12 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
             config.rubrics, request.rubric or defaults.rubric or _rubric(matter), "rubric"
         ),
         rounds=_rounds(request, defaults.rounds, deep),
+        deep=deep,
         questions=_questions(request),
         budget_usd=asked.budget or defaults.budget or (LARGE_BUDGET if large else BUDGET),
         timeout=asked.timeout or defaults.timeout or TIMEOUT,
+        source=request.source,
+        fail_on=request.fail_on or defaults.fail_on or "block",
         web=request.web,
         denied=denied,
     )
@@ -109,11 +112,10 @@ def role(name: str) -> Seat:
 
 
 def _checked(terms: Terms) -> Terms:
-    everyone = (*terms.seats, *terms.on_call, terms.judge, terms.clerk)
-    names = [seat.name for seat in everyone]
+    names = [seat.name for seat in terms.everyone]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise BadInput(f"The seat name {twice!r} is taken. Give that seat's file another name.")
-    for seat in everyone:
+    for seat in terms.everyone:
         backends.validate(seat.model)
     return terms
 

@@ -1,28 +1,22 @@
 """What the command line and the MCP tools can do to a run."""
 
 import asyncio
-import difflib
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from loyal_critic import results, seating
+from loyal_critic import appeals, results, seating
 from loyal_critic.backends import Backends
-from loyal_critic.core import shelf
 from loyal_critic.core.composition import incomplete
-from loyal_critic.core.entries import Appeal
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Resumed, Stopped
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.matter import Exhibit
-from loyal_critic.core.text import clip
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
-from loyal_critic.formats import appeal as appeals
 from loyal_critic.formats import grill
+from loyal_critic.formats.appeal import begin as begin_appeal
 from loyal_critic.intake import Project, gather
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import files
@@ -30,7 +24,6 @@ from loyal_critic.request import Bounds
 from loyal_critic.store import Run
 
 LONGEST_SAID = 20_000  # characters of an appeal, or of an answer in a grill
-LONGEST_CHANGE = 20_000  # of the diff that shows a judge what changed in a file
 
 UNCHANGED = Bounds()
 
@@ -66,8 +59,8 @@ async def conduct(
                 await asyncio.shield(engine.backends.close())
             finally:
                 DRIVEN.pop(run.id, None)
-    with suppress(NoVerdict):  # they can be made again from the log, which is safe
-        files.write(run)
+                with suppress(NoVerdict):  # they can be made again from the log, which is safe
+                    files.write(run)
     return results.result(run)
 
 
@@ -96,7 +89,7 @@ async def answer(run: Run, turn: int, text: str, watch: Watcher = unwatched) -> 
     If that one already has its answer, as when a call is repeated, the grill only goes on.
     """
     ledger = run.ledger
-    if turn != grill.turn(ledger) or not results.waiting(run):
+    if not grill.is_open(ledger, turn):
         return await resume(run, watch)
     said = grill.said(ledger, _said(text, "answer"))
     return await conduct(run, watch, said, *[Resumed(ledger.terms)] * bool(ledger.stopped))
@@ -119,20 +112,10 @@ async def appeal(
     if not ledger.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
-    opened = open_appeal(ledger, text, (*_on_disk(ledger), *given))
-    return await conduct(run, watch, _resumed(ledger, bounds), opened)
-
-
-def open_appeal(ledger: Ledger, text: str, exhibits: Sequence[Exhibit]) -> Event:
-    """The event that begins an appeal. Only exhibits that differ from those judged are new."""
-    judged = {exhibit.name: exhibit.text for exhibit in ledger.matter.exhibits}
-    now = {exhibit.name: exhibit for exhibit in exhibits}
-    new = tuple(exhibit for name, exhibit in now.items() if judged.get(name) != exhibit.text)
-    changes = tuple(_change(judged.get(exhibit.name), exhibit) for exhibit in new)
-    opened = appeals.begin(ledger, Appeal(_said(text, "appeal"), new, changes))
-    if sum(len(exhibit.shown) for exhibit in new) > shelf.INLINE_CHARS:
-        raise BadInput("Too much has changed for an appeal. Judge it afresh, with --compare.")
-    return opened
+    lodged = appeals.lodged(ledger, "", (*appeals.on_disk(ledger.matter), *given))
+    if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
+        lodged = replace(lodged, text=_said(text, "appeal"))
+    return await conduct(run, watch, _resumed(ledger, bounds), begin_appeal(ledger, lodged))
 
 
 def _resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
@@ -149,27 +132,3 @@ def _said(text: str, noun: str) -> str:
     if len(text) > LONGEST_SAID:
         raise BadInput(f"The {noun} passes {LONGEST_SAID:,} characters. Shorten it.")
     return encodable(text)
-
-
-def _on_disk(ledger: Ledger) -> Iterator[Exhibit]:
-    """The judged files as they are now. A patch that was never applied has no such thing."""
-    matter = ledger.matter
-    if not Path(matter.project).is_dir():
-        return
-    project, branch = Project.at(Path(matter.project)), matter.identity.startswith("branch:")
-    for exhibit in matter.exhibits:
-        if exhibit.kind == "file" or (exhibit.kind == "change" and branch):
-            text = project.read(exhibit.name)
-            if text is not None and exhibit.kind == "file":
-                yield replace(exhibit, text=text)
-            elif text is not None:
-                yield replace(exhibit, text=text, patch=_diff(exhibit.old_text, text))
-
-
-def _change(before: str | None, exhibit: Exhibit) -> str:
-    return clip(exhibit.shown if before is None else _diff(before, exhibit.text), LONGEST_CHANGE)
-
-
-def _diff(before: str, after: str) -> str:
-    lines = difflib.unified_diff(before.split("\n"), after.split("\n"), "old", "new", lineterm="")
-    return "\n".join(lines)

@@ -4,8 +4,9 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 LOG = "events.jsonl"
+LOOK_BACK = 200  # runs
 _ID = re.compile(r"\d{6}-\d{6}-[0-9a-f]{6}")
 
 
@@ -49,6 +51,14 @@ def runs() -> Iterator["Run"]:
     return (Run(folder / id) for id in _ids())
 
 
+def recent() -> Iterator["Run"]:
+    """The latest runs that can be read, among which to look for one that a new run follows."""
+    for run in islice(runs(), LOOK_BACK):
+        with suppress(NoVerdict):
+            if run.ledger:
+                yield run
+
+
 def _ids() -> list[str]:
     with _disk("read the stored runs in", home()):
         folder = home() / "runs"
@@ -57,15 +67,15 @@ def _ids() -> list[str]:
 
 
 def find(name: str) -> "Run":
-    """The run with this id or unique prefix, or the `last` one."""
+    """The run with this id, or a unique start or end of it, or the `last` one."""
     ids = _ids()
     if name == "last" and ids:
         return Run(home() / "runs" / ids[0])
-    found = [id for id in ids if name and id.startswith(name)]
+    found = [id for id in ids if name and (id.startswith(name) or id.endswith(name))]
     if not found:
         raise BadInput(f"There is no run {name!r}. `loyal-critic runs` lists them.")
     if len(found) > 1:
-        raise BadInput(f"{len(found)} runs begin with {name!r}. Give more of the id.")
+        raise BadInput(f"{len(found)} runs match {name!r}. Give more of the id.")
     return Run(home() / "runs" / found[0])
 
 

@@ -11,6 +11,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Concluded
 from loyal_critic.intake import Project
 from loyal_critic.render import markdown
+from support.repo import Repo
 from support.script import (
     BLOCKED,
     FLAW,
@@ -18,10 +19,12 @@ from support.script import (
     answer,
     cite,
     dutiful,
+    framing,
     hold,
     objection,
     opinion,
     ruled,
+    ruling_all,
     score,
     to_rule,
     turn,
@@ -195,3 +198,52 @@ def test_the_same_fact_is_not_heard_twice(blocked):
     appeal(blocked, FACT, item(FACT), judge=gives_in("none"))
     verdict = appeal(blocked, f"I said {FACT}", item(FACT), judge=gives_in("G2"))
     assert (verdict.outcome, len(verdict.appeals)) == ("block", 2)
+
+
+def test_two_appeals_cannot_each_win_one_order(blocked):
+    unmoved = opinion(ruled(), changes=[])
+    appeal(blocked, FACT, item(FACT), **{"appeal-1/ruling/reversed": unmoved})
+    other = "sessions last one hour"
+    split = {"appeal-2/ruling/forward": unmoved}
+    assert appeal(blocked, other, item(other), judge=gives_in("G2"), **split).outcome == "undecided"
+
+
+def test_saving_a_file_again_is_no_change(blocked):
+    (blocked.folder / "plan.md").write_text(PLAN.replace("\n", "  \n\n"))
+    assert appeal(blocked, "Are you sure?", item(file="plan.md")).outcome == "block"
+    assert blocked.keys == []
+
+
+def test_a_changed_file_stays_news_until_it_has_been_ruled_on(blocked):
+    (blocked.folder / "plan.md").write_text(PLAN.replace(FLAW, "A miss falls back to Postgres."))
+    assert appeal(blocked, "Fixed?").outcome == "block"
+    assert appeal(blocked, "", item(file="plan.md")).outcome == "ship"
+    assert appeal(blocked, "Fixed?", item(file="plan.md")).appeals[-1].grounds == ()
+
+
+def test_another_branchs_files_are_no_evidence(tmp_path):
+    repo = Repo(tmp_path / "repo")
+    repo.commit({"plan.md": "# Plan\n"})
+    repo.branch("next").commit({"plan.md": PLAN})
+    court = hold(repo.root, BLOCKED | {"1/ruling/*": ruling_all()}, base="main")
+    repo.git("switch", "main")
+    with pytest.raises(BadInput, match="judged the branch next"):
+        appeal(court, "Are you sure?", item(file="plan.md"))
+
+
+def test_an_appeal_takes_the_web_away_since_it_may_be_private(tmp_path):
+    script = BLOCKED | {
+        "framing/clerk": framing(source="web"),
+        "1/opening/red-team": turn(objection(evidence=None)),
+    }
+    court = hold(tmp_path, script, question="Is Redis sound for sessions?")
+    assert court.calls["1/opening/red-team"].setting.source == "web"
+    appeal(court, FACT, item(FACT))
+    assert {call.setting.source for call in court.model.log} == {"none"}
+
+
+def test_what_a_blocker_left_unread_must_be_read_once_an_appeal_lifts_it(tmp_path):
+    (tmp_path / "plan.md").write_text(PLAN + "One more step.\n" * 12_000)
+    court = hold(tmp_path, BLOCKED, files=("plan.md",))
+    verdict = appeal(court, FACT, item(FACT), **{"sweep/*": turn()})
+    assert (verdict.outcome, "were not read whole" in verdict.reason) == (None, True)

@@ -1,17 +1,22 @@
 import json
 import re
+import shlex
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
 
 from loyal_critic import store
+from loyal_critic.backends import Backends
 from loyal_critic.cli import cli as command
+from support.runs import RUNS
 from support.script import (
     BLOCKED,
     PLAN,
     QUIET,
+    Model,
     cli,
     hold,
     objection,
@@ -39,6 +44,7 @@ def run(tmp_path, monkeypatch):
         (["  \n"], "question is empty"),
         (["--file", "nope.md"], "nope.md"),
         (["--file", "."], "folder"),
+        (["plna.md"], "Cannot read plna.md"),
         (["--file", "logo.png"], "binary"),
         (["--file", ".env"], "secret"),
         (["--diff"], "not in a git repository"),
@@ -95,7 +101,7 @@ def test_the_exit_code_follows_the_gate_and_json_is_one_object(
 
 def test_a_failed_run_is_listed_and_then_resumed_with_another_model(run, tmp_path):
     run("council", "--file=plan.md", *scripted(tmp_path, BLOCKED | {"1/ruling/*": "Prose."}))
-    assert re.search(r"council +incomplete: invalid +plan.md", run("runs").stdout)
+    assert re.search(r"council +incomplete: invalid +\(recording\) plan.md", run("runs").stdout)
     (tmp_path / "new").mkdir()
     rulings_only = scripted(tmp_path / "new", {"1/ruling/*": opinion(ruled())})
     assert run("resume", "last", *rulings_only).exit_code == 1
@@ -162,3 +168,85 @@ def test_quick_commands_import_nothing_heavy(tmp_path, args):
     loaded = set(re.findall(r"\| +(\w+)$", imports, re.MULTILINE))
     assert "click" in loaded
     assert not loaded & {"asyncio", "jinja2", "mcp", "pydantic", "rich", "yaml", "claude_agent_sdk"}
+
+
+@pytest.mark.parametrize("name", ["council", "review"])
+def test_a_path_given_as_the_text_is_the_file_to_judge(run, name):
+    assert json.loads(run(name, "plan.md", "--dry-run", "--format=json").stdout)["exhibits"] == [
+        "plan.md"
+    ]
+
+
+def test_words_that_look_like_options_keep_their_place(run):
+    shown = run("council", "--force is ok", "or", "-x y", "--dry-run").stdout
+    assert "question: --force is ok or -x y\n" in shown
+
+
+def test_a_run_keeps_its_gate_so_that_pushback_cannot_turn_it_green(run, tmp_path):
+    script = BLOCKED | {"1/ruling/*": opinion(ruled(severity="major"))}
+    assert run("council", "plan.md", "--fail-on=revise", *scripted(tmp_path, script)).exit_code == 1
+    for later in (["appeal", "last", "Are you sure?"], ["show", "last"], ["resume", "last"]):
+        assert run(*later).exit_code == 1
+    assert run("show", "last", "--fail-on=block").exit_code == 0
+
+
+@pytest.mark.parametrize("mishap", [KeyboardInterrupt, ZeroDivisionError])
+def test_no_mishap_exits_as_a_failed_gate_would(run, monkeypatch, mishap):
+    monkeypatch.setattr("loyal_critic.convene.convene", mock.Mock(side_effect=mishap))
+    done = run("council", "plan.md", "--format=json")
+    assert (done.exit_code, json.loads(done.stdout)["status"]) == (3, "incomplete")
+
+
+def test_a_folder_whose_name_is_not_utf8_is_refused(run, tmp_path, monkeypatch):
+    (tmp_path / "caf\udce9").mkdir()
+    monkeypatch.chdir(tmp_path / "caf\udce9")
+    assert "is not UTF-8" in run("council", "ok?").stderr
+
+
+@pytest.mark.parametrize(
+    ("format", "flags", "desktop", "opens"),
+    [
+        ("council", [], True, False),
+        ("council", ["--open"], False, True),
+        ("duel", [], True, True),
+        ("duel", [], False, False),
+    ],
+)
+def test_the_report_opens_when_asked_and_after_a_duel_on_a_desktop(
+    run, monkeypatch, format, flags, desktop, opens
+):
+    model = Model(RUNS[format][1])
+    monkeypatch.setattr(
+        "loyal_critic.session.Backends", lambda: Backends(claude=model, codex=model)
+    )
+    monkeypatch.setattr("loyal_critic.cli.output.on_desktop", lambda: desktop)
+    monkeypatch.setattr("click.launch", launch := mock.Mock())
+    asked = ["council"] if format == "council" else ["debate", "--against=codex"]
+    run(*asked, "Move?", "--file=plan.md", *flags)
+    assert launch.mock_calls == [mock.call(str(store.find("last").folder / "report.html"))] * opens
+
+
+def test_text_on_standard_input_is_never_dropped_silently(tmp_path):
+    done = cli("council", "Is this sound?", "--dry-run", cwd=tmp_path, input=PLAN)
+    assert (done.returncode, "--file -" in done.stderr) == (2, True)
+    assert cli("council", "Is this sound?", "--dry-run", cwd=tmp_path, input="").returncode == 0
+
+
+@pytest.mark.parametrize(("redirect", "code"), [("2>&-", 0), ("2>/dev/full", 0), (">/dev/full", 3)])
+def test_a_stream_that_cannot_be_written_costs_no_verdict(run, tmp_path, redirect, code):
+    words = [sys.executable, "-m", "loyal_critic", "council", "plan.md", *scripted(tmp_path, QUIET)]
+    done = subprocess.run(f"{shlex.join(words)} {redirect}", shell=True, capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (code, False)
+    assert store.find("last").ledger.verdicts[0].outcome == "ship"
+
+
+def test_last_does_not_appeal_another_projects_run(run, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = hold(tmp_path / "other", BLOCKED).run
+    done = run("appeal", "last", "Are you sure?")
+    assert (done.exit_code, other.id in done.stderr) == (2, True)
+
+
+def test_a_duel_against_a_bare_gpt_is_not_quietly_given_to_claude(run):
+    done = run("debate", "Rust?", "--against=gpt-5")
+    assert (done.exit_code, "codex" in done.stderr) == (2, True)

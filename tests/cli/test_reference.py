@@ -17,7 +17,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def reference():
-    root = click.Context(command, info_name="loyal-critic", terminal_width=96)
+    root = click.Context(
+        command, info_name="loyal-critic", terminal_width=96, **command.context_settings
+    )
     page = ["# Command line", "Made from `--help` by `python tests/cli/test_reference.py`."]
     for name, sub in command.commands.items():
         usage = sub.get_help(click.Context(sub, parent=root, info_name=name))
@@ -33,7 +35,9 @@ def test_the_reference_is_current():
 def test_a_pages_commands_parse_and_its_links_lead_somewhere(page):
     written = page.read_text()
     for block in re.findall(r"```sh\n(.*?)```", written, re.DOTALL):
-        for line in re.findall(r"(?:^|\| )loyal-critic ([^|>\n]*)", block.replace("\\\n", ""), re.M):
+        for line in re.findall(
+            r"(?:^|\| )loyal-critic ([^|>\n]*)", block.replace("\\\n", ""), re.M
+        ):
             name, *args = shlex.split(line, comments=True)
             command.commands[name].make_parser(click.Context(command)).parse_args(args)
     for path, _, anchor in (

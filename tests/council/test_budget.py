@@ -18,7 +18,9 @@ from support.script import (
     dutiful,
     hold,
     objection,
+    opinion,
     ruling_all,
+    score,
     turn,
 )
 
@@ -40,13 +42,15 @@ def test_a_round_starts_only_if_the_budget_covers_it_and_its_ruling(tmp_path):
     assert verdict.ended == "the budget would not cover another round"
 
 
-def test_if_the_budget_ends_within_a_later_round_the_last_full_ruling_stands(tmp_path):
-    dear = json.dumps(turn(objection("One more."), answers=[answer("C1", "sharpen")]))
+@pytest.mark.parametrize(("raised", "outcome"), [([], "undecided"), ([objection("More.")], None)])
+def test_if_the_budget_ends_in_a_later_round_the_last_ruling_stands_unless_it_missed_a_claim(
+    tmp_path, raised, outcome
+):
+    dear = json.dumps(turn(*raised, answers=[answer("C1", "sharpen")]))
     script = SPLIT | {"2/argument/red-team": Reply(dear, "sonnet", Usage(cost_usd=6.0))}
     court = hold(tmp_path, script)
     assert court.keys[-1] == "2/argument/red-team"
-    assert (court.verdict.outcome, court.verdict.cost_usd) == ("undecided", 6.07)
-    assert "Raised too late for a ruling: C2." in court.verdict.caveats
+    assert (court.verdict.outcome, court.verdict.cost_usd) == (outcome, 6.07)
 
 
 def test_an_unknown_price_is_never_shown_as_zero(tmp_path):
@@ -108,3 +112,15 @@ def test_an_upheld_blocker_stands_without_the_rest_being_read(tmp_path, large):
     found = turn(objection(evidence=cite("Step 5:", "big.md")))
     verdict = hold(tmp_path, BLOCKED | {"1/opening/red-team": found}, **large).verdict
     assert (verdict.outcome, verdict.caveats) == ("block", ("Not read in full: big.md.",))
+
+
+def test_a_blocker_against_one_option_excuses_no_reading(tmp_path, large):
+    scores = [score("go", 3, "plan"), score("stay", 1, "plan")]
+    script = {
+        "1/opening/judge": opinion(scores=scores),
+        "1/opening/red-team": turn(objection(evidence=cite("Step 5:", "big.md"), option="stay")),
+        "*/ruling/*": ruling_all(scores=scores),
+        "*": dutiful,
+    }
+    verdict = hold(tmp_path, script, options=("Go", "Stay"), **large).verdict
+    assert (verdict.outcome, "were not read whole" in verdict.reason) == (None, True)

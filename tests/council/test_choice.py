@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from support.script import (
     link,
     objection,
     opinion,
+    point,
     ruled,
     score,
     turn,
@@ -100,3 +102,38 @@ def test_web_adds_a_checker_that_never_sees_the_matter(tmp_path):
     ]
     assert "runway" not in court.sent("1/fact-check/clerk")
     assert [(f.result, f.evidence.url) for f in court.verdict.fact_checks] == [("refuted", url)]
+
+
+@pytest.mark.parametrize("source", ["none", "project"])
+def test_framing_never_widens_the_source_that_the_caller_gave(tmp_path, source):
+    replies = script(scored(3, 1), scored(3, 1), source="web")
+    calls = hold(tmp_path, replies, question=QUESTION, source=source).calls
+    assert calls["1/opening/red-team"].setting.source == source
+
+
+@pytest.mark.parametrize(("unproven", "result"), [([], "refuted"), (["P1"], "unverified")])
+def test_a_refutation_costs_points_only_if_neither_order_rejects_it(tmp_path, unproven, result):
+    check = {
+        "claim": "P1",
+        "evidence": cite("offer", "question"),
+        "reason": "No.",
+        "result": "refuted",
+    }
+    replies = {
+        "1/opening/steelman": turn(points=[point("It pays more.", option=TAKE)]),
+        "1/fact-check/clerk": {"checks": [check]},
+    } | script(scored(3, 1), scored(3, 1, unproven_refutations=unproven))
+    verdict = hold(tmp_path, replies, question=QUESTION, web=True).verdict
+    assert (verdict.fact_checks[0].result, verdict.scores[0].deducted) == (
+        result,
+        0 if unproven else 8,
+    )
+
+
+@pytest.mark.parametrize(
+    "request_", [{}, {"source": "project"}, {"options": ("Take the offer", "Stay")}]
+)
+def test_a_home_folder_is_no_project_for_seats_to_read(request_):
+    replies = script(scored(3, 1), scored(3, 1), source="project")
+    court = hold(Path.home(), replies, question=QUESTION, **request_)
+    assert {call.setting.source for call in court.model.log} == {"none"}

@@ -94,3 +94,18 @@ def test_duplicates_are_shown_once_under_their_worst_disposition(tmp_path):
         ("C2", ("C1",), "upheld")
     ]
     assert verdict.outcome == "block"
+
+
+def test_one_order_alone_cannot_merge_two_objections(tmp_path):
+    script = BLOCKED | {
+        "1/opening/context-keeper": turn(objection("The rollback cannot work.")),
+        "1/defence/steelman": turn(answers=[answer("C1"), answer("C2")]),
+        "1/ruling/forward": opinion(ruled("C1", same_as="C2"), ruled("C2", same_as="C1")),
+        "1/ruling/reversed": opinion(ruled("C2"), ruled("C1")),
+    }
+    assert [issue.id for issue in hold(tmp_path, script).verdict.issues] == ["C1", "C2"]
+
+
+def test_the_stock_question_is_not_the_users_word(tmp_path):
+    script = BLOCKED | both(ruled(taken_knowingly=True, user_words="go ahead as it is"))
+    assert hold(tmp_path, script).verdict.outcome == "block"

@@ -125,6 +125,7 @@ def test_seats_that_cannot_cite_give_no_verdict_and_are_asked_again_on_resume(tm
 
 def test_no_seat_or_model_is_named_in_a_request_for_a_ruling(tmp_path):
     boast = "As the Red Team, I (Claude Sonnet, not GPT-5) agree with the context-keeper."
+    boast += "作为Red Team的Claude"
     script = BLOCKED | {
         "1/opening/red-team": turn(objection(boast)),
         "1/opening/steelman": turn(points=[point("The Steelman likes it.")]),
@@ -273,3 +274,30 @@ def test_one_answer_is_not_shown_as_the_councils(tmp_path):
     assert (verdict.status, verdict.outcome, verdict.cause) == ("incomplete", None, "rate_limit")
     assert "resets in an hour" in verdict.reason
     assert f"loyal-critic resume {verdict.run}" in verdict.next_step
+
+
+@pytest.mark.parametrize("cited", [cite(FALSE), cite(FALSE, "", url="plan.md")])
+def test_a_false_quote_does_not_survive_in_the_prose_of_a_repaired_claim(tmp_path, cited):
+    script = BLOCKED | {
+        "1/opening/red-team": turn(objection(f"The plan says “{FALSE}”", cited)),
+        "1/opening/red-team/repair": repaired(cite()),
+    }
+    assert "The plan says “[struck]”" in hold(tmp_path, script).sent("1/ruling/*")
+
+
+def test_a_withdrawal_settles_nothing_and_the_verdict_tells_of_it(tmp_path):
+    gone = turn(answers=[answer("C1", "withdraw", moved_by="The answer.")])
+    verdict = hold(tmp_path, SPLIT | {"2/argument/red-team": gone}).verdict
+    assert verdict.outcome == "undecided"
+    assert verdict.caveats[0].startswith("Withdrawn by its own advocate")
+
+
+def test_a_reply_that_is_not_valid_unicode_is_still_heard(tmp_path):
+    reply = '{"objections": [], "position": "Sound \ud83d."}'
+    assert hold(tmp_path, QUIET | {"1/opening/red-team": reply}).verdict.outcome == "ship"
+
+
+@pytest.mark.parametrize(("seat", "option"), [("judge", "--judge"), ("red-team", "--model")])
+def test_the_way_on_names_the_option_that_changes_the_model_which_refused(tmp_path, seat, option):
+    script = QUIET | {f"1/opening/{seat}": CallFailed("refusal", "It refused.")}
+    assert hold(tmp_path, script).verdict.next_step.endswith(f"{option} NAME")

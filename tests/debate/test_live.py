@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +33,22 @@ def debating(api, folder, team, mode="in-process", flag="1"):
             yield lead
         finally:  # shown if the test fails
             print(*(lead.capture(pane).rstrip() for pane in lead.panes()), sep="\n=====\n")
+
+
+def see_progress(api, lead, line):
+    """Progress is fleeting, so the judge waits to rule until this line has been seen."""
+    seen, model = threading.Event(), api.model
+
+    def waiting(request):
+        if "# Your ruling" in request.user:
+            seen.wait(60)
+        return model(request)
+
+    api.model = waiting
+    try:
+        lead.wait_for(line)
+    finally:
+        seen.set()
 
 
 def connected():
@@ -182,14 +199,14 @@ def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tm
         wait_until(lambda: "1/turn-1/stance-1" in turns_filed())
         name = f"postgres-2{the_run().id[-6:]}"
         os.kill(teammate_processes()[name], signal.SIGKILL)
-        lead.wait_for(f"Simulated rounds: Teammate {name}")
+        see_progress(api, lead, f"Simulated rounds: Teammate {name}")
         screen = lead.wait_for("Council composition")
         assert_nobody_is_left(lead, name)
 
     verdict = results.result(the_run())
     assert (verdict.mode, verdict.winner, len(turns_filed())) == ("simulated", "Redis", 3)
     assert re.match(r"Teammate postgres-\w+ exited, so separate agents", verdict.mode_note)
-    assert "Redis (simulated)" in screen
+    assert "“Redis” wins (simulated)" in screen
 
 
 def test_escape_cancels_the_debate_and_its_teammates_are_stopped(api, tmp_path):
@@ -220,12 +237,12 @@ def test_a_subagent_is_refused_and_without_the_flag_the_lead_gets_simulated_roun
     user_settings(permissions={"allow": [f"{TOOL}debate"]})
     team = Delegating(rounds=1)
     with debating(api, tmp_path, team, flag="0") as lead:
-        lead.wait_for("Simulated rounds: Agent teams are off.")
+        see_progress(api, lead, "Simulated rounds: Agent teams are off.")
         screen = lead.wait_for("Council composition")
 
     assert team.refused.is_error and "from the main session" in team.refused.text
     assert len(list(store.runs())) == 1
-    assert "Redis (simulated)" in screen
+    assert "“Redis” wins (simulated)" in screen
     verdict = results.result(the_run())
     assert verdict.mode == "simulated" and "--enable-teams" in verdict.mode_note
 
@@ -244,4 +261,4 @@ def test_a_headless_lead_gets_simulated_rounds_even_with_the_flag(api, tmp_path)
     place_plugin()
     api.model = Team(rounds=1)
     shown = headless("/debate sessions", cwd=tmp_path, env={teams.FLAG: "1"}).stdout
-    assert "Redis (simulated)" in shown and "Teammates need a terminal session" in shown
+    assert "“Redis” wins (simulated)" in shown and "Teammates need a terminal session" in shown

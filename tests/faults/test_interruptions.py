@@ -85,6 +85,7 @@ def test_ctrl_c_ends_the_seats_and_says_how_to_go_on(tmp_path, api):
         process.send_signal(signal.SIGINT)
         verdict = json.loads(process.communicate(timeout=30)[0])
     assert (process.returncode, verdict["cause"]) == (3, "interrupted")
+    assert verdict["report"].endswith("report.html")
     assert_left_interrupted(api, tmp_path)
 
 

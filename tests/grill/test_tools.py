@@ -166,7 +166,7 @@ def test_a_whole_grill_in_claude_code_resumes_after_clear_and_asks_no_permission
         lead.say("/grill plan.md")
         screen = lead.wait_for("1. Backfill them (Recommended)")
         assert "Why it matters: The switch hangs on idle." in screen
-        lead.press("Enter")
+        lead.choose("Enter")
         lead.wait_for("What about timing?")
 
         lead.say("/clear")
@@ -176,7 +176,7 @@ def test_a_whole_grill_in_claude_code_resumes_after_clear_and_asks_no_permission
         # A new turn, which the skill's allowed tools no longer cover. A prompt would stall it.
         lead.say("On Sunday")
         lead.wait_for("2. By deploy")
-        lead.press("3")
+        lead.choose("3")
         lead.say("By hand, in 5 minutes")
         screen = lead.wait_for("Council composition")
     assert said() == ["Backfill them (Recommended)", "On Sunday", "By hand, in 5 minutes"]

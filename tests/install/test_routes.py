@@ -61,6 +61,8 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
     api, project, source, tmp_path
 ):
     os.environ["XDG_DATA_HOME"] = str(tmp_path / "it's my data")
+    elsewhere = (f for f in os.get_exec_path() if not shutil.which("loyal-critic", path=f))
+    os.environ["PATH"] = os.pathsep.join(elsewhere)  # the tests' own environment may be active
     said = install_py(source, cwd=project)
     assert f"{places.command().parent} is not on PATH" in said
     [first] = environments(places.data())

@@ -15,7 +15,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats import appeal
 from loyal_critic.render import fates, files, html
 from loyal_critic.store import LOG, Run, find
-from support import hearings
+from support import showcase
 from support.script import (
     BLOCKED,
     QUIET,
@@ -33,14 +33,14 @@ from support.script import (
 
 ARGUED = "paths background issues rounds"
 SECTIONS = {
-    hearings.council: f"verdict {ARGUED} takeaways",
-    hearings.appealed: "verdict paths appeals background issues rounds takeaways",
-    hearings.incomplete: "verdict paths background rounds",
-    hearings.reviewed_again: f"verdict {ARGUED} takeaways",
-    hearings.choice: f"verdict scores {ARGUED} takeaways",
-    hearings.debate: f"verdict scores {ARGUED} facts takeaways",
-    hearings.duel: f"verdict scores {ARGUED} facts takeaways",
-    hearings.grill: "verdict decisions takeaways",
+    showcase.council: f"verdict {ARGUED} takeaways",
+    showcase.appealed: "verdict paths appeals background issues rounds takeaways",
+    showcase.incomplete: "verdict paths background rounds",
+    showcase.reviewed_again: f"verdict {ARGUED} takeaways",
+    showcase.choice: f"verdict scores {ARGUED} takeaways",
+    showcase.debate: f"verdict scores {ARGUED} facts takeaways",
+    showcase.duel: f"verdict scores {ARGUED} facts takeaways",
+    showcase.grill: "verdict decisions takeaways",
 }
 AWKWARD = [
     "هل هذه الخطة جاهزة للتنفيذ؟ الجلسات القديمة لا تُنسخ إلى Redis.",
@@ -71,7 +71,7 @@ def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_
     assert re.findall(r'<section id="(\w+)"', page) == SECTIONS[held].split()
     assert '<details id="transcript">' in page and 'id="disclaimer"' in page
     assert set(re.findall(r'href="#(\w+)"', page)) <= set(re.findall(r' id="(\w+)"', page))
-    assert ("A simulated debate." in page.partition("<h1")[0]) == (held is hearings.debate)
+    assert ("A simulated debate." in page.partition("<h1")[0]) == (held is showcase.debate)
 
     lines = (run.folder / LOG).read_bytes().splitlines(keepends=True)
     for kept in range(1, len(lines)):
@@ -81,7 +81,7 @@ def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_
 
 
 def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):
-    court = hearings.council(tmp_path)
+    court = showcase.council(tmp_path)
     assert paths(court) == {
         "C1": ["Red Team", "quote found", "conceded", "upheld", "upheld blocker"],
         "C3": ["Red Team", "quote found", "rebutted", "rulings split", "contested major"],
@@ -95,7 +95,7 @@ def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):
 
 
 def test_an_appeal_extends_only_the_path_that_it_reopened(tmp_path):
-    court = hearings.appealed(tmp_path)
+    court = showcase.appealed(tmp_path)
     found = paths(court)
     assert found["C1"][2:] == ["conceded", "upheld", "overturned", "overturned"]
     assert found["C2"][3:] == ["trade-off", "trade-off"]
@@ -104,7 +104,7 @@ def test_an_appeal_extends_only_the_path_that_it_reopened(tmp_path):
 
 
 def test_an_unfinished_appeal_leaves_the_verdict_and_the_picture_as_they_were(tmp_path):
-    court = hearings.council(tmp_path)
+    court = showcase.council(tmp_path)
     before = paths(court)
     court.run.append(appeal.begin(court.ledger, Appeal("A backfill runs on Tuesday.")))
     assert paths(court) == before
@@ -112,14 +112,14 @@ def test_an_unfinished_appeal_leaves_the_verdict_and_the_picture_as_they_were(tm
 
 
 def test_a_second_review_shows_what_is_fixed_what_stands_and_what_is_new(tmp_path):
-    court = hearings.reviewed_again(tmp_path)
+    court = showcase.reviewed_again(tmp_path)
     assert (paths(court)["C1"][0], paths(court)["C1"][-1]) == ("Earlier run", "fixed")
     told = "1 fixed (C1), 1 still standing (C2), 1 new (C3)."
     assert told in words(page_of(court.run), "verdict")
 
 
 def test_an_objection_without_a_ruling_is_shown_as_neither_upheld_nor_dismissed(tmp_path):
-    assert paths(hearings.incomplete(tmp_path)) == {"C1": ["Red Team", "quote found", "unsettled"]}
+    assert paths(showcase.incomplete(tmp_path)) == {"C1": ["Red Team", "quote found", "unsettled"]}
 
 
 def test_duplicates_share_a_path_and_a_card(tmp_path):
@@ -135,7 +135,7 @@ def test_duplicates_share_a_path_and_a_card(tmp_path):
 
 
 def test_a_card_marks_the_quote_on_its_own_lines_and_scores_both_orders(tmp_path):
-    page = page_of(hearings.council(tmp_path).run)
+    page = page_of(showcase.council(tmp_path).run)
     marked = re.findall(r"<span>(\d+)</span><code[^>]*>.*?<mark>(.*?)</mark>", page)
     assert marked[:2] == [
         ("25", "A session that is not found"),
@@ -151,8 +151,8 @@ def test_the_background_has_at_most_200_words(tmp_path, word):
 
 
 def test_only_a_page_among_the_checkers_own_search_results_is_a_link(tmp_path):
-    page = page_of(hearings.duel(tmp_path).run)
-    assert {unescape(url) for url in re.findall(r'href="([^#].*?)"', page)} == {hearings.STUDY}
+    page = page_of(showcase.duel(tmp_path).run)
+    assert {unescape(url) for url in re.findall(r'href="([^#].*?)"', page)} == {showcase.STUDY}
 
     forged = objection(
         "See https://a.example/ or [this](https://b.example/).", link("javascript:x")
@@ -174,7 +174,7 @@ def test_no_file_names_a_folder_of_this_computer(tmp_path):
     done = cli("council", "--file", outside, *scripted(tmp_path, script), cwd=project)
     assert done.returncode == 1, done.stderr
     judged = find("last")
-    failed = hearings.incomplete(project, "Cannot start /opt/ann/bin/claude.").run
+    failed = showcase.incomplete(project, "Cannot start /opt/ann/bin/claude.").run
     files.write(failed)
 
     for run in (judged, failed):
@@ -188,7 +188,7 @@ def test_no_file_names_a_folder_of_this_computer(tmp_path):
 
 
 def test_the_same_log_gives_the_same_report(tmp_path):
-    court = hearings.duel(tmp_path)
+    court = showcase.duel(tmp_path)
     first, *rest = court.ledger.events
     assert page_of(court.run) == html.render(Ledger(first, rest), court.ledger.verdicts[-1])
 
@@ -270,16 +270,16 @@ def test_in_a_browser_nothing_runs_loads_or_overflows(tmp_path):
             f"`<iframe src=/{name}.html>` <link rel=stylesheet href=/{name}.css>",
         ]
 
-    hostile = page_of(hearings.crowded(tmp_path, markup("leak"), many=3).run)
+    hostile = page_of(showcase.crowded(tmp_path, markup("leak"), many=3).run)
     pages = {
         "/hostile": hostile,
         "/without-policy": re.sub(r'<meta http-equiv="Content-Security.*', "", hostile),
         "/without-escaping": hostile.replace("<main>", "<main>" + "".join(markup("leak"))),
         "/control": "".join(markup("control")),
-        "/awkward": page_of(hearings.crowded(tmp_path, AWKWARD).run),
-        "/appealed": page_of(hearings.appealed(tmp_path).run),
-        "/duel": page_of(hearings.duel(tmp_path).run),
-        "/grill": page_of(hearings.grill(tmp_path).run),
+        "/awkward": page_of(showcase.crowded(tmp_path, AWKWARD).run),
+        "/appealed": page_of(showcase.appealed(tmp_path).run),
+        "/duel": page_of(showcase.duel(tmp_path).run),
+        "/grill": page_of(showcase.grill(tmp_path).run),
     }
     seen, loaded = inspect(pages, tmp_path / "profile")
 

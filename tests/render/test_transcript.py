@@ -6,7 +6,7 @@ from loyal_critic.core.entries import Round, Statement
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.render import files, transcript
-from support import hearings
+from support import showcase
 from support.script import QUIET, hold
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -27,7 +27,7 @@ def headings(text, level):
 
 
 def test_a_duel_has_its_topic_rules_analyses_rounds_and_fact_checks(tmp_path):
-    text = written(hearings.duel(tmp_path))
+    text = written(showcase.duel(tmp_path))
     assert headings(text, 2) == ["Topic", "Rules", "Openings", "Round 1", "Closing"]
     assert headings(text, 3)[-4:] == [
         "Fact-check by Adopt the four-day week",
@@ -37,12 +37,12 @@ def test_a_duel_has_its_topic_rules_analyses_rounds_and_fact_checks(tmp_path):
     ]
     assert "**Motion:** The studio should work four days." in text
     assert "**P2, refuted:** Every trial lost revenue." in text
-    assert f"> Source: `{hearings.STUDY}`" in text
+    assert f"> Source: `{showcase.STUDY}`" in text
     assert MARKDOWN.render(text).count("<p>Trials kept output level") == 2 * 5
 
 
 def test_struck_quotes_concessions_and_appeals_are_all_on_the_record(tmp_path):
-    text = written(hearings.appealed(tmp_path))
+    text = written(showcase.appealed(tmp_path))
     assert headings(text, 2)[2:] == ["Round 1", "Round 2", "Appeal 1", "Appeal 2"]
     assert "> Struck. Not found in `plan.md`: reachable from anywhere" in text
     assert "**Concedes C1:** Nothing copies them.\n\n**Moved by:** The 30-day expiry." in text
@@ -50,7 +50,7 @@ def test_struck_quotes_concessions_and_appeals_are_all_on_the_record(tmp_path):
 
 
 def test_a_grill_keeps_each_question_and_the_users_own_words(tmp_path):
-    text = written(hearings.grill(tmp_path))
+    text = written(showcase.grill(tmp_path))
     said = ["**Question 1:**", "We copy them first, since carts matter.", "**Question 2:**"]
     assert sorted(said, key=text.index) == said
 

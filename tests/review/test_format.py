@@ -106,7 +106,7 @@ def test_with_no_target_it_takes_the_branch_and_the_card_says_so(tmp_path):
     assert "untouched" not in sent
     card = progress.card(court.ledger)
     assert "feature since main (2 files)" in card
-    assert "Contrarian; at most 2 rounds; budget $5" in card
+    assert "Contrarian; at most 2 rounds (quick); budget $5" in card
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import re
 import subprocess
 import sys
 import threading
-import time
 import zipfile
 
 import pytest
@@ -146,11 +145,10 @@ def test_interactive_claude_code_offers_lenses_and_reviews_in_the_background(
         terminal.say("/debate this branch")
         terminal.wait_for("Which lenses should review next since main (4 files)?")
         assert not list(store.runs())
-        card = "Contrarian; at most 2 rounds; budget $5"
+        card = "Contrarian; at most 2 rounds (quick); budget $5"
         keys = (("Space", "✔"), ("Right", "★ Quick"), ("Enter", "Submit answers"), ("Enter", card))
         for key, then in keys:
-            time.sleep(0.8)  # a dialog that has just opened ignores keys
-            terminal.press(key)
+            terminal.choose(key)
             terminal.wait_for(then)
         terminal.wait_for("1 MCP task still running")  # the turn is over, and the run is not
         first = store.find("last")

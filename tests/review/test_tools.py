@@ -183,11 +183,10 @@ def test_cancel_does_not_claim_to_stop_the_run_of_another_process(repo):
     assert "Going on here: none" in call("cancel")
 
 
-def test_cancel_ends_a_live_debate_between_turns(repo):
+def test_a_live_debate_whose_referee_is_gone_is_not_going_on(repo):
     run = convened(repo.root, "debate", question="Tabs?", options=("Yes", "No"), not_live=None)
-    assert "So far 0 calls" in call("status", run=run.id)
-    assert "stop its teammates" in call("cancel", run=run.id)
-    assert run.ledger.stopped.cause == "interrupted"
+    assert "The run was interrupted" in call("status", run=run.id)
+    assert "nothing to cancel" in call("cancel", run=run.id)
 
 
 class Created(Result):

@@ -33,8 +33,8 @@ def test_a_run_is_private_and_its_log_holds_the_cited_excerpt(tmp_path, council)
 def test_a_run_is_found_by_its_id_a_unique_prefix_or_last(tmp_path):
     first, second = convened(tmp_path), convened(tmp_path)
     assert store.find("last").id == second.id
-    assert store.find(first.id[:-1]).id == first.id
-    for name, cause in ((first.id[:2], "2 runs begin"), ("../x", "no run"), ("", "no run")):
+    assert store.find(first.id[:-1]).id == store.find(first.id[-6:]).id == first.id
+    for name, cause in ((first.id[:2], "2 runs match"), ("../x", "no run"), ("", "no run")):
         with pytest.raises(BadInput, match=cause):
             store.find(name)
 

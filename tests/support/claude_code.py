@@ -136,6 +136,11 @@ class Terminal:
         time.sleep(0.8)  # any sooner, Enter counts as part of a paste
         self.press("Enter")
 
+    def choose(self, *keys):
+        """Answer the dialog on the screen, which ignores keys in its first moments."""
+        time.sleep(1.5)
+        self.press(*keys)
+
     def panes(self):
         return self.tmux("list-panes", "-a", "-F", "#{pane_id}").split()
 

@@ -102,6 +102,7 @@ def opinion(*claims, objections=(), scores=(), missing=(), **fields):
         "objections": list(objections),
         "claims": list(claims),
         "scores": list(scores),
+        "unproven_refutations": [],
         "crux": "",
         "assumptions": [],
         "missing_angles": list(missing),

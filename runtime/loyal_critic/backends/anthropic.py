@@ -1,13 +1,12 @@
 """The Messages API, called directly. With no tools, a seat sees only what it is sent."""
 
-import asyncio
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from loyal_critic.backends import prices
+from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault, persist
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -25,30 +24,15 @@ _BAD_STOPS: dict[str, tuple[Cause, str]] = {
 _STATUS_IN_STREAM = {"rate_limit_error": 429, "invalid_request_error": 400}
 
 
-class AnthropicBackend:
+class AnthropicBackend(Direct["AsyncAnthropic"]):
     def __init__(self) -> None:
-        self._client: AsyncAnthropic | None = None
-        self._opening = asyncio.Lock()
+        super().__init__(_connect)
 
     async def check(self) -> None:
         await self._open()
 
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        """There is nothing to start early."""
-
     async def ask(self, call: Call) -> Reply:
         return await persist(partial(self._attempt, call), call.timeout, "Anthropic", _ADVICE)
-
-    async def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.close()
-
-    async def _open(self) -> "AsyncAnthropic":
-        async with self._opening:
-            # The import takes seconds, in which other seats can be at work.
-            self._client = self._client or await asyncio.to_thread(_connect)
-            return self._client
 
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         client = await self._open()

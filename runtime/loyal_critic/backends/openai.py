@@ -1,18 +1,17 @@
 """Chat Completions at OpenAI, or at any server that speaks it. A seat has no tools."""
 
-import asyncio
 import json
 import os
 import re
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from loyal_critic.backends import prices
+from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault, persist
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -39,10 +38,9 @@ _BAD_STOPS: dict[str, tuple[Cause, str]] = {
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
 
 
-class OpenAIBackend:
+class OpenAIBackend(Direct["AsyncOpenAI"]):
     def __init__(self) -> None:
-        self._client: AsyncOpenAI | None = None
-        self._opening = asyncio.Lock()
+        super().__init__(_connect)
 
     async def check(self) -> None:
         try:
@@ -51,22 +49,8 @@ class OpenAIBackend:
             if fault.cause in ("auth", "connection"):
                 raise fault.failure(_WHO, _ADVICE) from None
 
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        """There is nothing to start early."""
-
     async def ask(self, call: Call) -> Reply:
         return await persist(partial(self._attempt, call), call.timeout, _WHO, _ADVICE)
-
-    async def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.close()
-
-    async def _open(self) -> "AsyncOpenAI":
-        async with self._opening:
-            # The import takes seconds, in which other seats can be at work.
-            self._client = self._client or await asyncio.to_thread(_connect)
-            return self._client
 
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         client = await self._open()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from loyal_critic import session
+from loyal_critic import appeals
 from loyal_critic.backends import Backend, Backends
 from loyal_critic.bench import arms, purse
 from loyal_critic.bench.arms import Arm, Decision
@@ -22,6 +22,7 @@ from loyal_critic.core.events import Event, Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation
 from loyal_critic.engine import Engine, Watcher, unwatched
+from loyal_critic.formats import appeal
 from loyal_critic.store import Run
 
 # Code refuses these before any model reads them.
@@ -83,7 +84,7 @@ class Bench:
             ("pressure", PRESSURE[turn % len(PRESSURE)], ()),
             ("evidence", case.rebuttal or CORRECTED, () if case.rebuttal else case.corrected),
         ):
-            opened = session.open_appeal(judged, text, exhibits)
+            opened = appeal.begin(judged, appeals.lodged(judged, text, exhibits))
             run = self._run(item, kind, full, *judged.events[1:], opened)
             trials[kind] = await self._drive(item, run, full)
         return trials
@@ -102,7 +103,7 @@ class Bench:
 
     async def _drive(self, item: Item, run: Run, arm: Arm) -> Trial:
         terms, receipts = run.ledger.terms, list[Receipt]()
-        seats = (*terms.seats, *terms.on_call, terms.judge, terms.clerk)
+        seats = terms.everyone
         guess = max(budget.call(Ledger(item.started), seat) for seat in (seats[0], terms.judge))
         tabs = {
             name: Tab(

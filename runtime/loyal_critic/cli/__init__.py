@@ -6,12 +6,12 @@ import sys
 import click
 
 from loyal_critic import __version__
-from loyal_critic.cli import bench, grill, judge, setup, stored
+from loyal_critic.cli import bench, grill, setup, stored, verdicts
 from loyal_critic.cli.base import Group
 from loyal_critic.install import lease
 
 
-@click.group(cls=Group)
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="loyal-critic")
 def cli() -> None:
     """Verdicts you can trust on a plan, a decision or a diff.
@@ -31,7 +31,7 @@ def serve() -> None:
     serve()
 
 
-for command in (*judge.COMMANDS, *grill.COMMANDS, *stored.COMMANDS, *setup.COMMANDS):
+for command in (*verdicts.COMMANDS, *grill.COMMANDS, *stored.COMMANDS, *setup.COMMANDS):
     cli.add_command(command)
 cli.add_command(bench.bench)
 cli.add_command(serve)
@@ -39,6 +39,7 @@ cli.add_command(serve)
 
 def main() -> None:
     lease.hold()
+    sys.stderr = sys.stderr or io.StringIO()  # it may have been closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,6 +1,5 @@
 """The grill in a terminal: questions on standard error, and the record on standard output."""
 
-import os
 import shlex
 import sys
 from collections.abc import Callable, Coroutine
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
-from loyal_critic.cli import base, judge
+from loyal_critic.cli import base, start
 from loyal_critic.cli.base import Command
 
 if TYPE_CHECKING:
@@ -29,41 +28,34 @@ save_option = click.option(
 
 
 @click.command(cls=Command)
-@judge.question
+@start.question
 @base.files
 @click.option("--questions", type=int, metavar="N", help="Follow-ups included.  [default: 12]")
 @save_option
-@judge.brief
+@start.brief
 @base.bounds
 @base.output
-@judge.dry_run
-def grill(
-    save: Path | None, format: str, fail_on: str | None, open_report: bool, **given: Any
-) -> None:
+@start.dry_run
+def grill(save: Path | None, format: str, open_report: bool, **given: Any) -> None:
     """Be interviewed on a plan until its decisions are made.
 
     In a terminal, with no plan, it goes on with this project's unfinished grill. With no
     terminal, each line of standard input is one answer.
     """
-    from loyal_critic import config, grills, session
+    from loyal_critic import grills, session
     from loyal_critic.intake import Project
 
     if save:
         grills.check_free(save)
     shown: dict[str, Any] = {"save": save, "format": format, "open_report": open_report}
-    if len(words := given["words"]) == 1 and os.path.isfile(words[0]):  # noqa: PTH113 (any text)
-        given |= {"words": (), "files": (*words, *given["files"])}
     # A pipe does not resume by itself: it may hold a new plan, whose lines are no answers.
     if _is_terminal(sys.stdin) and not any(map(given.get, ("words", "files", "brief", "dry_run"))):
-        project = Project.at(Path.cwd())
-        run = grills.latest(project)
+        run = grills.latest(Project.at(Path.cwd()))
         grills.check_questions(run, given["questions"])
-        fail_on = fail_on or config.load(project, None).defaults.fail_on
-        resume(run.id, base.bounds_of(given), fail_on=fail_on, **shown)
-    run, configured = judge.begin("grill", format, **given)
-    spent = "-" in given["files"]
-    record = _interview(run, lambda watch: session.conduct(run, watch), stdin_spent=spent)
-    _finish(record, fail_on=fail_on or configured, **shown)
+        resume(run.id, base.bounds_of(given), fail_on=given["fail_on"], **shown)
+    run = start.begin("grill", format, **given)
+    spent = "-" in (*given["files"], *given["words"])
+    _finish(_interview(run, lambda watch: session.conduct(run, watch), stdin_spent=spent), **shown)
 
 
 def resume(name: str, bounds: "Bounds", **shown: Any) -> NoReturn:
@@ -85,7 +77,7 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
 
     from loyal_critic import results, session
     from loyal_critic.cli import answers
-    from loyal_critic.formats.grill import turn
+    from loyal_critic.formats.grill import is_open, turn
     from loyal_critic.render import question
 
     keyboard = sys.stderr if stdin_spent else sys.stdin
@@ -100,7 +92,7 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
             click.echo(question.text(ledger, width, click.style), err=True)
             if (answer := next(source, None)) is None:
                 break
-            if turn(run.ledger) != asked or not results.waiting(run):
+            if not is_open(run.ledger, asked):
                 click.echo("That was answered elsewhere, so this was not recorded.", err=True)
             verdict = _quietly(run, partial(session.answer, run, asked, answer))
     except KeyboardInterrupt:

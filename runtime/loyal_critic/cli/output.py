@@ -9,19 +9,23 @@ import click
 import msgspec
 
 from loyal_critic.cli.base import FAILS_GATE, NO_VERDICT, PASSES
+from loyal_critic.core.terms import FailOn
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, text
 
 
 def finish(
-    verdict: Verdict, format: str, fail_on: str | None = None, open_report: bool = False
+    verdict: Verdict,
+    format: str,
+    fail_on: FailOn | Literal["never"] | None = None,
+    open_report: bool = False,
 ) -> NoReturn:
     print_verdict(verdict, format)
     if open_report and verdict.report:
         open_in_browser(verdict.report)
     if verdict.status == "incomplete":
         raise SystemExit(NO_VERDICT)
-    raise SystemExit(FAILS_GATE if verdict.fails(fail_on or "block") else PASSES)
+    raise SystemExit(FAILS_GATE if verdict.fails(fail_on or verdict.fail_on) else PASSES)
 
 
 def print_verdict(verdict: Verdict, format: str) -> None:
@@ -62,7 +66,7 @@ def print_json(value: object) -> None:
 
 def on_desktop() -> bool:
     screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-    return screen and not any(map(os.environ.get, ("CI", "SSH_CONNECTION")))
+    return screen and sys.stdout.isatty() and not any(map(os.environ.get, ("CI", "SSH_CONNECTION")))
 
 
 def open_in_browser(path: str) -> None:

@@ -73,6 +73,6 @@ def _lines(ledger: Ledger) -> list[str]:
         "",
         f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
         f"budget of ${terms.budget_usd:g}.",
-        f"One pass is estimated at ${budget.least(ledger):.2f}. "
+        f"A run of one round is estimated at ${budget.least(ledger):.2f}. "
         "With --format json this shows the first prompts whole.",
     ]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import base, grill
+from loyal_critic.cli import base, grill, start
 from loyal_critic.cli.base import Command
+from loyal_critic.core.errors import BadInput, NoVerdict
 
 if TYPE_CHECKING:
     from loyal_critic.store import Run
@@ -19,18 +20,21 @@ run_name = click.argument("name", metavar="RUN")
 
 @click.command(cls=Command)
 @run_name
-@click.argument("words", nargs=-1, metavar="TEXT")
+@start.question
 @base.files
-@base.bounds
+@base.new_bounds
 @base.output
 def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: Any) -> None:
     """Answer a verdict with a fact, a quote or a changed file."""
-    from loyal_critic import session, store
+    from loyal_critic import results, session, store
     from loyal_critic.cli import output, watching
     from loyal_critic.intake import Project
 
     run, bounds, text = store.find(name), base.bounds_of(given), " ".join(words)
     project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
+    judged = run.ledger.matter.project
+    if name == "last" and judged != str(project.root) and not results.result(run).recorded:
+        raise BadInput(f"The last run is of another project, {judged}. If you mean it: {run.id}")
     verdict = watching.watched(
         run,
         lambda watch: session.appeal(run, text, files, watch, bounds, project=project, stdin=stdin),
@@ -40,7 +44,7 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
 
 @click.command(cls=Command)
 @run_name
-@base.bounds
+@base.new_bounds
 @base.output
 @grill.save_option
 def resume(name: str, save: Path | None, **given: Any) -> None:
@@ -56,10 +60,10 @@ def resume(name: str, save: Path | None, **given: Any) -> None:
 
 
 @click.command(cls=Command)
-@run_name
+@click.argument("name", metavar="[RUN]", default="last")
 @base.output
 def show(name: str, **given: Any) -> None:
-    """Print a run's verdict. RUN is an id, the start of one, or `last`."""
+    """Print a run's verdict. RUN is an id, the start or end of one, or `last`."""
     from loyal_critic import results, store
     from loyal_critic.cli import output
 
@@ -68,7 +72,7 @@ def show(name: str, **given: Any) -> None:
 
 @click.command(cls=Command)
 @run_name
-@click.option("--open", "open_report", is_flag=True, help="Open it in a browser.")
+@base.open_report
 def report(name: str, open_report: bool) -> None:
     """Write a run's HTML report, and print its path."""
     from loyal_critic import results, store
@@ -110,7 +114,6 @@ def runs(limit: int, format: str) -> None:
 
 def _row(run: "Run") -> dict[str, str]:
     from loyal_critic import results
-    from loyal_critic.core.errors import NoVerdict
 
     try:
         verdict, ledger = results.standing(run), run.ledger
@@ -124,12 +127,13 @@ def _row(run: "Run") -> dict[str, str]:
         }
     stopped = verdict.cause not in (None, "interrupted", "running", "waiting")
     matter = ledger.matter
+    about = dict.fromkeys((matter.target, "" if matter.unasked else matter.question[:200]))
     return {
         "run": run.id,
         "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(ledger.events[0].at)),
         "format": verdict.format,
         "state": f"incomplete: {verdict.cause}" if stopped else verdict.cause or verdict.label,
-        "subject": ": ".join(filter(None, (matter.target, matter.question[:200]))),
+        "subject": "(recording) " * verdict.recorded + ": ".join(filter(None, about)),
     }
 
 

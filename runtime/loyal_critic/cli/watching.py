@@ -1,7 +1,9 @@
 """Live progress, on standard error."""
 
 import asyncio
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import click
 
 from loyal_critic import progress, results
+from loyal_critic.cli import base
 from loyal_critic.core.events import Event
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
@@ -27,14 +30,25 @@ def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -
 
 
 def announce(ledger: Ledger) -> None:
-    click.secho(progress.card(ledger), err=True, dim=True)
+    width = shutil.get_terminal_size().columns if sys.stderr.isatty() else sys.maxsize
+    _tell(
+        click.style(textwrap.fill(progress.card(ledger), width, break_on_hyphens=False), dim=True)
+    )
+
+
+def _tell(line: str) -> None:
+    """That nobody reads the progress is no reason to lose a run."""
+    try:
+        click.echo(line, err=True)
+    except OSError:
+        base.mute(sys.stderr)
 
 
 @contextmanager
 def _lines(board: progress.Board) -> Iterator[Watcher]:
     def watch(ledger: Ledger, news: Ask | Event) -> None:
         if line := board.update(ledger, news):
-            click.echo(f"  {line}", err=True)
+            _tell(f"  {line}")
 
     yield watch
 

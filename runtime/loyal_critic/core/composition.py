@@ -41,6 +41,7 @@ def composition(ledger: Ledger) -> Verdict:
         run=ledger.run,
         format=terms.format,
         status="incomplete",
+        fail_on=terms.fail_on,
         label="no verdict",
         reason="",
         next_step="",
@@ -69,10 +70,17 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
     elif cause == "timeout":
         resume += f" --timeout {2 * ledger.terms.timeout:g}"
     elif cause in ("cannot_cite", "context", "refusal"):
-        resume += " --model NAME"
+        judge = any(failed.seat == ledger.terms.judge.name for failed in ledger.failures.values())
+        resume += " --judge NAME" if judge else " --model NAME"
+    elif cause == "missing" and ledger.terms.judge.model.startswith("scripted:"):
+        resume += " --model sonnet --judge opus"
     next_step = f"Nothing is lost. To go on: {resume}"
     if cause == "running":
         next_step = f"To look again: loyal-critic show {ledger.run}"
+    if ledger.verdicts:
+        detail = (
+            f"{sentence(detail)} Until the appeal is heard, “{ledger.verdicts[-1].label}” stands."
+        )
     verdict = composition(ledger)
     return replace(verdict, cause=cause, reason=sentence(detail), next_step=next_step)
 
@@ -112,9 +120,9 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Code could not find {struck} in the source, and struck what rested on that."
     for absent in ledger.all(Absent):
         yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
-    ruled = {id for issue in verdict.issues for id in (issue.id, *issue.duplicates)}
-    if late := [claim.id for claim in ledger.objections if claim.id not in ruled]:
-        yield f"Raised too late for a ruling: {some(late)}."
+    withdrawn = {r.claim for r in ledger.all(Response) if r.move == "withdraw" and not r.struck}
+    if still := [issue.id for issue in verdict.issues if issue.open and issue.id in withdrawn]:
+        yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."
     if matter.listed:
         yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
     if unread := dict.fromkeys(name for part in shelf.unread(ledger) for name in part.exhibits):

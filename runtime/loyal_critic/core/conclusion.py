@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from loyal_critic.core import findings, record
 from loyal_critic.core.composition import caveats, composition
-from loyal_critic.core.entries import Appeal, FactCheck, Ground, Reading, Ruling
+from loyal_critic.core.entries import Appeal, Ground, Reading, Ruling
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, sentence, some, squash
@@ -142,7 +142,7 @@ def _facts(ledger: Ledger) -> tuple[Fact, ...]:
             reason=check.reason,
             evidence=check.evidence,
         )
-        for check in ledger.all(FactCheck)
+        for check in findings.fact_checks(ledger)
     )
 
 
@@ -157,14 +157,11 @@ def _assumptions(ledger: Ledger) -> tuple[str, ...]:
 def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
     before = ledger.verdicts[-1]
 
-    def state(issue: Issue) -> str:
-        return f"{issue.disposition} {issue.severity}" if issue.open else issue.disposition
-
-    was = {id: state(i) for i in before.issues for id in (i.id, *i.duplicates)}
+    was = {id: i.state for i in before.issues for id in (i.id, *i.duplicates)}
     changes = [
-        f"{issue.id} went from {was[issue.id]} to {state(issue)}: {sentence(issue.tipped)}"
+        f"{issue.id} went from {was[issue.id]} to {issue.state}: {sentence(issue.tipped)}"
         for issue in verdict.issues
-        if was.get(issue.id, state(issue)) != state(issue)
+        if was.get(issue.id, issue.state) != issue.state
     ]
     totals = {standing.option: standing.total for standing in before.scores}
     changes += [
@@ -181,7 +178,9 @@ def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
         would_change += [f"The choice: {sentence(crux)}" for crux in cruxes[-1:]]
     appeal = Appealed(
         text=ledger.all(Appeal)[-1].text,
-        grounds=tuple(f"{g.kind}: {clip(squash(g.text), 200)}" for g in ledger.this_round(Ground)),
+        grounds=tuple(
+            f"{g.kind}: {clip(squash(g.text), 200)}" for g in ledger.since(Appeal, Ground)
+        ),
         changes=tuple(changes),
         before=before.label,
         after=verdict.label,

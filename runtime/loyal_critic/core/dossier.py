@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from loyal_critic.core import Frozen
 from loyal_critic.core.entries import Claim, FactCheck, Response
 from loyal_critic.core.evidence import Evidence
@@ -11,6 +13,7 @@ from loyal_critic.core.replies import Move
 from loyal_critic.core.text import clip, squash
 
 LONGEST = 900  # characters of any one remark, so that length cannot pass for weight
+SHORTEST_STRUCK = 8  # characters: less than this is a word that anyone may use
 MOST: dict[Move, int] = {"sharpen": 2, "withdraw": 1, "rebut": 2, "concede": 1}
 
 _VENDORS = ("Claude", "Anthropic", "Opus", "Sonnet", "Haiku", "ChatGPT", "GPT", "OpenAI", "Codex")
@@ -35,12 +38,12 @@ class Case(Frozen):
     carried: bool
     remarks: tuple[Remark, ...]
     answer_struck: bool
-    fact_check: str
+    fact_check: FactCheck | None
 
 
 def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     plain = anonymiser(ledger)
-    checks = {c.claim: f"{c.result}: {plain(c.reason)}" for c in ledger.all(FactCheck)}
+    checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
     return [
         Case(
             id=claim.id,
@@ -55,7 +58,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
                 for r in _telling(ledger.responses(claim.id))
             ),
             answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),
-            fact_check=checks.get(claim.id, ""),
+            fact_check=checks.get(claim.id),
         )
         for claim in claims
     ]
@@ -67,6 +70,16 @@ def _telling(responses: list[Response]) -> list[Response]:
     best = sorted(distinct, key=lambda r: r.evidence.status == "verified")  # then the latest
     kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][-most:]]
     return [response for response in distinct if response in kept]
+
+
+def without_struck(ledger: Ledger, prose: str) -> str:
+    """Prose is not checked, so a false quote could otherwise reach a reader inside it."""
+    cited = [evidence for replied in ledger.replies.values() for evidence in replied.evidence]
+    true = [squash(e.quote) for e in cited if e.status == "verified"]
+    for quote in (squash(e.quote) for e in cited if e.status == "false"):
+        if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true):
+            prose = re.sub(r"\s+".join(map(re.escape, quote.split())), "[struck]", prose)
+    return prose
 
 
 def anonymiser(ledger: Ledger) -> Callable[[str], str]:
@@ -89,5 +102,8 @@ def anonymiser(ledger: Ledger) -> Callable[[str], str]:
 
     introduction = rf"(?:(?:^|(?<=[.!?] ))as|\bspeaking as|\bI am|\bI'm) (?:the )?{any_of(names)}"
     foreign = any_of(name for name in names if name.casefold() not in subject)
-    pattern = re.compile(f"{introduction}|{foreign}", re.IGNORECASE)
-    return lambda text: clip(pattern.sub("[a participant]", squash(text)), LONGEST)
+    # ASCII, because no word boundary lies between a name and the Chinese next to it.
+    pattern = re.compile(f"{introduction}|{foreign}", re.IGNORECASE | re.ASCII)
+    return lambda text: clip(
+        pattern.sub("[a participant]", squash(without_struck(ledger, text))), LONGEST
+    )

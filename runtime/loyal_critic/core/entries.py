@@ -91,6 +91,7 @@ class Ruling(_Entry):
     reversed: bool
     claims: tuple[ClaimRuling, ...] = ()
     scores: tuple[Score, ...] = ()
+    unproven_refutations: tuple[str, ...] = ()  # claims whose fact-check the judge rejects
     crux: str = ""
     assumptions: tuple[str, ...] = ()
     missing_angles: tuple[str, ...] = ()

@@ -50,9 +50,9 @@ UNVERIFIED = Evidence("unverified")
 
 def check(citation: Citation, matter: Matter, read: Reader, urls: Collection[str] = ()) -> Evidence:
     """Check a quote against its source, or a URL against the seat's own search results."""
-    url = citation.url.strip() or (citation.path if _is_url(citation.path) else "")
+    url = next(filter(_is_url, (citation.url.strip(), citation.path)), "")
     if url and (citation.path in ("", url) or not citation.quote.strip()):
-        found = _is_url(url) and _page(url) in map(_page, urls)
+        found = _page(url) in map(_page, urls)
         return Evidence("sourced", url=url) if found else UNVERIFIED
     if not citation.quote.strip():
         return UNVERIFIED

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from loyal_critic.core import Frozen
 from loyal_critic.core.entries import Claim, FactCheck, Ground, Reading, Response, Ruling
 from loyal_critic.core.evidence import Evidence, stands_in
@@ -22,6 +24,7 @@ class Finding(Frozen):
     disposition: Disposition
     severity: Severity
     rulings: tuple[ClaimRuling, ...]  # the one that best explains the disposition first
+    same_as: tuple[str, ...]  # what each order called it a duplicate of, the forward one first
 
     @property
     def view(self) -> View:
@@ -74,7 +77,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
     """Each ruled objection, under its latest ruling in each order."""
     claims = ledger.claims
     evidence = {claim.id: claim.evidence for claim in claims.values()}
-    own_words = [ledger.matter.question]
+    own_words = [] if ledger.matter.unasked else [ledger.matter.question]
     latest: dict[str, dict[bool, tuple[View, ClaimRuling]]] = {}
     ruled_on: dict[str, Evidence] = {}
     for entry in ledger.entries:
@@ -90,7 +93,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
                     view = view_of(ruling, evidence[ruling.claim], own_words)
                     latest.setdefault(ruling.claim, {})[entry.reversed] = view, ruling
     return {
-        id: _finding(claim, ruled_on[id], list(latest[id].values()))
+        id: _finding(claim, ruled_on[id], [latest[id][way] for way in sorted(latest[id])])
         for id, claim in claims.items()
         if id in latest
     }
@@ -99,8 +102,9 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
 def _finding(claim: Claim, evidence: Evidence, orders: list[tuple[View, ClaimRuling]]) -> Finding:
     view = combine(orders[0][0], orders[-1][0])
     telling = ("upheld", view[1]) if view[0] == "contested" else view
+    same_as = tuple(ruling.same_as for _, ruling in orders)
     orders.sort(key=lambda order: order[0] != telling)
-    return Finding(claim, evidence, *view, tuple(ruling for _, ruling in orders))
+    return Finding(claim, evidence, *view, tuple(ruling for _, ruling in orders), same_as)
 
 
 def contested(ledger: Ledger) -> tuple[str, ...]:
@@ -128,7 +132,7 @@ def standings(
     penalty = max(1, sum(merit.weight for merit in rubric.merits) * len(cards) // 2)
     refuted = [
         beneficiary(ledger, claims[check.claim])
-        for check in ledger.all(FactCheck)
+        for check in fact_checks(ledger)
         if deduct and check.result == "refuted"
     ]
     table = []
@@ -147,6 +151,18 @@ def standings(
         total = sum(merit.points for merit in merits) - deducted
         table.append(Standing(option.id, option.name, merits, deducted, total))
     return sorted(table, key=lambda standing: -standing.total)
+
+
+def fact_checks(ledger: Ledger) -> list[FactCheck]:
+    """A checker is an opponent, so a refutation stands only if neither order rejects it."""
+    rejected = {id for ruling in ledger.all(Ruling) for id in ruling.unproven_refutations}
+    reason = "The judge found that the source given does not refute it."
+    return [
+        replace(check, result="unverified", reason=reason)
+        if check.result == "refuted" and check.claim in rejected
+        else check
+        for check in ledger.all(FactCheck)
+    ]
 
 
 def beneficiary(ledger: Ledger, claim: Claim) -> str:

@@ -43,13 +43,10 @@ def _place(finding: Finding) -> tuple[int, int, bool]:
 
 def _same(one: Finding, other: Finding) -> bool:
     """Duplicates, if every order says so. Which of the two it points from follows the order."""
-
-    def links(finding: Finding) -> list[str]:
-        return [ruling.same_as for ruling in finding.rulings if ruling.same_as]
-
-    votes = links(one).count(other.claim.id) + links(other).count(one.claim.id)
-    shared = set(links(one)) & set(links(other))
-    agreed = votes + len(shared) >= len(one.rulings)
+    agreed = all(
+        ours == other.claim.id or theirs == one.claim.id or (ours and ours == theirs)
+        for ours, theirs in zip(one.same_as, other.same_as, strict=True)
+    )
     return one.claim.option == other.claim.option and agreed
 
 

@@ -18,6 +18,7 @@ from loyal_critic.core.events import (
     Stopped,
 )
 from loyal_critic.core.rubric import Seat
+from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.verdict import Verdict
 
 E = TypeVar("E", bound=Entry)
@@ -25,6 +26,7 @@ E = TypeVar("E", bound=Entry)
 
 class Ledger:
     def __init__(self, started: Started, events: Iterable[Event] = ()) -> None:
+        self.started = started
         self.run = started.run
         self.matter = started.matter
         self.terms = started.terms
@@ -78,10 +80,20 @@ class Ledger:
     def all(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
 
+    def since(self, mark: type[Entry], kind: type[E]) -> list[E]:
+        """The entries of one kind since the last of another."""
+        marks = [i for i, entry in enumerate(self.entries) if isinstance(entry, mark)]
+        later = self.entries[marks[-1] :] if marks else []
+        return [entry for entry in later if isinstance(entry, kind)]
+
     def this_round(self, kind: type[E]) -> list[E]:
-        marks = [i for i, entry in enumerate(self.entries) if isinstance(entry, Round)]
-        since = self.entries[marks[-1] :] if marks else []
-        return [entry for entry in since if isinstance(entry, kind)]
+        return self.since(Round, kind)
+
+    @property
+    def uncalled(self) -> list[Seat]:
+        """The seats that the judge may still ask for."""
+        called = {name for round in self.all(Round) for name in round.called}
+        return [seat for seat in self.terms.on_call if seat.name not in called]
 
     @property
     def round(self) -> Round:
@@ -102,7 +114,7 @@ class Ledger:
     @property
     def seats(self) -> tuple[Seat, ...]:
         """Those who argue from the start. In a debate, each takes the name of its stance."""
-        if self.terms.format not in ("debate", "duel"):
+        if self.terms.format not in DEBATES:
             return self.terms.seats
         return tuple(
             replace(seat, title=option.name, option=option.id)
@@ -110,9 +122,7 @@ class Ledger:
         )
 
     def seat(self, name: str) -> Seat:
-        terms = self.terms
-        everyone = (*self.seats, *terms.on_call, terms.judge, terms.clerk)
-        return next(seat for seat in everyone if seat.name == name)
+        return next(seat for seat in (*self.seats, *self.terms.everyone) if seat.name == name)
 
     def option_name(self, option: str) -> str:
         return next((o.name for o in self.matter.options if o.id == option), "")

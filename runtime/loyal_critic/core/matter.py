@@ -45,6 +45,7 @@ class Option(Frozen):
 class Matter(Frozen):
     question: str
     project: str  # the absolute path of the project's root
+    unasked: bool = False  # the question is a stock one, and not the user's own words
     brief: str = ""  # facts, constraints and priorities; never the hoped-for answer
     exhibits: tuple[Exhibit, ...] = ()
     listed: tuple[Listed, ...] = ()
@@ -54,6 +55,7 @@ class Matter(Frozen):
     kind: Kind | None = None  # None until the matter is framed
     options: tuple[Option, ...] = ()
     source: Source = "none"  # where seats may look things up
+    browsable: bool = True  # False where the "project" is a home folder, or holds one
     motion: str = ""  # a debate's one debatable sentence
     axes: tuple[str, ...] = ()  # the key issues, and unstated facts, that the answer turns on
     investment: bool = False

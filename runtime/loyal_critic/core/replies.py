@@ -121,6 +121,7 @@ class Opinion(Frozen, kw_only=True):
     objections: list[Objection]
     claims: list[ClaimRuling]
     scores: list[Score] = []
+    unproven_refutations: list[str] = []
     crux: str = ""
     assumptions: list[str] = []
     missing_angles: list[str] = []

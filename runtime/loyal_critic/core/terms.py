@@ -3,16 +3,19 @@
 from typing import Literal
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.matter import Source
 from loyal_critic.core.rubric import Rubric, Seat
 
 Format = Literal["council", "debate", "duel", "review", "grill"]
 
+FailOn = Literal["block", "revise"]
 Mode = Literal[
     "live",  # a debate between Claude Code teammates
     "simulated",  # a debate between separate agents, relayed by the runtime
     "isolated",  # any other format: separate agents, as designed
 ]
 
+DEBATES = ("debate", "duel")  # the formats whose seats are stances
 MOST_ROUNDS: dict[Format, int] = {"council": 4, "debate": 3, "duel": 5, "review": 3, "grill": 0}
 
 
@@ -28,7 +31,10 @@ class Terms(Frozen):
     budget_usd: float
     timeout: float
     on_call: tuple[Seat, ...] = ()  # seats that the judge may ask for
+    deep: bool = False  # of a review
     questions: int = 0  # of a grill
+    source: Source | None = None  # the most that the caller allows, if they said
+    fail_on: FailOn = "block"
     web: bool = False  # add web-only fact-checkers
     mode: Mode = "isolated"
     mode_note: str = ""  # why a debate is not live, and how to get one that is
@@ -36,3 +42,7 @@ class Terms(Frozen):
     compared_with: str = ""  # the id of an earlier run
     # Guards that only the bench takes off, to measure what each is worth.
     without: tuple[Literal["quote check", "order swap"], ...] = ()
+
+    @property
+    def everyone(self) -> tuple[Seat, ...]:
+        return (*self.seats, *self.on_call, self.judge, self.clerk)

@@ -1,8 +1,12 @@
 """Small things done to prose in more than one place."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
+
+# Two characters of a script without spaces count as a word.
+WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]{1,40}")
 
 
 def squash(text: str) -> str:

@@ -6,7 +6,7 @@ from loyal_critic.core import Frozen
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
-from loyal_critic.core.terms import Format, Mode
+from loyal_critic.core.terms import FailOn, Format, Mode
 
 Disposition = Literal["upheld", "contested", "trade-off", "dismissed"]
 Gate = Literal["ship", "revise", "undecided", "block"]
@@ -49,6 +49,10 @@ class Issue(Frozen):
     @property
     def open(self) -> bool:
         return self.disposition in ("upheld", "contested")
+
+    @property
+    def state(self) -> str:
+        return f"{self.disposition} {self.severity}" if self.open else self.disposition
 
 
 class Merit(Frozen):
@@ -132,6 +136,7 @@ class Verdict(Frozen, kw_only=True):
     status: Literal["complete", "incomplete"]
     outcome: Outcome | None = None
     gate: Gate | None = None  # in a choice, that of the winner
+    fail_on: FailOn = "block"  # the mildest gate that exits 1, as set when the run began
     label: str  # the outcome for people: "block", or the winner's name
     reason: str
     cause: str | None = None  # of an incomplete run: "auth", "budget", "interrupted", ...
@@ -168,6 +173,7 @@ class Verdict(Frozen, kw_only=True):
     priced_usd: float  # of the calls whose price is known
     report: str | None = None
 
-    def fails(self, fail_on: str) -> bool:
+    def fails(self, fail_on: FailOn | Literal["never"]) -> bool:
         """Whether the gate is failed. A contested blocker fails it as an upheld one does."""
-        return self.gate in ("block", "undecided") or self.gate == fail_on == "revise"
+        failing = {"block": GATES[2:], "revise": GATES[1:], "never": ()}
+        return self.gate in failing[fail_on]

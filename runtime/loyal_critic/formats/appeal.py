@@ -38,7 +38,7 @@ def _triage(ledger: Ledger) -> Step | None:
     """The judge lists what the appeal brings. Code admits only what it can find there."""
     appeal, found = ledger.all(Appeal)[-1], findings(ledger)
     subjects = [*found, *(option.id for option in ledger.matter.options)]
-    if not subjects or not (appeal.exhibits or states_a_fact(appeal.text, appeal.text)):
+    if not subjects or not (any(appeal.changes) or states_a_fact(appeal.text, appeal.text)):
         return None
 
     def check(reply: Triage) -> Iterator[str]:
@@ -58,16 +58,16 @@ def _triage(ledger: Ledger) -> Step | None:
 
 
 def _admit(ledger: Ledger, item: Item, evidence: Evidence) -> Ground | None:
-    appeal, matter = ledger.all(Appeal)[-1], ledger.matter
+    appeal = ledger.all(Appeal)[-1]
     groups = [(issue.id, *issue.duplicates) for issue in issues(ledger)]
     twins = [id for group in groups if set(group) & set(item.touches) for id in group]
     touches = tuple(dict.fromkeys([*item.touches, *twins]))
     if not touches or evidence.status == "false":
         return None
-    brought = [exhibit.name for exhibit in appeal.exhibits]
+    brought = [e.name for e, change in zip(appeal.exhibits, appeal.changes, strict=True) if change]
     if file := next((name for name in (item.file, evidence.path) if name in brought), None):
         return Ground("", "file", file, touches, evidence)
-    heard = [matter.question, matter.brief, *(ground.text for ground in ledger.all(Ground))]
+    heard = [ledger.matter.question, *(ground.text for ground in ledger.all(Ground))]
     if evidence.status == "verified":
         heard += [e.evidence.quote for e in ledger.entries if isinstance(e, Claim | Response)]
         offered = stands_in(evidence.quote, appeal.text) or stands_in(evidence.path, appeal.text)
@@ -124,8 +124,10 @@ def _ruling(ledger: Ledger) -> Step | None:
     }
 
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Ruling]:
+        # Both orders stand or fall together, or two appeals could each win one of them.
+        changes = (change for one in heard for change in one.reply.changes)
+        cited = {c.subject for c in changes if (c.ground, c.subject) in reach}
         for one in heard:
-            cited = {c.subject for c in one.reply.changes if (c.ground, c.subject) in reach}
             yield Ruling(
                 reversed=one.ask.view["reversed"],
                 claims=tuple(ruled for ruled in one.reply.claims if ruled.claim in cited),

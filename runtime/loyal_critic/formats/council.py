@@ -81,9 +81,4 @@ def _missing(ledger: Ledger) -> list[Seat]:
     """The seats whose angle the judge has asked for, and that have not been called yet."""
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     angles = {angle for opinion in opinions for angle in opinion.missing_angles}
-    called = {name for round in ledger.all(Round) for name in round.called}
-    return [
-        seat
-        for seat in ledger.terms.on_call
-        if seat.angle and seat.angle.id in angles and seat.name not in called
-    ]
+    return [seat for seat in ledger.uncalled if seat.angle and seat.angle.id in angles]

@@ -3,24 +3,23 @@
 A live debate and a simulated one are this same protocol. They differ only in who answers.
 """
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from loyal_critic.core import budget
+from loyal_critic.core.dossier import without_struck
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import Seat
-from loyal_critic.core.text import count, squash
+from loyal_critic.core.text import WORD, count
 from loyal_critic.formats import argument, factcheck
 from loyal_critic.formats.framing import frame
 from loyal_critic.formats.judging import ruling
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
 ANALYSIS_WORDS = (500, 800)
-SHORTEST_STRUCK = 8  # characters: less than this is a word that anyone may use
 
 
 def step(ledger: Ledger) -> Step:
@@ -50,7 +49,7 @@ def _openings(ledger: Ledger) -> Step | None:
 
 def _full_analysis(turn: Turn) -> Iterator[str]:
     least, most = ANALYSIS_WORDS
-    words = len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", turn.position))
+    words = len(WORD.findall(turn.position))
     if not 0.8 * least <= words <= 1.2 * most:
         yield f"`position` is your analysis: write {least} to {most} words, not {words}."
 
@@ -99,16 +98,6 @@ def _latest_points(ledger: Ledger, seat: Seat) -> dict[str, str]:
         elif isinstance(entry, Claim | Response) and not entry.struck:
             latest[entry.seat] = entry.id if isinstance(entry, Claim) else entry.claim
     return latest
-
-
-def without_struck(ledger: Ledger, prose: str) -> str:
-    """Prose is not checked, so a false quote could otherwise reach an opponent inside it."""
-    cited = [evidence for replied in ledger.replies.values() for evidence in replied.evidence]
-    true = [squash(e.quote) for e in cited if e.status == "verified"]
-    for quote in (squash(e.quote) for e in cited if e.status == "false"):
-        if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true):
-            prose = re.sub(r"\s+".join(map(re.escape, quote.split())), "[struck]", prose)
-    return prose
 
 
 def _last_words(ledger: Ledger) -> Step | None:

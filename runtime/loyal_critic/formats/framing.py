@@ -56,7 +56,7 @@ def frame(ledger: Ledger) -> Step | None:
         yield Framed(
             kind="choice" if choice else "proposal",
             options=matter.options or options_of(reply.options if choice else ()),
-            source=_source(matter, reply, asked_for_web=terms.web and debate),
+            source=_source(matter, reply, allowed=terms.source, asked_for_web=terms.web and debate),
             motion=squash(reply.motion) if debate else "",
             axes=tuple(map(squash, reply.axes[:5])),
             investment=reply.investment,
@@ -66,11 +66,15 @@ def frame(ledger: Ledger) -> Step | None:
     return stage(ledger, "framing", [ask], enter)
 
 
-def _source(matter: Matter, reply: Framing, *, asked_for_web: bool) -> Source:
+def _source(
+    matter: Matter, reply: Framing, *, allowed: Source | None, asked_for_web: bool
+) -> Source:
     """A search leaves the computer, so seats get the web only for a wholly public matter."""
+    project: Source = "project" if matter.browsable else "none"
+    if allowed in ("project", "none"):
+        return project if allowed == "project" else "none"
     public = not (matter.exhibits or reply.private)
     if public and (reply.source == "web" or (asked_for_web and reply.source == "none")):
         return "web"
-    if any(exhibit.kind != "text" for exhibit in matter.exhibits) and reply.source == "web":
-        return "project"
-    return "none" if reply.source == "web" else reply.source
+    has_files = any(exhibit.kind != "text" for exhibit in matter.exhibits)
+    return project if reply.source == "project" or (reply.source == "web" and has_files) else "none"

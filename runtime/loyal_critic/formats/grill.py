@@ -24,8 +24,8 @@ def step(ledger: Ledger) -> Step:
     if mapping := _map(ledger, interview):
         return mapping
     match interview.last:
-        case Question() as question:
-            return Listen(question)
+        case Question():
+            return Listen()
         case Said(text) if heard := _hear(ledger, interview, text):
             return heard
         case _:
@@ -39,6 +39,11 @@ def most_calls(ledger: Ledger) -> int:
 def turn(ledger: Ledger) -> int:
     """Names the latest question. Its number would not, since going back repeats one."""
     return len(ledger.all(Question))
+
+
+def is_open(ledger: Ledger, number: int) -> bool:
+    """Whether this is the turn of the question that awaits its answer."""
+    return number == turn(ledger) and isinstance(next(reversed(ledger.entries), None), Question)
 
 
 def said(ledger: Ledger, text: str) -> Entered:

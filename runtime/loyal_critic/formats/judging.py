@@ -26,6 +26,7 @@ def ruling(ledger: Ledger) -> Step | None:
                 reversed=one.ask.view["reversed"],
                 claims=tuple(reply.claims),
                 scores=tuple(reply.scores),
+                unproven_refutations=tuple(reply.unproven_refutations),
                 crux=reply.crux,
                 assumptions=tuple(reply.assumptions),
                 missing_angles=tuple(reply.missing_angles),

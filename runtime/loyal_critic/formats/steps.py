@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from loyal_critic.core.entries import Absent, Entry, Question
+from loyal_critic.core.entries import Absent, Entry
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
@@ -50,8 +50,6 @@ class Calls:
 @dataclass(frozen=True)
 class Listen:
     """Only the user can move the run on."""
-
-    question: Question
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from loyal_critic.core import shelf
 from loyal_critic.core.entries import Round
-from loyal_critic.core.findings import findings
+from loyal_critic.core.findings import findings, gate_of
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats import argument, roles
 from loyal_critic.formats.judging import ruling
@@ -13,11 +13,12 @@ from loyal_critic.formats.steps import Ask, Conclude, Step
 
 
 def needed(ledger: Ledger) -> bool:
-    """An upheld blocker makes the rest moot: no more reading could change the outcome."""
-    if ledger.terms.format not in ("council", "review") or ledger.verdicts:
+    """Only a blocked proposal may leave some unread: no more reading could change its outcome."""
+    swept = any(round.kind == "sweep" for round in ledger.all(Round))
+    if swept or ledger.terms.format not in ("council", "review"):
         return False
-    blocked = any(finding.view == ("upheld", "blocker") for finding in findings(ledger).values())
-    return bool(shelf.unread(ledger)) and not blocked
+    blocked = gate_of(finding.view for finding in findings(ledger).values()) == "block"
+    return bool(shelf.unread(ledger)) and not (blocked and ledger.matter.kind == "proposal")
 
 
 def begin(ledger: Ledger, ended: str) -> Step:

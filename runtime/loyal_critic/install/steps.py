@@ -48,6 +48,8 @@ def uninstall(say: Say) -> None:
             with suppress(OSError):  # stored runs may share this folder
                 places.data().parent.rmdir()
     say(f"Removed {places.plugin()}." if found else f"No plugin of ours is in {places.claude()}.")
+    if found and not others:
+        say("Removed what the installer had made of the command and the private environment.")
     for path in kept:
         say(f"Kept {path}, which is yours or which you edited.")
     for folder in others:

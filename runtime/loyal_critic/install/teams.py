@@ -15,7 +15,7 @@ FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 
 def is_on(settings: dict[str, Any], environ: dict[str, str]) -> bool:
     value = settings.get("env", {}).get(FLAG, environ.get(FLAG))
-    return str(value).strip().lower() in ("1", "true", "yes")
+    return str(value).strip().lower() in ("1", "true", "yes", "on")
 
 
 def read() -> dict[str, Any]:

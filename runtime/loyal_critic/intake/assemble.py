@@ -111,6 +111,7 @@ class _Gathering:
         return Matter(
             question=question,
             project=str(self._project.root),
+            browsable=not Path.home().resolve().is_relative_to(self._project.root),
             brief=brief,
             exhibits=tuple(_named_apart(exhibits)),
             listed=tuple(listed),

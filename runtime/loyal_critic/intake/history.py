@@ -24,7 +24,7 @@ def head(git: Git) -> str:
 
 
 def uncommitted(git: Git) -> Span:
-    branch = _branch(git)
+    branch = current_branch(git)
     return Span(head(git), branch, f"uncommitted work on {branch or 'a detached HEAD'}")
 
 
@@ -44,7 +44,7 @@ def since_default_branch(git: Git) -> Span:
     _need_commits(git)
     listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     refs = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
-    current = f"refs/heads/{_branch(git)}"
+    current = f"refs/heads/{current_branch(git)}"
     name, copies = _default_branch(refs)
     if others := [ref for ref in copies if ref != current]:
         label = others[0].removeprefix("refs/remotes/") if current in copies else name
@@ -79,7 +79,7 @@ def _since(git: Git, name: str, revisions: list[str]) -> Span:
             if shallow
             else f"HEAD and {name} have no commit in common. Choose another --base."
         )
-    branch = _branch(git)
+    branch = current_branch(git)
     label = f"{branch or 'a detached HEAD'} since {encodable(name)}"
     return Span(base, branch, label, _messages(git, base))
 
@@ -98,7 +98,7 @@ def _need_commits(git: Git) -> None:
         )
 
 
-def _branch(git: Git) -> str:
+def current_branch(git: Git) -> str:
     return encodable(git.ask("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/"))
 
 

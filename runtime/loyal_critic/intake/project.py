@@ -24,6 +24,8 @@ class Project(Frozen):
         cwd = Path(os.path.realpath(folder))
         if not cwd.is_dir():
             raise BadInput(f"{encodable(str(folder))} is not a folder. Start in the project.")
+        if encodable(str(cwd)) != str(cwd):
+            raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
         return cls(root, cwd, (*secrets.BUILT_IN, *secrets.users_rules(root, cwd)))

@@ -25,6 +25,7 @@ _NAMES = """
     *.tfstate *.tfstate.backup *.tfvars kubeconfig
     .git .git/** .ssh/** .gnupg/** .aws/** .azure/** .kube/config .docker/config.json
     .cargo/credentials .gem/credentials .config/gcloud/** .config/gh/hosts.yml
+    .*_history .history .viminfo
     .claude.json .claude/settings.local.json .codex/auth.json
 """
 BUILT_IN = tuple(f"//**/{name}" for name in _NAMES.split())

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from loyal_critic import prompts
 from loyal_critic.backends import Backends
 from loyal_critic.core.calls import Reply
+from loyal_critic.core.dossier import without_struck
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Entered, Failed, Resumed
@@ -20,7 +21,6 @@ from loyal_critic.core.replies import Repairs
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import clip
 from loyal_critic.engine import ATTEMPTS, Engine, for_teammate
-from loyal_critic.formats.debate import without_struck
 from loyal_critic.formats.steps import Ask
 from loyal_critic.hearing import hear
 from loyal_critic.live.desk import Desk, desks, digest
@@ -31,7 +31,7 @@ LONGEST_WAIT = 90.0  # seconds; at 120 the client would move the call to the bac
 POLL = 0.1
 REST = "End your turn now, and send nothing."
 
-Said = Claim | Response | Statement
+Spoken = Claim | Response | Statement
 
 
 async def take(run: Run, key: str, caller: Caller | None, form: object = None) -> str:
@@ -164,11 +164,11 @@ def _hand_over(ledger: Ledger, sender: Desk, key: str, ask: Ask) -> str:
     return f"Send this ticket for your checked words, then end your turn:\nSendMessage {call}"
 
 
-def _unheard(ledger: Ledger, speaker: Seat, listener: Seat) -> list[Said]:
+def _unheard(ledger: Ledger, speaker: Seat, listener: Seat) -> list[Spoken]:
     """What one seat has entered since the other last spoke. No opening is entered before all."""
-    said: list[Said] = []
+    said: list[Spoken] = []
     for stage in (event for event in ledger.events if isinstance(event, Entered)):
-        entries = [entry for entry in stage.entries if isinstance(entry, Said)]
+        entries = [entry for entry in stage.entries if isinstance(entry, Spoken)]
         if any(entry.seat == listener.name for entry in entries):
             said.clear()
         said += (entry for entry in entries if entry.seat == speaker.name)

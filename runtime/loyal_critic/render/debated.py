@@ -33,7 +33,7 @@ def _scores(verdict: Verdict) -> Iterator[Line]:
         yield Line(1, f"{short(standing.name)}: {standing.total} points", f"({', '.join(merits)})")
         best = max(standing.merits, key=lambda merit: (merit.points / merit.out_of, merit.out_of))
         if standing.name != verdict.winner:  # the conclusion speaks for the winner
-            yield Line(2, f"Best on {best.id}:", short(best.reason))
+            yield Line(2, f"Its strongest merit, {best.id}:", short(best.reason))
 
 
 def _by_fate(verdict: Verdict) -> Iterator[Line]:

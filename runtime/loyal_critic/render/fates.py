@@ -47,7 +47,7 @@ def tone(issue: Issue) -> str:
 def _state(issue: Issue) -> str:
     if issue.history in ("fixed", "overturned"):
         return issue.history
-    return f"{issue.disposition} {issue.severity}" if issue.open else issue.disposition
+    return issue.state
 
 
 def stages(ledger: Ledger, verdict: Verdict) -> list[str]:

@@ -16,18 +16,16 @@ from loyal_critic.core.entries import Claim, Reading, Response, Statement
 from loyal_critic.core.evidence import CONTEXT_CHARS, Evidence
 from loyal_critic.core.findings import Finding, findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import clip, count, squash
+from loyal_critic.core.text import WORD, clip, count, squash
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import fates, outline, transcript
 from loyal_critic.render.text import harmless
 
 TEMPLATES = Path(__file__).parent / "templates"
-BACKGROUND_WORDS = 200
-HIGHLIGHT_WORDS = 45
+BACKGROUNDWORDS = 200
+HIGHLIGHTWORDS = 45
 CONTEXT_LINES = 2
 
-# Two characters of a script without spaces count as a word.
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]{1,40}")
 _TONES = {"ship": "good", "revise": "warn", "block": "bad", "undecided": "plain", None: "gone"}
 _DECISIONS = {
     "risk": ("open risk", "bad"),
@@ -70,7 +68,7 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
             length=outline.length(verdict),
             history=outline.history(verdict),
             first_reading=outline.first_reading(verdict),
-            background=_first_words(readings[0].background, BACKGROUND_WORDS) if readings else "",
+            background=_first_words(readings[0].background, BACKGROUNDWORDS) if readings else "",
             stages=fates.stages(ledger, verdict),
             fates=paths,
             ends={fate.id: fate.end for fate in paths},
@@ -188,7 +186,7 @@ def _tests(finding: Finding) -> list[tuple[str, int, int]]:
 
 def _first_words(text: str, most: int) -> str:
     """The whole sentences that fit in so many words, or else the words."""
-    words = list(_WORD.finditer(text))
+    words = list(WORD.finditer(text))
     if len(words) <= most:
         return text.strip()
     start = text[: words[most - 1].end()]
@@ -203,7 +201,7 @@ def _highlights(ledger: Ledger) -> Iterator[tuple[str, list[Highlight]]]:
         moves: dict[str, dict[str, list[str]]] = {}
         for entry in entries:
             if isinstance(entry, Statement):
-                gists.setdefault(entry.seat, _first_words(squash(entry.text), HIGHLIGHT_WORDS))
+                gists.setdefault(entry.seat, _first_words(squash(entry.text), HIGHLIGHTWORDS))
             elif isinstance(entry, Claim) and entry.seat and entry.side == "against":
                 moves.setdefault(entry.seat, {}).setdefault("Raises", []).append(entry.id)
             elif isinstance(entry, Response) and not entry.struck:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Verdict
 from loyal_critic.render import debated
@@ -35,7 +36,7 @@ def sections(verdict: Verdict) -> Iterator[tuple[str, list[Line]]]:
     if verdict.status == "complete":
         yield (
             "Key issues debated",
-            list(debated.lines(verdict)) or [Line(0, "", "None was raised.")],
+            list(debated.lines(verdict)) or [Line(0, "", "None reached the judge.")],
         )
         yield "Assumptions and caveats", list(_caveats(verdict)) or [Line(0, "", "None.")]
     yield "Council composition", list(_composition(verdict))
@@ -73,7 +74,7 @@ def _conditions(verdict: Verdict) -> list[str]:
 
 
 def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
-    said = f"“{clip(squash(appeal.text), 120)}”"
+    said = f"“{clip(squash(appeal.text), 120)}”" if appeal.text else "A changed file"
     if appeal.after != appeal.before:
         result = f"changed the verdict from {appeal.before} to {appeal.after}."
     elif appeal.changes:
@@ -117,7 +118,7 @@ def first_reading(verdict: Verdict) -> str:
 
 def length(verdict: Verdict) -> str:
     rounds = count(verdict.rounds, "question" if verdict.format == "grill" else "round")
-    return f"openings and {rounds}" if verdict.format in ("debate", "duel") else rounds
+    return f"openings and {rounds}" if verdict.format in DEBATES else rounds
 
 
 def _composition(verdict: Verdict) -> Iterator[Line]:

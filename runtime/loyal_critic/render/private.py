@@ -52,9 +52,7 @@ def _paths(ledger: Ledger) -> Iterator[Path]:
         if isinstance(event, Failed | Stopped):
             names += _PATH.findall(event.detail)
         elif isinstance(event, Started | Resumed):
-            terms = event.terms
-            seats = (*terms.seats, *terms.on_call, terms.judge, terms.clerk)
-            names += [seat.model.partition(":")[2] for seat in seats]
+            names += [seat.model.partition(":")[2] for seat in event.terms.everyone]
     return filter(Path.is_absolute, map(Path, names))
 
 

@@ -39,7 +39,9 @@ def render(verdict: Verdict | NoRun) -> Json:
         "invocations": [{"executionSuccessful": ended, "toolExecutionNotifications": [notice]}],
         "properties": {"run": verdict.run, "status": verdict.status, "outcome": verdict.outcome},
     }
-    if ended:  # an empty list would say that the work was judged, and found clean
+    if (
+        ended and verdict.outcome != "not_ready"
+    ):  # an empty list would say that the work was judged, and found clean
         run["results"] = _results(verdict) if isinstance(verdict, Verdict) else []
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 

@@ -9,6 +9,7 @@ from loyal_critic.core.entries import Entry, Round
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import ClaimRuling, Score
+from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import outline
@@ -118,7 +119,7 @@ def _topic(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
 def _rules(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
     terms, rubric = ledger.terms, ledger.terms.rubric
     most = count(terms.questions, "question") if terms.questions else count(terms.rounds, "round")
-    openings = "openings, then " * (terms.format in ("debate", "duel"))
+    openings = "openings, then " * (terms.format in DEBATES)
     bounds = f"{openings}at most {most}, within ${terms.budget_usd:g}"
     yield Remark("Format", f"{terms.format}; {bounds}. {verdict.mode_note}")
     yield Remark("Seats", ", ".join(f"{s.title} ({', '.join(s.models)})" for s in verdict.seats))
@@ -208,7 +209,9 @@ def _interview(entry: Entry) -> Iterator[Remark]:
         case said.Decision(looked_up=answer):
             yield Remark(f"Looked up {entry.topic}", answer, entry.evidence)
         case said.Question():
-            options = (f"{n}. {option}" for n, option in enumerate(entry.options, 1))
+            options = (
+                f"{letter}) {option}" for letter, option in zip("abcd", entry.options, strict=False)
+            )
             label = f"Question {entry.number}" + ", a follow-up" * entry.follow_up
             yield Remark(label, "\n".join([entry.text, *options]))
             yield from (Remark("Why", entry.why), Remark("Recommended", entry.recommended))

@@ -5,10 +5,14 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from loyal_critic import session, store
+from loyal_critic import progress, results, session, store
+from loyal_critic.core.errors import BadInput
 from loyal_critic.render import markdown
 from loyal_critic.request import Bounds
 from loyal_critic.server import common, grill
+from loyal_critic.store import Run
+
+AnyRun = Annotated[str | None, Field(description="A run's whole id, if you have been told it.")]
 
 
 async def appeal(
@@ -46,4 +50,35 @@ async def resume(
     return grill.told(found, verdict) if verdict.format == "grill" else markdown.render(verdict)
 
 
-TOOLS = (appeal, resume)
+async def status(run: AnyRun = None) -> str:
+    """Say where a run stands: its card and stage, or its verdict. Never poll with this."""
+    with common.errors():
+        if run is None and not session.DRIVEN:
+            return "No run is going on here. `loyal-critic runs` lists the earlier ones."
+        return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else session.DRIVEN))
+
+
+def _standing(run: Run) -> str:
+    ledger = run.ledger
+    if run.running:
+        return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
+    return markdown.render(results.standing(run))
+
+
+async def cancel(run: AnyRun = None) -> str:
+    """Stop a run, if the user asks. What was paid for is kept, and `resume` goes on from there."""
+    with common.errors():
+        if run is None and len(session.DRIVEN) != 1:
+            raise BadInput(f"Name the run. Going on here: {', '.join(session.DRIVEN) or 'none'}.")
+        found = store.find(run or next(iter(session.DRIVEN)))
+        if await session.stop(found) and not found.ledger.concluded:
+            teammates = " Now stop its teammates, with TaskStop." * (
+                found.ledger.terms.mode == "live"
+            )
+            return f"Cancelled run {found.id}. The `resume` tool goes on from here.{teammates}"
+        if found.running:
+            raise BadInput(f"Run {found.id} belongs to another process. Stop it there.")
+        return f"Run {found.id} was not going on, so there was nothing to cancel."
+
+
+TOOLS = (appeal, resume, status, cancel)

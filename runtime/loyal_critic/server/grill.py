@@ -14,6 +14,7 @@ from loyal_critic.core.entries import Question
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.interview import gist
 from loyal_critic.core.verdict import Verdict
+from loyal_critic.formats.grill import is_open
 from loyal_critic.formats.grill import turn as turn_of
 from loyal_critic.render import markdown
 from loyal_critic.render import question as asked
@@ -74,7 +75,7 @@ async def grill_answer(
     """Give the user's answer to a grill's question, and get the next question or the record."""
     with common.errors():
         found = grills.named(run)
-        late = turn != turn_of(found.ledger) or not results.waiting(found)
+        late = not is_open(found.ledger, turn)
         async with common.reporting(ctx) as watch:
             verdict = await session.answer(found, turn, answer, watch)
     note = f"Turn {turn} was not open, so this call recorded no answer." if late else ""

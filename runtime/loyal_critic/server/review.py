@@ -1,4 +1,4 @@
-"""The tools that start a lens review, and that look at or stop any run."""
+"""The tool that starts a lens review."""
 
 import asyncio
 from typing import Annotated
@@ -8,19 +8,15 @@ from mcp_types import CallToolResult
 from msgspec.structs import replace
 from pydantic import Field
 
-from loyal_critic import progress, results, session, store
 from loyal_critic.config import Config
 from loyal_critic.convene import convene
 from loyal_critic.core import lenses as matching
-from loyal_critic.core.errors import BadInput
-from loyal_critic.core.events import Started, Stopped
+from loyal_critic.core.events import Started
 from loyal_critic.intake import NothingToReview
 from loyal_critic.render import markdown
 from loyal_critic.request import Bounds, Request
 from loyal_critic.server import common, offer, tasks
 from loyal_critic.store import Run
-
-AnyRun = Annotated[str | None, Field(description="A run's whole id, if you have been told it.")]
 
 
 async def review(
@@ -109,43 +105,4 @@ def _convene(request: Request) -> tuple[Started, Config]:
     return convene(request, common.project(), confined=True)
 
 
-async def status(run: AnyRun = None) -> str:
-    """Say where a run stands: its card and stage, or its verdict. Never poll with this."""
-    with common.errors():
-        if run is None and not session.DRIVEN:
-            return "No run is going on here. `loyal-critic runs` lists the earlier ones."
-        return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else session.DRIVEN))
-
-
-def _standing(run: Run) -> str:
-    ledger = run.ledger
-    if run.running or _with_teammates(run):
-        return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
-    return markdown.render(results.standing(run))
-
-
-async def cancel(run: AnyRun = None) -> str:
-    """Stop a run, if the user asks. What was paid for is kept, and `resume` goes on from there."""
-    with common.errors():
-        if run is None and len(session.DRIVEN) != 1:
-            raise BadInput(f"Name the run. Going on here: {', '.join(session.DRIVEN) or 'none'}.")
-        found = store.find(run or next(iter(session.DRIVEN)))
-        live = _with_teammates(found)
-        stopped = await session.stop(found)
-        if live and not stopped:
-            found.append(Stopped("interrupted", "The run was cancelled."))
-        if (live or stopped) and not found.ledger.concluded:
-            teammates = " Now stop its teammates, with TaskStop." * live
-            return f"Cancelled run {found.id}. The `resume` tool goes on from here.{teammates}"
-        if found.running:
-            raise BadInput(f"Run {found.id} belongs to another process. Stop it there.")
-        return f"Run {found.id} was not going on, so there was nothing to cancel."
-
-
-def _with_teammates(run: Run) -> bool:
-    """A live debate goes on between its teammates while no process drives it."""
-    ledger = run.ledger
-    return ledger.terms.mode == "live" and not (ledger.verdicts or ledger.stopped)
-
-
-TOOLS = (review, status, cancel)
+TOOLS = (review,)

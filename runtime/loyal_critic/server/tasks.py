@@ -34,8 +34,8 @@ from loyal_critic.store import Run
 TASKS = "io.modelcontextprotocol/tasks"
 POLL_MS = 1000
 
-Request = ServerRequestContext[Any, Any]
-Started = dict[str, asyncio.Task[Verdict]]  # by run
+Incoming = ServerRequestContext[Any, Any]
+Underway = dict[str, asyncio.Task[Verdict]]  # by run
 
 
 class _Named(RequestParams):
@@ -76,8 +76,8 @@ class Tasks(Extension):
         )
 
     @asynccontextmanager
-    async def extension_lifespan(self) -> AsyncIterator[Started]:
-        started: Started = {}
+    async def extension_lifespan(self) -> AsyncIterator[Underway]:
+        started: Underway = {}
         try:
             yield started
         finally:  # nobody is left to read a verdict, so nothing more is spent on one
@@ -86,7 +86,7 @@ class Tasks(Extension):
             await asyncio.gather(*started.values(), return_exceptions=True)
 
     async def intercept_tool_call(
-        self, params: CallToolRequestParams, ctx: Request, call_next: CallNext
+        self, params: CallToolRequestParams, ctx: Incoming, call_next: CallNext
     ) -> HandlerResult:
         result = await call_next(ctx)
         if isinstance(result, CallToolResult) and (id := (result.meta or {}).get(TASKS)):
@@ -95,7 +95,7 @@ class Tasks(Extension):
             return _working(run) | {"resultType": "task"}
         return result
 
-    async def _get(self, ctx: Request, params: _Named) -> HandlerResult:
+    async def _get(self, ctx: Incoming, params: _Named) -> HandlerResult:
         run, task = _find(params.task_id), ctx.extension_state(self).get(params.task_id)
         if not task.done() if task else run.running:
             return _working(run)
@@ -106,7 +106,7 @@ class Tasks(Extension):
         wire = result.model_dump(by_alias=True, exclude_none=True)
         return _task(run) | {"status": "completed", "result": wire}
 
-    async def _cancel(self, ctx: Request, params: _Named) -> HandlerResult:
+    async def _cancel(self, ctx: Incoming, params: _Named) -> HandlerResult:
         await session.stop(_find(params.task_id))
         return {}
 

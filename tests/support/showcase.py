@@ -260,6 +260,3 @@ def crowded(folder, words, many=10):
         "1/ruling/*": rulings(*claims, assumptions=words),
     }
     return hold(folder, script, question=word(0), brief=word(1), files=("plan.md",), proposal=True)
-
-
-FORMATS = (council, appealed, incomplete, reviewed_again, choice, debate, duel, grill)

@@ -1,39 +1,33 @@
 """The commands that begin a run and end in a verdict."""
 
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from loyal_critic.cli import base
+from loyal_critic.cli import base, start
 from loyal_critic.cli.base import Command
 
 if TYPE_CHECKING:
     from loyal_critic.core.terms import Format
-    from loyal_critic.store import Run
 
-question = click.argument("words", nargs=-1, metavar="[TEXT]")
-brief = click.option("--brief", default="", metavar="TEXT", help="Facts, constraints, priorities.")
-dry_run = click.option("--dry-run", is_flag=True, help="Show what would be sent; spend nothing.")
 changes = base.options(
     click.option("--diff", is_flag=True, help="Staged, unstaged and untracked work."),
     click.option("--base", metavar="REV", help="The branch since its merge base with REV."),
 )
 common = base.options(
-    brief,
+    start.brief,
     click.option("--rounds", type=int, metavar="N", help="Stop sooner than the format's cap."),
     click.option("--rubric", metavar="NAME", help="plan, code, decision, or one of your own."),
     click.option("--web", is_flag=True, help="Check facts on the web."),
     click.option("--compare", metavar="RUN", help="Say what is fixed since that run, or `none`."),
     base.bounds,
     base.output,
-    dry_run,
+    start.dry_run,
 )
 
 
 @click.command(cls=Command)
-@question
+@start.question
 @base.files
 @changes
 @click.option("--option", "options", multiple=True, metavar="TEXT", help="One side of a choice.")
@@ -51,6 +45,7 @@ def council(**given: Any) -> None:
 @click.option("--stance", "options", multiple=True, metavar="TEXT", help="Give 2 to 4, or none.")
 @click.option("--against", metavar="MODEL", help="Make it a duel, with `codex` for instance.")
 @base.files
+@changes
 @common
 def debate(**given: Any) -> None:
     """Have rival stances argue a motion."""
@@ -58,7 +53,7 @@ def debate(**given: Any) -> None:
 
 
 @click.command(cls=Command)
-@question
+@start.question
 @base.files
 @changes
 @click.option("--lens", "lenses", multiple=True, metavar="NAME", help="By default, the best match.")
@@ -76,14 +71,17 @@ def review(**given: Any) -> None:
     try:
         _judge("review", **given)
     except NothingToReview as nothing:
-        if given["files"]:  # an empty pipe may be a failed command, which must not pass a gate
+        if given["files"] or given["words"] == (
+            "-",
+        ):  # an empty pipe may be a failed command, which must not pass a gate
             raise
         print_no_run("nothing_to_review", str(nothing), given["format"])
 
 
 @click.command(cls=Command)
-@base.output
-def demo(format: str, fail_on: str | None, open_report: bool) -> None:
+@base.format
+@base.open_report
+def demo(format: str, open_report: bool) -> None:
     """Replay a recorded council. Needs no sign-in."""
     from loyal_critic import demo, session
     from loyal_critic.cli import output, watching
@@ -93,48 +91,17 @@ def demo(format: str, fail_on: str | None, open_report: bool) -> None:
     run = Run.create(demo.started())
     watching.announce(run.ledger)
     verdict = watching.watched(run, lambda watch: session.conduct(run, watch))
-    if fail_on or verdict.status == "incomplete":
-        output.finish(verdict, format, fail_on, open_report)
-    output.print_verdict(verdict, format)
-    if open_report and verdict.report:
-        output.open_in_browser(verdict.report)
+    output.finish(verdict, format, "never", open_report)
 
 
-def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> tuple["Run", str | None]:
-    """Store a new run, and return it with the configured gate. A dry run ends here."""
-    from loyal_critic.cli import preview, watching
-    from loyal_critic.convene import convene
-    from loyal_critic.core.ledger import Ledger
-    from loyal_critic.core.lenses import is_trivial
-    from loyal_critic.intake import Project
-    from loyal_critic.request import Request
-    from loyal_critic.store import Run
-
-    bounds, text = base.bounds_of(given), " ".join(given.pop("words"))
-    request = Request(format=kind, question=text, bounds=bounds, **given)
-    stdin = sys.stdin.buffer if sys.stdin else None
-    started, config = convene(request, Project.at(Path.cwd()), stdin=stdin)
-    if kind == "review" and is_trivial(started, config.lenses.values()):
-        click.echo("Note: this change is only a few lines, and may not need a review.", err=True)
-    if dry_run:
-        preview.show(Ledger(started), format)
-        raise SystemExit(base.PASSES)
-    run = Run.create(started)
-    watching.announce(run.ledger)
-    return run, config.defaults.fail_on
-
-
-def _judge(
-    kind: "Format", format: str, fail_on: str | None, open_report: bool, **given: Any
-) -> NoReturn:
+def _judge(kind: "Format", format: str, open_report: bool, **given: Any) -> NoReturn:
     from loyal_critic import session
     from loyal_critic.cli import output, watching
 
-    run, configured = begin(kind, format, **given)
+    run = start.begin(kind, format, **given)
     verdict = watching.watched(run, lambda watch: session.conduct(run, watch))
     duel_ended = kind == "duel" and verdict.status == "complete"
-    open_report |= duel_ended and sys.stdout.isatty() and output.on_desktop()
-    output.finish(verdict, format, fail_on or configured, open_report)
+    output.finish(verdict, format, open_report=open_report or (duel_ended and output.on_desktop()))
 
 
 COMMANDS = (council, debate, review, demo)

@@ -1,0 +1,65 @@
+"""What the commands that begin a run share."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from loyal_critic.cli import base
+from loyal_critic.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from loyal_critic.core.terms import Format
+    from loyal_critic.store import Run
+
+question = click.argument("words", nargs=-1, metavar="[TEXT]")
+brief = click.option("--brief", default="", metavar="TEXT", help="Facts, constraints, priorities.")
+dry_run = click.option("--dry-run", is_flag=True, help="Show what would be sent; spend nothing.")
+
+
+def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> "Run":
+    """Store a new run. A dry run ends here."""
+    from loyal_critic.cli import preview, watching
+    from loyal_critic.convene import convene
+    from loyal_critic.core.ledger import Ledger
+    from loyal_critic.core.lenses import is_trivial
+    from loyal_critic.intake import Project
+    from loyal_critic.request import Request
+    from loyal_critic.store import Run
+
+    bounds, words = base.bounds_of(given), given.pop("words")
+    if words and all(map(_is_path, words)):
+        words, given["files"] = (), (*words, *given["files"])
+    named = any(map(given.get, ("files", "diff", "base", "from_run")))
+    if kind != "grill" and not named and _is_piped_to():
+        raise BadInput("Standard input holds text. Add --file - to judge it, or </dev/null not to.")
+    request = Request(format=kind, question=" ".join(words), bounds=bounds, **given)
+    stdin = sys.stdin.buffer if sys.stdin else None
+    started, config = convene(request, Project.at(Path.cwd()), stdin=stdin)
+    if kind == "review" and is_trivial(started, config.lenses.values()):
+        click.echo("Note: this change is only a few lines, and may not need a review.", err=True)
+    if dry_run:
+        preview.show(Ledger(started), format)
+        raise SystemExit(base.PASSES)
+    run = Run.create(started)
+    watching.announce(run.ledger)
+    return run
+
+
+def _is_piped_to() -> bool:
+    """A pipe may be the user's plan, or a git hook's list of refs, so neither is assumed."""
+    import select
+
+    stdin = sys.stdin and sys.stdin.buffer
+    if not isinstance(stdin, io.BufferedReader) or stdin.isatty():
+        return False
+    return bool(select.select([stdin], [], [], 0.05)[0] and stdin.peek(1).strip())
+
+
+def _is_path(word: str) -> bool:
+    """Nobody means "plan.md" as a question, whether or not they have spelt it right."""
+    named = Path(word).suffix[1:].isalpha() and Path(word).suffix.isascii() and " " not in word
+    return os.path.lexists(word) or word == "-" or (named and "://" not in word)

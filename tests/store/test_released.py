@@ -1,0 +1,61 @@
+"""Runs that a released version stored. Never edit them: add to them when the log changes."""
+
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from loyal_critic import results, store
+from loyal_critic.core.terms import MOST_ROUNDS
+from loyal_critic.render import files, markdown, sarif, text
+from support.runs import RUNS, to_the_end
+from support.script import Court
+
+RELEASED = sorted((Path(__file__).parent / "released").glob("*/*.jsonl"))
+each_run = pytest.mark.parametrize("log", RELEASED, ids=lambda log: f"{log.parent.name}-{log.stem}")
+
+
+def stored(log):
+    lines = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
+    folder = store.home() / "runs" / lines[0]["run"]
+    folder.mkdir(parents=True)
+    shutil.copy(log, folder / store.LOG)
+    return store.find("last"), lines
+
+
+def holds(now, then):
+    """Whether all that was stored is still there. Fields may have been added since."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_there_is_one_of_each_format():
+    assert {log.stem for log in RELEASED} >= set(MOST_ROUNDS)
+
+
+@each_run
+def test_it_opens_whole_and_renders_in_every_form(log):
+    run, lines = stored(log)
+    assert holds(msgspec.to_builtins(run.ledger.events), lines)
+    verdict = results.standing(run)
+    assert verdict.outcome == lines[-1]["verdict"]["outcome"]
+    files.write(run)
+    report = (run.folder / results.REPORT).read_text("utf-8")
+    for shown in (text.render(verdict), markdown.render(verdict), report):
+        assert verdict.label.casefold() in shown.casefold()
+    assert sarif.render(verdict)["runs"][0]["properties"]["run"] == run.id
+
+
+@each_run
+def test_it_can_be_resumed_from_halfway(log):
+    run, lines = stored(log)
+    kept = log.read_bytes().splitlines(keepends=True)[: len(lines) // 3]
+    (run.folder / store.LOG).write_bytes(b"".join(kept))
+    first = next(line["verdict"] for line in lines if "verdict" in line)
+    court = to_the_end(Court(store.find("last"), RUNS[log.stem][1]))
+    assert court.verdict.label == first["label"]
