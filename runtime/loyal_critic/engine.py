@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loyal_critic import prompts
-from loyal_critic.backends import Backends
+from loyal_critic.backends import Backends, has_tools
 from loyal_critic.core import budget, shelf
 from loyal_critic.core.calls import Call, CallFailed, Setting, split_model
 from loyal_critic.core.conclusion import conclude
@@ -14,6 +14,7 @@ from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats import next_step
+from loyal_critic.formats.blanks import narrowed
 from loyal_critic.formats.steps import Ask, Calls, Conclude, Step
 from loyal_critic.hearing import hear
 from loyal_critic.store import Run
@@ -138,5 +139,6 @@ def call_for(ledger: Ledger, ask: Ask, shelf_folder: Path) -> Call:
         setting=prompts.setting(ledger, ask.seat, ask.shape, shelf_folder, ask.sealed),
         prompt=prompts.prompt(ledger, ask),
         timeout=ledger.terms.timeout,
+        narrow=None if has_tools(ask.seat.model) else narrowed(ledger, ask),
         thread=next(filter(None, threads), "") if ask.threaded else None,
     )

@@ -56,6 +56,12 @@ def test_a_local_server_needs_no_key_and_its_model_is_shown_the_schema(server):
     assert request.system.startswith("The matter.") and "Why, in one line." in request.system
 
 
+def test_a_self_hosted_server_gets_the_schema_that_is_narrowed_to_the_call(server):
+    narrow = SCHEMA | {"properties": {"reason": {"enum": ["C1"]}}}
+    outcome(lambda b: b.ask(Call("k", Setting("m", "The matter.", SCHEMA), "Judge.", 60, narrow)))
+    assert server.requests[0].body["response_format"]["json_schema"]["schema"] == narrow
+
+
 def test_a_hosted_models_name_has_a_price_only_at_its_host(server):
     assert ask("gpt-4o").usage.cost_usd is None
     assert prices.priced("https://api.openai.com/v1/", "gpt-4o", 1_000_000, 0).cost_usd == 2.5

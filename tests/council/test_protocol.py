@@ -301,3 +301,13 @@ def test_a_reply_that_is_not_valid_unicode_is_still_heard(tmp_path):
 def test_the_way_on_names_the_option_that_changes_the_model_which_refused(tmp_path, seat, option):
     script = QUIET | {f"1/opening/{seat}": CallFailed("refusal", "It refused.")}
     assert hold(tmp_path, script).verdict.next_step.endswith(f"{option} NAME")
+
+
+def test_no_repair_is_paid_for_a_quote_in_a_list_that_is_not_heard(tmp_path):
+    stray = answer("question", evidence=cite(FALSE))
+    script = BLOCKED | {
+        "1/opening/steelman": turn(answers=[stray]),
+        "1/defence/steelman": turn(objection("Late.", cite(FALSE)), answers=[answer("C1")]),
+    }
+    court = hold(tmp_path, script)
+    assert (court.verdict.outcome, len(court.keys)) == ("block", 7)

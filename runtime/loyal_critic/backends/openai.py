@@ -129,6 +129,8 @@ async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -
         # Other servers turn the schema into a grammar, and never show it to the model.
         shown = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
         system += f"\n\nAnswer in JSON that follows this schema: {shown}"
+    if client.base_url.scheme == "http":  # self-hosted; hosted ones refuse half of its keywords
+        schema = call.narrow or schema
     stream = await client.chat.completions.create(
         model=model,
         messages=[{"role": "system", "content": system}, {"role": "user", "content": call.prompt}],

@@ -10,9 +10,8 @@ from loyal_critic.core.entries import Claim, Entry, Reading
 from loyal_critic.core.events import Stopped
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Opinion
 from loyal_critic.core.verdict import Outcome
-from loyal_critic.formats import argument, checks, most_calls, next_step
+from loyal_critic.formats import argument, most_calls, next_step
 from loyal_critic.formats.steps import Ask, Calls, Heard, Step, stage
 
 FULL, VOTE = "full", "vote"
@@ -62,13 +61,8 @@ def _opening(
     )
 
 
-def _reading(ledger: Ledger) -> Ask:
-    judge = ledger.terms.judge
-    return Ask(judge, "reading", Opinion, check=lambda reply: checks.reading(ledger, reply))
-
-
 def _single(ledger: Ledger) -> Step:
-    return _opening(ledger, [_reading(ledger)], argument.enter_turns)
+    return _opening(ledger, [argument.reading(ledger)], argument.enter_turns)
 
 
 def _critics(ledger: Ledger) -> Step:
@@ -80,7 +74,7 @@ def vote(ballots: int) -> Arm:
     """Independent first readings. No quote is repaired, so that every call buys a ballot."""
 
     def step(ledger: Ledger) -> Step:
-        ask = replace(_reading(ledger), required=False)
+        ask = replace(argument.reading(ledger), required=False)
         asks = [ask, *(replace(ask, key=f"ballot-{n}") for n in range(2, ballots + 1))]
         return _opening(ledger, asks, enter, repair=False)
 

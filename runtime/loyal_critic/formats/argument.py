@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -58,9 +59,16 @@ def turn(
         Turn,
         {"cases": dossier.cases(ledger, shown), "owed": owed, "own": own, **view},
         lambda reply: checks.turn(ledger, seat, reply, shown=ids, own=own, owed=owed),
+        rows={"answers": list(owed)},
         debater=bool(seat.option),
         threaded=ledger.terms.format == "duel",
     )
+
+
+def reading(ledger: Ledger) -> Ask:
+    """Ask the judge for its first reading."""
+    check = partial(checks.reading, ledger)
+    return Ask(ledger.terms.judge, "reading", Opinion, check=check, rows={"claims": ()})
 
 
 def openings(
@@ -73,8 +81,7 @@ def openings(
         for n, seat in enumerate(seats):
             share = [part.name for part in parts[n :: len(seats)][: shelf.PARTS_A_SEAT]]
             yield replace(turn(ledger, seat, task, parts=share), **extra)
-        judge = ledger.terms.judge
-        yield Ask(judge, "reading", Opinion, check=lambda reply: checks.reading(ledger, reply))
+        yield reading(ledger)
 
     def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
         entries = list(enter_turns(ledger, heard))
@@ -102,7 +109,9 @@ def speak(
     sides: Collection[str] = BOTH_SIDES,
 ) -> Step | None:
     """A stage of turns in the current round. New claims are taken only on these `sides`."""
-    name = name_of(ledger, part)
+    name, lists = name_of(ledger, part), {"against": "objections", "for": "points"}
+    unwanted = {field: () for side, field in lists.items() if side not in sides}
+    asks = (replace(ask, rows={**ask.rows, **unwanted}) for ask in asks)
     return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, sides), then=then)
 
 

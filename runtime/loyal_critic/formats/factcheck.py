@@ -52,6 +52,7 @@ def _ask(ledger: Ledger, checker: Seat, claims: Sequence[Claim], *, required: bo
         Checks,
         {"cases": dossier.cases(ledger, claims)},
         lambda reply: checks.exactly((check.claim for check in reply.checks), ids, "claim"),
+        rows={"checks": ids},
         required=required,
         sealed=ledger.terms.web and ledger.matter.source != "web",
     )

@@ -40,6 +40,7 @@ def both_orders(
 ) -> Iterator[Ask]:
     """The same ruling twice, the second time with claims, sides and options reversed."""
     ids = [claim.id for claim in claims]
+    options = [option.id for option in ledger.matter.options]
     cases = dossier.cases(ledger, claims)
     points = dossier.cases(ledger, (c for c in ledger.claims.values() if c.side == "for"))
     plain = dossier.anonymiser(ledger)
@@ -62,5 +63,6 @@ def both_orders(
                 **view,
             },
             lambda reply: checks.ruling(ledger, reply, ids),
+            rows={"claims": ids[::way], "objections": (), "scores": options[::way]},
             key="reversed" if way < 0 else "forward",
         )

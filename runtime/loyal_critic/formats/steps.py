@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
+import msgspec
+
 from loyal_critic.core.entries import Absent, Entry
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
@@ -16,7 +18,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation, Repairs, citations, parse
 from loyal_critic.core.rubric import Seat
 
-T = TypeVar("T")
+T = TypeVar("T", bound=msgspec.Struct)
 
 
 def _no_problems(reply: object) -> Iterable[str]:
@@ -33,6 +35,7 @@ class Ask:
     view: Mapping[str, Any] = field(default_factory=dict)  # what that prompt may show
     check: Callable[[Any], Iterable[str]] = _no_problems  # a reply with problems is no answer
     wish: Callable[[Any], Iterable[str]] = _no_problems  # worth one resend, but no failure
+    rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the ids due in its lists
     key: str = ""  # within its stage; the seat's name by default
     required: bool = True
     must_read: tuple[str, ...] = ()  # parts on the shelf
@@ -73,7 +76,13 @@ class Heard(Generic[T]):
 
     @property
     def misses(self) -> list[Citation]:
-        return [cited for cited, evidence in self.checked.items() if evidence.status == "false"]
+        """False quotes, but for those in a list that was to stay empty and so is never entered."""
+        unused = [name for name, ids in self.ask.rows.items() if not ids]
+        if self.ask.view.get("cases"):  # a seat may answer more than it must
+            unused = [name for name in unused if name != "answers"]
+        empty: dict[str, Any] = {name: [] for name in unused}
+        counted = set(citations(msgspec.structs.replace(self.reply, **empty)))
+        return [c for c, found in self.checked.items() if found.status == "false" and c in counted]
 
 
 def stage(
