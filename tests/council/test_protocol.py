@@ -123,6 +123,20 @@ def test_seats_that_cannot_cite_give_no_verdict_and_are_asked_again_on_resume(tm
     assert court.verdict.outcome == "block"
 
 
+@pytest.mark.parametrize(("backed", "cause"), [(None, "cannot_cite"), (cite(), None)])
+def test_objections_with_no_quote_do_not_excuse_a_model_that_never_cites(tmp_path, backed, cause):
+    script = (
+        {"*/repair": repaired(None)}
+        | BLOCKED
+        | {
+            "1/opening/steelman": turn(points=[point("It is clear.", backed)]),
+            "1/opening/red-team": turn(objection(evidence=None)),
+            "1/opening/context-keeper": turn(objection("They wipe it.", cite(FALSE))),
+        }
+    )
+    assert hold(tmp_path, script).verdict.cause == cause
+
+
 def test_no_seat_or_model_is_named_in_a_request_for_a_ruling(tmp_path):
     boast = "As the Red Team, I (Claude Sonnet, not GPT-5) agree with the context-keeper."
     boast += "作为Red Team的Claude"

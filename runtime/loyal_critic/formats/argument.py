@@ -85,9 +85,7 @@ def openings(
 
     def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
         entries = list(enter_turns(ledger, heard))
-        raised = [e for e in entries if isinstance(e, Claim) and e.side == "against"]
-        failing = {claim.seat for claim in raised if claim.struck}
-        if len(failing) > 1 and not any(c.evidence.status == "verified" for c in raised):
+        if failing := _cannot_cite([entry for entry in entries if isinstance(entry, Claim)]):
             keys = [one.ask.key for one in heard if one.ask.seat.name in failing]
             return Stopped(
                 "cannot_cite",
@@ -98,6 +96,15 @@ def openings(
         return entries
 
     return stage(ledger, f"{ledger.all(Round)[0].number}/opening", asks(), enter, then=then)
+
+
+def _cannot_cite(claims: Sequence[Claim]) -> set[str]:
+    """The seats that objected, if several did, quotes were offered, and not one held."""
+    raised = [claim for claim in claims if claim.side == "against"]
+    objectors, struck = {c.seat for c in raised}, {c.seat for c in raised if c.struck}
+    # Beside one seat's slip, a true quote in anyone's point shows that the model can cite.
+    held = any(c.evidence.status == "verified" for c in (raised if len(struck) > 1 else claims))
+    return objectors if len(objectors) > 1 and struck and not held else set()
 
 
 def speak(

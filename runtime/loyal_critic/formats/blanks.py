@@ -15,7 +15,8 @@ from loyal_critic.formats.steps import Ask
 Schema = dict[str, Any]
 
 MOST_ITEMS = 8
-LONGEST = 600  # characters of any text but a duel's analysis
+SENTENCE, PARAGRAPH = 240, 600  # characters; only a duel's analysis may be longer
+_PARAGRAPHS = ("claim", "failure", "text", "quote", "position", "background", "question")
 _MAY_BE_EMPTY = """
     option crux user_words same_as converged split would_settle fix background motion file
     already_answered decision earlier_words because follow_up recommended url quote
@@ -58,7 +59,8 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
             return _one_of(choices[name])
         if node == {"type": "string"}:
             node = node | {"minLength": int(name not in _MAY_BE_EMPTY.split())}
-            return node if name == essay else node | {"maxLength": LONGEST}
+            longest = PARAGRAPH if name in _PARAGRAPHS else SENTENCE
+            return node if name == essay else node | {"maxLength": longest}
         return node
 
     return narrow("", schema_of(ask.shape))
