@@ -58,7 +58,8 @@ def test_a_local_server_needs_no_key_and_its_model_is_shown_the_schema(server):
 
 def test_a_self_hosted_server_gets_the_schema_that_is_narrowed_to_the_call(server):
     narrow = SCHEMA | {"properties": {"reason": {"enum": ["C1"]}}}
-    outcome(lambda b: b.ask(Call("k", Setting("m", "The matter.", SCHEMA), "Judge.", 60, narrow)))
+    call = Call("k", Setting("m", "The matter.", SCHEMA), "Judge.", 60, narrow=narrow)
+    outcome(lambda b: b.ask(call))
     assert server.requests[0].body["response_format"]["json_schema"]["schema"] == narrow
 
 

@@ -41,8 +41,8 @@ class Call(Frozen):
     setting: Setting
     prompt: str  # the role and the task
     timeout: float  # seconds, for the whole call
-    narrow: dict[str, Any] | None = None  # the schema with this call's ids; for a grammar only
     thread: str | None = None  # None: keep nothing; "": begin a thread; else continue that one
+    narrow: dict[str, Any] | None = None  # the schema with this call's ids; for a grammar only
 
 
 class Usage(Frozen):
