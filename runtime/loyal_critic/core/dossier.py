@@ -72,14 +72,22 @@ def _telling(responses: list[Response]) -> list[Response]:
     return [response for response in distinct if response in kept]
 
 
-def without_struck(ledger: Ledger, prose: str) -> str:
-    """Prose is not checked, so a false quote could otherwise reach a reader inside it."""
+def striker(ledger: Ledger) -> Callable[[str], str]:
+    """Takes false quotes out of prose, which is not checked and could carry them to a reader."""
     cited = [evidence for replied in ledger.replies.values() for evidence in replied.evidence]
     true = [squash(e.quote) for e in cited if e.status == "verified"]
-    for quote in (squash(e.quote) for e in cited if e.status == "false"):
-        if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true):
-            prose = re.sub(r"\s+".join(map(re.escape, quote.split())), "[struck]", prose)
-    return prose
+    patterns = [
+        re.compile(r"\s+".join(map(re.escape, quote.split())))
+        for quote in (squash(e.quote) for e in cited if e.status == "false")
+        if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true)
+    ]
+
+    def strike(prose: str) -> str:
+        for pattern in patterns:
+            prose = pattern.sub("[struck]", prose)
+        return prose
+
+    return strike
 
 
 def anonymiser(ledger: Ledger) -> Callable[[str], str]:
@@ -104,6 +112,5 @@ def anonymiser(ledger: Ledger) -> Callable[[str], str]:
     foreign = any_of(name for name in names if name.casefold() not in subject)
     # ASCII, because no word boundary lies between a name and the Chinese next to it.
     pattern = re.compile(f"{introduction}|{foreign}", re.IGNORECASE | re.ASCII)
-    return lambda text: clip(
-        pattern.sub("[a participant]", squash(without_struck(ledger, text))), LONGEST
-    )
+    strike = striker(ledger)
+    return lambda text: clip(pattern.sub("[a participant]", squash(strike(text))), LONGEST)

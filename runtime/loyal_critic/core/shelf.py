@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from loyal_critic.core import Frozen
-from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.text import fence
@@ -70,6 +69,5 @@ def _pieces(exhibit: Exhibit) -> Iterator[str]:
 
 def unread(ledger: Ledger) -> list[Part]:
     """The parts that no seat has read on the way to a valid answer."""
-    replies: list[Replied] = list(ledger.replies.values())
-    read = {name for replied in replies for name in replied.reply.read}
+    read = {name for replied in ledger.replies.values() for name in replied.reply.read}
     return [part for part in divide(ledger.matter)[1] if part.name not in read]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from loyal_critic.core import budget
-from loyal_critic.core.dossier import without_struck
+from loyal_critic.core.dossier import striker
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
@@ -72,10 +72,8 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
     opponents = [other for other in ledger.seats if other != seat]
     owed = [claim.id for claim in argument.unanswered(ledger) if claim.option == seat.option]
     owed += [latest[other.name] for other in opponents if other.name in latest]
-    said = {
-        s.seat: replace(s, text=without_struck(ledger, s.text), crux=without_struck(ledger, s.crux))
-        for s in ledger.all(Statement)
-    }
+    strike, last = striker(ledger), {s.seat: s for s in ledger.all(Statement)}
+    said = {name: replace(s, text=strike(s.text), crux=strike(s.crux)) for name, s in last.items()}
     yield argument.turn(
         ledger,
         seat,

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from loyal_critic import prompts
 from loyal_critic.backends import Backends
 from loyal_critic.core.calls import Reply
-from loyal_critic.core.dossier import without_struck
+from loyal_critic.core.dossier import striker
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Entered, Failed, Resumed
@@ -159,7 +159,7 @@ def _hand_over(ledger: Ledger, sender: Desk, key: str, ask: Ask) -> str:
         claims=[entry for entry in said if isinstance(entry, Claim) and not entry.struck],
     )
     summary = f"For “{clip(sender.seat.title, 60)}”"
-    to.post(ticket, sender, summary, without_struck(ledger, text))
+    to.post(ticket, sender, summary, striker(ledger)(text))
     call = json.dumps({"to": to.name, "summary": "My turn", "message": ticket})
     return f"Send this ticket for your checked words, then end your turn:\nSendMessage {call}"
 
