@@ -2,6 +2,8 @@
 
 import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -36,6 +38,8 @@ class Caller(Frozen):
             os.kill(self.pid, 0)
         except OSError:
             return True
+        with suppress(OSError):  # until its parent reaps it, a dead process still takes signals
+            return Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2][1:2] == b"Z"
         return False
 
 
