@@ -1,8 +1,8 @@
 """The plugin's one hook. It approves follow-up tools, and carries a live debate's messages.
 
-It holds no rule of the debate. The runtime leaves files on each teammate's desk (see
-loyal_critic/live/desk.py), and this script acts on them by renames, which only one of several
-hooks running at once can win. Without a desk it does nothing to any agent.
+It holds no rule of the debate. The runtime leaves files in each teammate's mailbox (see
+loyal_critic/live/mailbox.py), and this script acts on them by renames, which only one of several
+hooks running at once can win. Without a mailbox it does nothing to any agent.
 
 It runs often, so it does without `pathlib` and `typing`, which would slow its start.
 """
@@ -36,9 +36,7 @@ def home() -> str:
     if chosen := os.environ.get("LOYAL_CRITIC_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     state = os.environ.get("XDG_STATE_HOME", "")
-    if sys.platform == "win32":
-        state = os.environ["LOCALAPPDATA"]
-    elif not os.path.isabs(state):
+    if not os.path.isabs(state):
         usual = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
         state = os.path.expanduser(f"~/{usual}")
     return os.path.join(state, "loyal-critic")
@@ -108,76 +106,81 @@ def started_here(run: object) -> bool:
     return project == root
 
 
-def desk_named(desks: list[str], address: object) -> str | None:
+def mailbox_named(mailboxes: list[str], address: object) -> str | None:
     """The client takes a name in any case, within an id, or with a reference after it."""
-    return next((desk for desk in desks if os.path.basename(desk) in str(address).lower()), None)
+    return next(
+        (mailbox for mailbox in mailboxes if os.path.basename(mailbox) in str(address).lower()),
+        None,
+    )
 
 
-def desk_of(desks: list[str], event: Json) -> str | None:
-    own = (desk for desk in desks if read(f"{desk}/holder") == who(event))
-    return next(own, None) or desk_named(desks, event.get("teammate_name", event.get("agent_type")))
+def mailbox_of(mailboxes: list[str], event: Json) -> str | None:
+    own = (mailbox for mailbox in mailboxes if read(f"{mailbox}/holder") == who(event))
+    return next(own, None) or mailbox_named(
+        mailboxes, event.get("teammate_name", event.get("agent_type"))
+    )
 
 
-def before_message(desk: str, event: Json) -> Json | None:
+def before_message(mailbox: str, event: Json) -> Json | None:
     """Swap a ticket for the checked text, and deny anything else."""
     to, message = event["tool_input"]["to"], event["tool_input"].get("message")
     if isinstance(message, dict) and str(message.get("type")).startswith("shutdown_"):
         return None
-    ticket, sending = str(message).strip(), f"{desk}/sending-{event['tool_use_id']}"
-    if not (ticket.isalnum() and len(ticket) < 99 and moved(f"{desk}/ticket-{ticket}", sending)):
+    ticket, sending = str(message).strip(), f"{mailbox}/sending-{event['tool_use_id']}"
+    if not (ticket.isalnum() and len(ticket) < 99 and moved(f"{mailbox}/ticket-{ticket}", sending)):
         return decision("deny", permissionDecisionReason=NO_TICKET)
     letter = loads(read(sending))
     checked = {"to": to, "summary": letter["summary"], "message": letter["text"]}
     return decision(updatedInput=checked)
 
 
-def after_message(desk: str, event: Json) -> None:
+def after_message(mailbox: str, event: Json) -> None:
     """Once it is delivered, the recipient owes the next move. Otherwise the ticket holds."""
-    sending = f"{desk}/sending-{event['tool_use_id']}"
+    sending = f"{mailbox}/sending-{event['tool_use_id']}"
     if not (written := read(sending)):
         return
     letter = loads(written)
     if not event["tool_response"].get("success"):
-        moved(sending, f"{desk}/ticket-{letter['ticket']}")
-    elif moved(sending, f"{desk}/sent-{letter['ticket']}"):
-        sender = f"{os.path.dirname(desk)}/{letter['sender']}"
+        moved(sending, f"{mailbox}/ticket-{letter['ticket']}")
+    elif moved(sending, f"{mailbox}/sent-{letter['ticket']}"):
+        sender = f"{os.path.dirname(mailbox)}/{letter['sender']}"
         for owed in ("owes", "nudged"):
             moved(f"{sender}/{owed}", f"{sender}/paid")
-        append(f"{desk}/owes", "")
+        append(f"{mailbox}/owes", "")
 
 
-def after_search(desk: str, event: Json) -> None:
+def after_search(mailbox: str, event: Json) -> None:
     # The parts that are strings are a model's commentary, whose links prove nothing.
     searches = [part for part in event["tool_response"]["results"] if isinstance(part, dict)]
-    append(f"{desk}/urls", "".join(f"{hit['url']}\n" for s in searches for hit in s["content"]))
+    append(f"{mailbox}/urls", "".join(f"{hit['url']}\n" for s in searches for hit in s["content"]))
 
 
-def on_idle(desk: str) -> None:
-    if moved(f"{desk}/owes", f"{desk}/nudged"):
+def on_idle(mailbox: str) -> None:
+    if moved(f"{mailbox}/owes", f"{mailbox}/nudged"):
         sys.stderr.write("The debate is waiting for you. Call debate_turn, and do what it says.")
         sys.exit(2)
-    moved(f"{desk}/nudged", f"{desk}/silent")
+    moved(f"{mailbox}/nudged", f"{mailbox}/silent")
 
 
-def on_failure(desk: str) -> None:
+def on_failure(mailbox: str) -> None:
     for owed in ("owes", "nudged"):
-        moved(f"{desk}/{owed}", f"{desk}/failed")
+        moved(f"{mailbox}/{owed}", f"{mailbox}/failed")
 
 
-def on_stop(desks: list[str], event: Json) -> Json | None:
+def on_stop(mailboxes: list[str], event: Json) -> Json | None:
     """Only the lead can stop its teammates, so it is told, once, of any that outlast a debate."""
-    left = [desk for desk in desks if read(f"{desk}/over") == who(event)]
-    for desk in left:
-        clear(desk)
+    left = [mailbox for mailbox in mailboxes if read(f"{mailbox}/over") == who(event)]
+    for mailbox in left:
+        clear(mailbox)
     names = ", ".join(map(os.path.basename, left))
     reason = f"The debate is over. Stop each of these teammates with TaskStop: {names}."
     return {"decision": "block", "reason": reason} if left else None
 
 
-def clear(desk: str) -> None:
+def clear(mailbox: str) -> None:
     import shutil
 
-    shutil.rmtree(desk, ignore_errors=True)
+    shutil.rmtree(mailbox, ignore_errors=True)
 
 
 def handle(event: Json) -> Json | None:
@@ -185,20 +188,22 @@ def handle(event: Json) -> Json | None:
     if tool.startswith(OURS):
         return before_our_tool(event)
     live = f"{home()}/live"
-    desks = [f"{live}/{name}" for name in sorted(os.listdir(live))] if os.path.isdir(live) else []
+    mailboxes = (
+        [f"{live}/{name}" for name in sorted(os.listdir(live))] if os.path.isdir(live) else []
+    )
     if kind == "Stop":
-        return on_stop(desks, event)
+        return on_stop(mailboxes, event)
     if tool == "SendMessage":
-        if desk := desk_named(desks, event["tool_input"].get("to")):
-            return (before_message if kind == "PreToolUse" else after_message)(desk, event)
+        if mailbox := mailbox_named(mailboxes, event["tool_input"].get("to")):
+            return (before_message if kind == "PreToolUse" else after_message)(mailbox, event)
     elif tool == "TaskStop":
-        if desk := desk_named(desks, event["tool_input"].get("task_id")):
-            clear(desk)
-    elif desk := desk_of(desks, event):
+        if mailbox := mailbox_named(mailboxes, event["tool_input"].get("task_id")):
+            clear(mailbox)
+    elif mailbox := mailbox_of(mailboxes, event):
         if tool == "WebSearch":
-            after_search(desk, event)
+            after_search(mailbox, event)
         else:
-            (on_idle if kind == "TeammateIdle" else on_failure)(desk)
+            (on_idle if kind == "TeammateIdle" else on_failure)(mailbox)
     return None
 
 

@@ -12,7 +12,7 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.formats.steps import Ask
 from loyal_critic.live import team, turns
-from loyal_critic.live.desk import Desk, clear_abandoned, desks
+from loyal_critic.live.mailbox import Mailbox, clear_abandoned, mailboxes
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
@@ -25,7 +25,7 @@ class Referee:
 
     def __init__(self, run: Run, lead: Caller) -> None:
         self.run, self._lead = run, lead
-        self._desks: list[Desk] = []
+        self._mailboxes: list[Mailbox] = []
         self._watch: Watcher = unwatched
         self._seen = len(run.ledger.events)
         self._announced: set[str] = set()
@@ -54,14 +54,14 @@ class Referee:
     @property
     def teammates(self) -> list[str]:
         """Those that the lead has yet to stop, once the run has ended."""
-        return [desk.name for desk in self._desks if desk.has("over")]
+        return [mailbox.name for mailbox in self._mailboxes if mailbox.has("over")]
 
     def _seat_teammates(self) -> str:
         ledger = self.run.ledger
-        self._desks = desks(ledger)
+        self._mailboxes = mailboxes(ledger)
         try:
             clear_abandoned()
-            calls = [_spawn_call(ledger, desk, desk.open()) for desk in self._desks]
+            calls = [_spawn_call(ledger, mailbox, mailbox.open()) for mailbox in self._mailboxes]
         except OSError as error:
             raise NoVerdict(f"Cannot write to {error.filename}: {error.strerror}.") from None
         return prompts.render("live-start", run=ledger.run, matter=ledger.matter, calls=calls)
@@ -71,11 +71,11 @@ class Referee:
             return await session.conduct(self.run, self._tell, drive=self._drive)
         finally:
             present = team.members(self._lead.pid)
-            for desk in self._desks:
-                if present is None or desk.name in present:
-                    desk.close(self._lead)
+            for mailbox in self._mailboxes:
+                if present is None or mailbox.name in present:
+                    mailbox.close(self._lead)
                 else:
-                    desk.clear()
+                    mailbox.clear()
 
     async def _drive(self, engine: Engine) -> None:
         """The runtime's own calls, the first reading among them, go on while teammates write."""
@@ -104,7 +104,7 @@ class Referee:
             if ask.key not in self._announced:
                 self._announced.add(ask.key)
                 self._tell(ledger, ask)
-        if not asks or not self._desks:
+        if not asks or not self._mailboxes:
             return
         if self._waiting_since is not None:
             if why := self._mishap(ledger, asks, self._waiting_since):
@@ -116,13 +116,13 @@ class Referee:
     def _mishap(self, ledger: Ledger, asks: list[Ask], waiting_since: float) -> str:
         now, timeout = time.time(), ledger.terms.timeout
         present = team.members(self._lead.pid) if now - waiting_since > TIME_TO_JOIN else None
-        for desk in self._desks:
-            if fate := _fate(desk, present):
-                return f"Teammate {desk.name} {fate}"
+        for mailbox in self._mailboxes:
+            if fate := _fate(mailbox, present):
+                return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
-        for desk in (Desk(ledger, ask.seat) for ask in asks):
-            if now > min(max(asked, desk.stirred) + timeout, asked + PATIENCE * timeout):
-                return f"No turn came from {desk.name} within the time-out of {timeout:g} s"
+        for mailbox in (Mailbox(ledger, ask.seat) for ask in asks):
+            if now > min(max(asked, mailbox.stirred) + timeout, asked + PATIENCE * timeout):
+                return f"No turn came from {mailbox.name} within the time-out of {timeout:g} s"
         return ""
 
     def _tell(self, ledger: Ledger, news: Ask | Event) -> None:
@@ -134,27 +134,29 @@ class Referee:
             self._watch(ledger, news)
 
 
-def _fate(desk: Desk, present: set[str] | None) -> str:
+def _fate(mailbox: Mailbox, present: set[str] | None) -> str:
     """What is known to have become of a teammate. Slowness alone is left to the time-out."""
-    holder = desk.holder
-    if present is not None and desk.name not in present:
-        return "was stopped" if holder or not desk.has("key") else "never started"
+    holder = mailbox.holder
+    if present is not None and mailbox.name not in present:
+        return "was stopped" if holder or not mailbox.has("key") else "never started"
     if holder and holder.exited:
         return "exited"
-    if desk.has("failed"):
+    if mailbox.has("failed"):
         return "got an error from its model"
-    return "fell silent after a reminder" if desk.has("silent") else ""
+    return "fell silent after a reminder" if mailbox.has("silent") else ""
 
 
-def _spawn_call(ledger: Ledger, desk: Desk, key: str) -> str:
+def _spawn_call(ledger: Ledger, mailbox: Mailbox, key: str) -> str:
     """Only ids stand in a prompt that the lead retypes. The runtime gives the rest."""
-    others = [f"{d.name} (for {d.seat.option})" for d in desks(ledger) if d.name != desk.name]
+    others = [
+        f"{d.name} (for {d.seat.option})" for d in mailboxes(ledger) if d.name != mailbox.name
+    ]
     call = {
-        "name": desk.name,
+        "name": mailbox.name,
         "subagent_type": f"loyal-critic:{'web-' * (ledger.matter.source == 'web')}debater",
-        "model": desk.seat.model,
-        "description": f"Argue for {desk.seat.option}",
-        "prompt": f"You argue for {desk.seat.option} against {', '.join(others)}. "
+        "model": mailbox.seat.model,
+        "description": f"Argue for {mailbox.seat.option}",
+        "prompt": f"You argue for {mailbox.seat.option} against {', '.join(others)}. "
         f"Call debate_turn with run {ledger.run} and key {key}.",
     }
     return json.dumps(call, ensure_ascii=False)

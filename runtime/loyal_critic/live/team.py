@@ -1,7 +1,6 @@
 """Who is calling, and whether their Claude Code can hold a live debate."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +31,7 @@ class Caller(Frozen):
 
     @property
     def exited(self) -> bool:
-        if not self.pid or sys.platform == "win32":  # which has no panes, and no harmless signal
+        if not self.pid:
             return False
         try:
             os.kill(self.pid, 0)

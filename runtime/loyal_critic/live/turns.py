@@ -23,7 +23,7 @@ from loyal_critic.core.text import clip
 from loyal_critic.engine import ATTEMPTS, Engine, for_teammate
 from loyal_critic.formats.steps import Ask
 from loyal_critic.hearing import hear
-from loyal_critic.live.desk import Desk, desks, digest
+from loyal_critic.live.mailbox import Mailbox, digest, mailboxes
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
@@ -40,10 +40,10 @@ async def take(run: Run, key: str, caller: Caller | None, form: object = None) -
     with run.locked() as ledger:
         if ended := _ended(engine):
             return ("Not filed. " if form is not None else "") + ended
-        desk = _desk_for(ledger, key, caller)
-        note = "" if form is None else _file(engine, desk, form)
+        mailbox = _mailbox_for(ledger, key, caller)
+        note = "" if form is None else _file(engine, mailbox, form)
     deadline = time.monotonic() + LONGEST_WAIT
-    while not (then := _next(engine, desk, key, fetching=form is None)):
+    while not (then := _next(engine, mailbox, key, fetching=form is None)):
         if time.monotonic() > deadline:
             return f"{note}The judge is still reading. Call debate_turn again, with no turn."
         await asyncio.sleep(POLL)
@@ -78,59 +78,59 @@ def _ended(engine: Engine) -> str:
     return ""
 
 
-def _desk_for(ledger: Ledger, key: str, caller: Caller | None) -> Desk:
+def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> Mailbox:
     """A key works for the first teammate who uses it, and for nobody else."""
-    seated = desks(ledger)
-    desk = next((desk for desk in seated if desk.fits(key)), None)
-    if not desk:
+    seated = mailboxes(ledger)
+    mailbox = next((mailbox for mailbox in seated if mailbox.fits(key)), None)
+    if not mailbox:
         raise BadInput("That is no key of this debate. Use the one that you were started with.")
     if not caller or caller.is_main:
         raise BadInput("Only a teammate takes turns. The lead waits, with debate_wait.")
     own = next((d for d in seated if (holder := d.holder) and holder.id == caller.id), None)
-    if not own and not desk.holder:
-        desk.give_to(caller)
-    elif own is not desk:
+    if not own and not mailbox.holder:
+        mailbox.give_to(caller)
+    elif own is not mailbox:
         raise BadInput("That key is another teammate's.")
-    return desk
+    return mailbox
 
 
-def _file(engine: Engine, desk: Desk, form: object) -> str:
+def _file(engine: Engine, mailbox: Mailbox, form: object) -> str:
     ledger = engine.run.ledger
-    ask = next((ask for ask in due(engine) if ask.seat == desk.seat), None)
+    ask = next((ask for ask in due(engine) if ask.seat == mailbox.seat), None)
     if not ask:
         return "Not filed: it is not your turn. "
     if (ask.shape is Repairs) != (isinstance(form, dict) and "repairs" in form):
         return "Not filed: that is not what is asked of you now.\n\n"
-    model = (desk.holder and desk.holder.model) or desk.seat.model
-    replied = hear(ledger, ask, Reply(json.dumps(form), model, urls=desk.urls), teammate=True)
+    model = (mailbox.holder and mailbox.holder.model) or mailbox.seat.model
+    replied = hear(ledger, ask, Reply(json.dumps(form), model, urls=mailbox.urls), teammate=True)
     engine.record(replied)
     if not replied.problems:
-        desk.release()
+        mailbox.release()
         return "Filed. "
     if len(ledger.rejected[ask.key]) >= ATTEMPTS:
-        fall_back(engine, f"Teammate {desk.name} gave no valid turn in {ATTEMPTS} tries")
+        fall_back(engine, f"Teammate {mailbox.name} gave no valid turn in {ATTEMPTS} tries")
     return "Not filed. "
 
 
-def _next(engine: Engine, desk: Desk, key: str, *, fetching: bool) -> str:
+def _next(engine: Engine, mailbox: Mailbox, key: str, *, fetching: bool) -> str:
     """Nothing while the judge's first reading holds the openings back."""
     with engine.run.locked() as ledger:
         if ended := _ended(engine):
-            desk.release()
+            mailbox.release()
             return ended
         asks = due(engine)
-        if own := next((ask for ask in asks if ask.seat == desk.seat), None):
-            desk.owe()
+        if own := next((ask for ask in asks if ask.seat == mailbox.seat), None):
+            mailbox.owe()
             return _task(engine.run, own, with_matter=fetching and own.task == "stance")
         filed = [replied.seat for replied in ledger.replies.values() if replied.teammate]
-        has_floor = filed[-1:] == [desk.seat.name] and all(a.task != "stance" for a in asks)
+        has_floor = filed[-1:] == [mailbox.seat.name] and all(a.task != "stance" for a in asks)
         if has_floor and not asks:
-            desk.owe()
+            mailbox.owe()
             return ""
-        if has_floor and (handover := _hand_over(ledger, desk, key, asks[0])):
-            desk.owe()
+        if has_floor and (handover := _hand_over(ledger, mailbox, key, asks[0])):
+            mailbox.owe()
             return handover
-        desk.release()
+        mailbox.release()
         return f"A message will wake you when you are to speak. {REST}"
 
 
@@ -145,9 +145,9 @@ def _task(run: Run, ask: Ask, *, with_matter: bool) -> str:
     )
 
 
-def _hand_over(ledger: Ledger, sender: Desk, key: str, ask: Ask) -> str:
-    """Leave the sender's checked words on the next speaker's desk, under a ticket."""
-    to, ticket = Desk(ledger, ask.seat), digest(f"{key} {ask.key}")[:16]
+def _hand_over(ledger: Ledger, sender: Mailbox, key: str, ask: Ask) -> str:
+    """Leave the sender's checked words in the next speaker's mailbox, under a ticket."""
+    to, ticket = Mailbox(ledger, ask.seat), digest(f"{key} {ask.key}")[:16]
     if to.has(f"sent-{ticket}"):
         return ""
     said = _unheard(ledger, sender.seat, ask.seat)

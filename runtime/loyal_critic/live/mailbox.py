@@ -1,4 +1,4 @@
-"""A teammate's desk: the folder through which the runtime and the hook talk.
+"""A teammate's mailbox: the folder through which the runtime and the hook talk.
 
     key       a hash of its key              holder, caller   who first used that key
     owes      the debate waits for it        urls             its own search results
@@ -27,17 +27,17 @@ from loyal_critic.live.team import Caller
 ABANDONED_AFTER = 24 * 3600  # seconds
 
 
-class Desk:
+class Mailbox:
     def __init__(self, ledger: Ledger, seat: Seat) -> None:
         self.seat = seat
         words = "-".join(re.findall("[a-z0-9]+", seat.option)[:3])[:24] or "stance"
         # The ending keeps one name from being part of another, in this run or the next.
         self.name = f"{words}-{ledger.seats.index(seat) + 1}{ledger.run[-6:]}"
-        self._folder = _room() / self.name
+        self._folder = _root() / self.name
 
     def open(self) -> str:
-        """Set the desk up for an opening, and return its key, which is stored nowhere."""
-        _room().mkdir(mode=0o700, exist_ok=True)
+        """Set the mailbox up for an opening, and return its key, which is stored nowhere."""
+        _root().mkdir(mode=0o700, exist_ok=True)
         self._folder.mkdir(mode=0o700)
         key = secrets.token_hex(8)
         self._write("key", digest(key))
@@ -80,7 +80,7 @@ class Desk:
     def has(self, name: str) -> bool:
         return (self._folder / name).exists()
 
-    def post(self, ticket: str, sender: "Desk", summary: str, text: str) -> None:
+    def post(self, ticket: str, sender: "Mailbox", summary: str, text: str) -> None:
         letter = {"ticket": ticket, "sender": sender.name, "summary": summary, "text": text}
         self._write(f"ticket-{ticket}", msgspec.json.encode(letter).decode())
 
@@ -100,18 +100,18 @@ class Desk:
 
     def _write(self, name: str, text: str) -> None:
         draft = self._folder / f".{name}"
-        with suppress(FileNotFoundError):  # the teammate was stopped, and its desk went with it
+        with suppress(FileNotFoundError):  # the teammate was stopped, and its mailbox went with it
             draft.write_text(text, "utf-8")
             draft.replace(self._folder / name)
 
 
-def desks(ledger: Ledger) -> list[Desk]:
-    return [Desk(ledger, seat) for seat in ledger.seats]
+def mailboxes(ledger: Ledger) -> list[Mailbox]:
+    return [Mailbox(ledger, seat) for seat in ledger.seats]
 
 
 def clear_abandoned() -> None:
-    """A client that is killed leaves its teammates' desks behind."""
-    for folder in _room().glob("*"):
+    """A client that is killed leaves its teammates' mailboxes behind."""
+    for folder in _root().glob("*"):
         with suppress(FileNotFoundError):
             if time.time() - folder.stat().st_mtime > ABANDONED_AFTER:
                 shutil.rmtree(folder)
@@ -121,5 +121,5 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _room() -> Path:
+def _root() -> Path:
     return store.home() / "live"
