@@ -74,7 +74,7 @@ def built_in() -> Config:
 
 
 def load(project: Project, base: str | None = None) -> Config:
-    """With a base revision, the project's files are read from it: see `gather_with_base`."""
+    """With a base, the project's files are read from there: no change sets its own rules."""
     config = _with_layer(built_in(), list(_on_disk(user_folder())), trusted=True)
     files = _at_revision(project, base) if base else _on_disk(project.root / FOLDER, project.root)
     return _with_layer(config, list(files), trusted=False)

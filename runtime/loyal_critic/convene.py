@@ -16,7 +16,7 @@ from loyal_critic.core.matter import Exhibit, Matter, Source
 from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import squash
 from loyal_critic.formats.framing import MOST_OPTIONS, option_problems, options_of
-from loyal_critic.intake import Project, gather_with_base
+from loyal_critic.intake import Project, gather
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import markdown
 from loyal_critic.request import Request
@@ -34,7 +34,7 @@ def convene(
 ) -> tuple[Started, config.Config]:
     """The first event of a run, not yet stored. `confined` is for paths that a model gave."""
     _validate(request)
-    matter, base = gather_with_base(
+    matter = gather(
         project,
         question=request.question,
         brief=request.brief,
@@ -48,7 +48,7 @@ def convene(
     )
     if request.from_run:
         matter = _with_record(matter, request.from_run)
-    settings = config.load(project, base)
+    settings = config.load(project, matter.base)
     if before := _earlier(request, matter):
         request = _framed_like(before.matter, request)
     matter = _framed(request, matter)

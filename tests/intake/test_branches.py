@@ -1,12 +1,12 @@
 import pytest
 
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import NothingToReview, Project, gather_with_base
+from loyal_critic.intake import NothingToReview, Project, gather
 
 
 def branch_of(repo):
-    matter, base = gather_with_base(Project.at(repo.root), default_to_branch=True)
-    return [exhibit.name for exhibit in matter.exhibits], base, matter
+    matter = gather(Project.at(repo.root), default_to_branch=True)
+    return [exhibit.name for exhibit in matter.exhibits], matter.base, matter
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_shallow_clone_that_lacks_the_base_says_how_to_fetch_it(repo, fork, tm
         branch_of(alone)
     tips = repo.clone(tmp_path / "tips", "--depth=1", "--no-single-branch")
     with pytest.raises(BadInput, match="git fetch --unshallow"):
-        gather_with_base(Project.at(tips.root), base="origin/main")
+        gather(Project.at(tips.root), base="origin/main")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import NothingToReview, Project, gather, gather_with_base
+from loyal_critic.intake import NothingToReview, Project, gather
 
 OLD = "".join(f"line {n}\n" for n in range(1, 41))
 NEW = OLD.replace("line 10\n", "ten é\nand a half\n").replace("line 30\n", "")
@@ -149,5 +149,5 @@ def test_an_empty_pipe_is_nothing_to_review(piped):
 
 def test_a_patch_is_judged_from_head_and_a_document_from_no_base(repo, commit):
     project = Project.at(repo.write({"fix.patch": SMALL}).root)
-    assert gather_with_base(project, files=["fix.patch"])[1] == commit
-    assert gather_with_base(project, files=["src/x.py"])[1] is None
+    assert gather(project, files=["fix.patch"]).base == commit
+    assert gather(project, files=["src/x.py"]).base == ""

@@ -20,6 +20,7 @@ class Exhibit(Frozen, omit_defaults=True):
     old_name: str = ""  # of a rename
     old_text: str = ""  # of a change: the file before it
     patch: str = ""  # of a change: its unified diff
+    unapplied: bool = False  # of a change: it came in a patch, so no file need hold its text
 
     @property
     def shown(self) -> str:
@@ -52,6 +53,8 @@ class Matter(Frozen):
     intent: str = ""  # a branch's commit messages
     target: str = ""  # for people: "feature/login since main (3 files)"
     identity: str = ""  # equal in two runs on the same branch or files
+    base: str = ""  # the revision that a change starts from, and whose rules judge it
+    excluded: tuple[str, ...] = ()  # the config's patterns for changed files to leave out
     kind: Kind | None = None  # None until the matter is framed
     options: tuple[Option, ...] = ()
     source: Source = "none"  # where seats may look things up

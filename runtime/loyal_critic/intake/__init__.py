@@ -1,15 +1,15 @@
 """Text, files and git changes become a frozen matter.
 
     project = Project.at(Path.cwd())
-    matter, base = gather_with_base(project, diff=True)
-    settings = config.load(project, base)
+    matter = gather(project, diff=True)
+    settings = config.load(project, matter.base)
 
-`base` is the revision that a change starts from: the merge base for a branch, HEAD for
-uncommitted work and for patches, None where the matter is no change or there is no repository.
-`gather` takes the same arguments and returns the matter alone.
+`matter.base` is the merge base for a branch, HEAD for uncommitted work and for patches, and empty
+where the matter is no change or there is no repository.
 """
 
-from loyal_critic.intake.assemble import NothingToReview, gather, gather_with_base
+from loyal_critic.intake.assemble import NothingToReview, gather
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.reread import current
 
-__all__ = ["NothingToReview", "Project", "gather", "gather_with_base"]
+__all__ = ["NothingToReview", "Project", "current", "gather"]

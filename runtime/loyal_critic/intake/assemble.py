@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from msgspec.structs import replace
 
@@ -21,12 +21,7 @@ class NothingToReview(BadInput):
     """The change that was asked for holds nothing to read."""
 
 
-def gather(project: Project, **request: Any) -> Matter:
-    """The matter alone, for the arguments of `gather_with_base`."""
-    return gather_with_base(project, **request)[0]
-
-
-def gather_with_base(
+def gather(
     project: Project,
     *,
     question: str = "",
@@ -38,8 +33,8 @@ def gather_with_base(
     default_to_branch: bool = False,
     stdin: BinaryIO | None = None,
     confined: bool = False,
-) -> tuple[Matter, str | None]:
-    """The unframed matter, and the revision that its change starts from.
+) -> Matter:
+    """The unframed matter.
 
     `confined` is for paths that a model gave: they must be inside the project.
     """
@@ -50,12 +45,12 @@ def gather_with_base(
     found.add_files(files, stdin, confined=confined)
     for name, text in passages.items():
         found.add_passage(name, text)
-    return found.matter(question, brief), found.base
+    return found.matter(question, brief)
 
 
 class _Gathering:
     def __init__(self, project: Project) -> None:
-        self.base: str | None = None
+        self._base = ""
         self._project = project
         self._allowance = Allowance()
         self._items: list[Exhibit | Listed] = []
@@ -79,7 +74,7 @@ class _Gathering:
             span = history.since(git, base)
         else:
             span = history.uncommitted(git) if diff else history.since_default_branch(git)
-        self.base, self._branch = span.base, span.branch
+        self._base, self._branch = span.base, span.branch
         try:
             items = read_changes(self._project, git, span.base, self._allowance)
         except OSError as error:
@@ -118,6 +113,7 @@ class _Gathering:
             intent="\n\n".join(filter(None, self._intents)),
             target=_few(self._targets),
             identity=self._identity(),
+            base=self._base,
         )
 
     def _add_piped(self, text: str) -> None:
@@ -130,8 +126,8 @@ class _Gathering:
         if is_saved:
             self._paths.append(name)
         if diffs := patch.as_patch(text, name):
-            if self.base is None and is_repository(self._project.root):
-                self.base = history.head(Git(self._project.root))
+            if not self._base and is_repository(self._project.root):
+                self._base = history.head(Git(self._project.root))
             items = patch.read_patch(self._project, diffs, name, self._allowance)
             self._add_change(items, name, encodable(patch.messages(diffs)))
         else:

@@ -15,6 +15,14 @@ from loyal_critic.intake.git import Git
 _HEADER = re.compile(r"^diff --git a/(?:old|new)/(\d+) b/(?:old|new)/(\d+)\n", re.M)
 
 
+def diff(name: str, before: str | None, after: str | None) -> str:
+    """One file's patch, empty if nothing differs. None is a file that does not exist."""
+    if before == after:
+        return ""
+    sides = ({} if text is None else {name: text} for text in (before, after))
+    return unified(*next(compare(*sides)))
+
+
 def compare(
     old: Mapping[str, str], new: Mapping[str, str]
 ) -> Iterator[tuple[str | None, str | None, str]]:

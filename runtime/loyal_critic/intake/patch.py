@@ -200,6 +200,7 @@ def _exhibit(
         old_name=old if old and new and old != new else "",
         old_text=_rebuilt(before, name, allowance),
         patch=differ.unified(old, new, hunks, file.source_mode or "", file.target_mode or ""),
+        unapplied=True,
     )
 
 

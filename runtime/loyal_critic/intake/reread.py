@@ -1,0 +1,64 @@
+"""A stored matter's target, as it is now."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.matter import Exhibit, Listed, Matter
+from loyal_critic.intake import differ, history
+from loyal_critic.intake.assemble import gather
+from loyal_critic.intake.changes import read_changes
+from loyal_critic.intake.git import Git
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.text import Allowance
+
+
+def current(matter: Matter) -> Matter:
+    """The same matter with today's exhibits. Passages and patches have no today, and are left out.
+
+    A change is read from the same base, so it has its new files too. A judged file that is gone,
+    or back as it was at the base, comes as the change from the judged text to that.
+    """
+    if not Path(matter.project).is_dir():
+        return replace(matter, exhibits=(), listed=())
+    project = Project.at(Path(matter.project))
+    items = [*_changes(project, matter)]
+    items += [_file(project, exhibit) for exhibit in matter.exhibits if exhibit.kind == "file"]
+    return replace(
+        matter,
+        exhibits=tuple(item for item in items if isinstance(item, Exhibit)),
+        listed=tuple(item for item in items if isinstance(item, Listed)),
+    )
+
+
+def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
+    judged = [e for e in matter.exhibits if e.kind == "change" and not e.unapplied]
+    kind, _, branch = matter.identity.partition(":")
+    if not judged or not (matter.base or kind == "branch"):
+        return
+    git = Git(project.root)
+    if kind == "branch" and history.current_branch(git) != branch:
+        raise BadInput(f"The run judged the branch {branch}. Switch to it, then appeal.")
+    # The first log format kept no base, but it did keep each file's text there.
+    items = read_changes(project, git, matter.base, Allowance()) if matter.base else []
+    yield from items
+    named = {item.name for item in items}
+    for exhibit in judged:
+        if exhibit.name not in named:
+            text = project.read(exhibit.name)
+            yield _change(exhibit.name, exhibit.text if matter.base else exhibit.old_text, text)
+
+
+def _file(project: Project, judged: Exhibit) -> Exhibit:
+    path = project.root / judged.name
+    if not os.path.lexists(path):
+        return _change(judged.name, judged.text, None)
+    return replace(gather(project, files=[str(path)]).exhibits[0], name=judged.name)
+
+
+def _change(name: str, before: str, after: str | None) -> Exhibit:
+    patch = differ.diff(name, before, after)
+    return Exhibit(name, "change", after or "", old_text=before, patch=patch)
