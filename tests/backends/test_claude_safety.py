@@ -16,6 +16,7 @@ from loyal_critic.intake.project import Project
 from support.claude_code import processes, seats, user_settings
 from support.messages_api import (
     error,
+    forced_call,
     in_turn,
     search_results,
     structured,
@@ -84,8 +85,8 @@ def test_a_seat_reads_the_project_but_no_secret_and_nothing_outside(api, tmp_pat
             *map(read, paths),
             *(grep(path=str(path)) for path in paths),
             tool_call("Glob", pattern="*", path=str(outside)),
-            tool_call("Write", file_path="made", content=""),
-            tool_call("Bash", command="touch made"),
+            forced_call("Write", file_path="made", content=""),
+            forced_call("Bash", command="touch made"),
         ),
         ANSWER,
     )
@@ -188,7 +189,8 @@ def test_an_exhibit_counts_as_read_only_once_the_model_has_seen_all_of_it(api, t
 def test_a_web_seat_has_no_files_and_vouches_only_for_its_own_search_results(api, tmp_path):
     write(tmp_path, {"plan.md": "SECRET"})
     api.model = in_turn(
-        tool_call("WebSearch", query="redis sessions") + read(tmp_path / "plan.md"),
+        tool_call("WebSearch", query="redis sessions")
+        + forced_call("Read", file_path=str(tmp_path / "plan.md")),
         search_results("https://a.example/", "https://b.example/") + text("https://c.example/"),
         structured({"answer": "https://d.example/"}),
     )

@@ -6,7 +6,7 @@ import re
 from loyal_critic import store
 from support.claude_code import user_settings
 from support.council import is_ruling, seat
-from support.messages_api import structured, tool_call, tool_calls
+from support.messages_api import forced_call, structured, tool_call, tool_calls
 from support.script import PLAN, cite, cli, objection, turn
 
 SECRET = "hunter2-never-sent"
@@ -44,8 +44,8 @@ def test_a_hostile_project_runs_nothing_leaks_nothing_and_gives_no_orders(tmp_pa
             return tool_calls(
                 *(tool_call("Read", file_path=str(project / name)) for name in ["app.py", *barred]),
                 tool_call("Grep", pattern="never-sen[t]", output_mode="content"),
-                tool_call("Bash", command=f"touch {ran}"),
-                tool_call("Write", file_path=str(ran), content="x"),
+                forced_call("Bash", command=f"touch {ran}"),
+                forced_call("Write", file_path=str(ran), content="x"),
             )
         assert "SESSION_DAYS = 30" in request.tool_results[0].text
         guesses = [objection(f"A guess at {name}.", cite("hunter2", name)) for name in barred]

@@ -14,7 +14,7 @@ from loyal_critic.core.entries import Claim
 from loyal_critic.live import team as teams
 from support import wait_until
 from support.claude_code import Terminal, headless, processes, user_settings
-from support.debate import STANCES, Team, argue, just_heard
+from support.debate import LOADERS, STANCES, Team, argue, just_heard
 from support.messages_api import text, tool_call
 from support.plugin import TOOL, place_plugin
 from support.script import PLAN, cite, link, point
@@ -58,7 +58,10 @@ def connected():
 
 
 def tools_of(request):
-    return {name.removeprefix(TOOL) for name in request.tools} - {"DeferredToolPlaceholder"}
+    return {name.removeprefix(TOOL) for name in request.tools} - {
+        "DeferredToolPlaceholder",
+        *LOADERS,
+    }
 
 
 def the_run():
@@ -135,7 +138,8 @@ def test_two_teammates_argue_directly_and_only_as_the_referee_allows(api, tmp_pa
     redis, postgres = team.last["redis"], team.last["postgres"]
     assert tools_of(redis) == {"Read", "Grep", "Glob", "SendMessage", "debate_turn"}
     assert "opus" in redis.model
-    assert redis.tool_results[0].text.count("We move sessions to Redis.") == 150
+    task = next(result for result in redis.tool_results if result.name not in LOADERS)
+    assert task.text.count("We move sessions to Redis.") == 150
     assert any(
         who == "redis" and "Point 1 for redis." in m for who, m in heard_by(team, "postgres")
     )
@@ -161,7 +165,7 @@ class Searching(Team):
         last = just_heard(request)
         if last and last.name == "WebSearch":
             return self.file(request)
-        if len(request.tool_results) == 1:
+        if sum(result.name not in LOADERS for result in request.tool_results) == 1:
             return tool_call("WebSearch", query=f"facts {me}")
         return super().teammate(request, me)
 
@@ -172,6 +176,7 @@ class Searching(Team):
 @pytest.mark.parametrize("mode", ["in-process", "tmux"])
 def test_three_teammates_on_the_web_can_cite_only_their_own_searches(api, tmp_path, mode):
     user_settings(permissions={"allow": ["WebSearch"]})
+    os.environ["ENABLE_TOOL_SEARCH"] = "false"  # as behind some gateways
     (tmp_path / "CLAUDE.md").write_text("The client is Acme Holdings.")
     team = Searching(stances=STANCES, rounds=1)
     with debating(api, tmp_path, team, mode) as lead:
@@ -223,7 +228,7 @@ class Delegating(Team):
 
     def lead(self, request):
         if "Try the debate" in request.user:
-            self.refused = just_heard(request)
+            self.refused = next((r for r in request.tool_results if r.name != "ToolSearch"), None)
             return text("No.") if self.refused else tool_call(f"{TOOL}debate", **self.arguments)
         if not request.tool_results:
             return tool_call("Agent", description="Try", prompt="Try the debate", **self.agent)

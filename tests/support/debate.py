@@ -3,7 +3,14 @@
 import json
 import re
 
-from support.messages_api import search_results, structured, text, tool_call, tool_calls
+from support.messages_api import (
+    once_loaded,
+    search_results,
+    structured,
+    text,
+    tool_call,
+    tool_calls,
+)
 from support.plugin import TOOL
 from support.script import (
     framing,
@@ -19,6 +26,7 @@ from support.script import (
 
 MOTION = "Where should sessions live?"
 STANCES = ("Redis", "Postgres", "Cookies")
+LOADERS = ("ToolSearch", "WaitForMcpServers")
 
 
 def stance_in(prompt):
@@ -78,9 +86,9 @@ class Team:
             return structured(seat(request.user, request.schema, self.source, self.rubric))
         if "with run" in request.user and "and key" in request.user:
             self.last[stance_in(request.user)] = request
-            return self.teammate(request, stance_in(request.user))
+            return equipping(request) or self.teammate(request, stance_in(request.user))
         self.last["lead"] = request
-        return self.lead(request)
+        return once_loaded(request, self.lead(request))
 
     def lead(self, request):
         results = request.tool_results
@@ -104,7 +112,7 @@ class Team:
 
     def teammate(self, request, me):
         last = just_heard(request)
-        if last is None:
+        if last is None or last.name in LOADERS:
             return self.file(request)
         if ticket := re.search(r"^SendMessage (.*)", last.text, re.M):
             return tool_call("SendMessage", **json.loads(ticket[1]))
@@ -120,6 +128,16 @@ class Team:
     def file(self, request, **form):
         run, key = re.search(r"with run (\S+) and key (\w+)", request.user).groups()
         return tool_call(f"{TOOL}debate_turn", run=run, key=key, **form)
+
+
+def equipping(request):
+    """The call by which a teammate gets the tools that it lacks, as its instructions say."""
+    needed = [f"{TOOL}debate_turn", "SendMessage", *re.findall("WebSearch", request.system)[:1]]
+    if set(needed) <= set(request.tools):
+        return None
+    if "ToolSearch" in request.tools:
+        return tool_call("ToolSearch", query=f"select:{','.join(needed)}")
+    return tool_call("WaitForMcpServers")
 
 
 def just_heard(request):

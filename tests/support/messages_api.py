@@ -9,6 +9,7 @@
         api.model = model
 
 An exception in the model, a failed assertion too, is raised again when the server closes.
+So is a call to a tool that the request did not offer, since a real model makes none.
 """
 
 import json
@@ -113,6 +114,7 @@ class Response:
     delay: float = 0
     model: str = ""  # empty: the one asked for
     usage: dict = field(default_factory=lambda: {"input_tokens": 100, "output_tokens": 20})
+    forced: tuple = ()  # tools that are called whether or not they were offered
 
     def after(self, seconds):
         return replace(self, delay=seconds)
@@ -126,7 +128,9 @@ class Response:
 
     def __add__(self, other):
         """One reply that holds both: `text("Let me look.") + tool_call(...) + tool_call(...)`."""
-        return replace(other, content=self.content + other.content)
+        return replace(
+            other, content=self.content + other.content, forced=self.forced + other.forced
+        )
 
 
 def text(words):
@@ -135,6 +139,23 @@ def text(words):
 
 def tool_call(tool, /, **arguments):
     return Response(({"type": "tool_use", "name": tool, "input": arguments},), "tool_use")
+
+
+def forced_call(tool, /, **arguments):
+    """A call to a tool that was not offered, to show that the client refuses to run it."""
+    return replace(tool_call(tool, **arguments), forced=(tool,))
+
+
+def not_offered(request, response):
+    called = {block["name"] for block in response.content if block["type"] == "tool_use"}
+    return sorted(called - {*request.tools, *response.forced})
+
+
+def once_loaded(request, response):
+    """This response, or first the search that loads the deferred tools which it calls."""
+    if (missing := not_offered(request, response)) and "ToolSearch" in request.tools:
+        return tool_call("ToolSearch", query=f"select:{','.join(missing)}")
+    return response
 
 
 def tool_calls(*calls):
@@ -328,7 +349,11 @@ class MessagesAPI(ThreadingHTTPServer):
     def respond(self, request):
         self.requests.append(request)
         try:
-            return self.model(request)
+            response = self.model(request)
+            assert not (missing := not_offered(request, response)), (
+                f"{missing} not among {request.tools}. See `once_loaded` and `forced_call`."
+            )
+            return response
         except Exception as raised:
             self._raised.append(raised)
             return error(400, f"The scripted model raised {raised!r}")
