@@ -1,13 +1,8 @@
-"""The plugin's one hook. It approves follow-up tools, and carries a live debate's messages.
+"""The hook that approves follow-up tools, carries a live debate's messages, and starts seats.
 
-It holds no rule of the debate. The runtime leaves files in each teammate's mailbox (see
-loyal_critic/live/mailbox.py), and this script acts on them by renames, which only one of several
-hooks running at once can win. Without a mailbox it does nothing to any agent.
-
-It runs often, so it does without `pathlib` and `typing`, which would slow its start.
+It holds no rule of any format. It acts on what the runtime leaves in an agent's mailbox, and
+leaves every agent alone that is not ours.
 """
-
-# ruff: noqa: PTH100, PTH105, PTH111, PTH112, PTH113, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
 
 from __future__ import annotations
 
@@ -15,15 +10,33 @@ import os
 import sys
 from json import dumps, loads
 
+sys.dont_write_bytecode = True
+sys.path.append(os.path.dirname(__file__))
+
+from mailboxes import (
+    SEATS,
+    address,
+    append,
+    clear,
+    decision,
+    denial,
+    every_mailbox,
+    home,
+    mailbox_named,
+    mailbox_of,
+    moved,
+    read,
+    who,
+)
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Json = dict[str, Any]
+    from mailboxes import Json
 
 OURS = "mcp__plugin_loyal-critic_runtime__"
-STAMPED = ("debate", "debate_turn", "debate_wait")
+STAMPED = ("debate", "debate_turn", "debate_wait", "seat")
 FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", "appeal", "resume")
+UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
 COSTLY = ("budget", "model", "judge")
 NO_TICKET = (
     "Not sent: a debater hears only checked turns. A debater files its turn with debate_turn, and "
@@ -31,60 +44,19 @@ NO_TICKET = (
 )
 
 
-def home() -> str:
-    """The folder that loyal_critic.store.home() gives."""
-    if chosen := os.environ.get("LOYAL_CRITIC_HOME"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(state):
-        usual = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
-        state = os.path.expanduser(f"~/{usual}")
-    return os.path.join(state, "loyal-critic")
-
-
-def read(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8") as file:
-            return file.read()
-    except FileNotFoundError:
-        return ""
-
-
-def append(path: str, text: str) -> None:
-    with open(path, "a", encoding="utf-8") as file:
-        file.write(text)
-
-
-def moved(source: str, target: str) -> bool:
-    try:
-        os.replace(source, target)
-    except FileNotFoundError:
-        return False
-    return True
-
-
-def decision(permission: str = "", **fields: object) -> Json:
-    decided = {"permissionDecision": permission} if permission else {}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decided, **fields}}
-
-
-def who(event: Json) -> str:
-    """An agent in the lead's process has an id. One in a pane has a session of its own."""
-    return str(event.get("agent_id") or event.get("session_id"))
-
-
 def before_our_tool(event: Json) -> Json | None:
     tool, given = event["tool_name"][len(OURS) :], event["tool_input"]
     cheap = all(given.get(name) is None for name in COSTLY)
     # With no run named, these two reach only what this session's own server is driving.
     ours = started_here(given.get("run")) or (tool in ("status", "cancel") and not given.get("run"))
-    permission = "allow" if tool in FOLLOW_UPS and cheap and ours else ""
+    permission = "allow" if tool in UNDERWAY or (tool in FOLLOW_UPS and cheap and ours) else ""
     if tool not in STAMPED:
         return decision(permission) if permission else None
     caller = {
         "id": who(event),
         "pid": int(os.environ.get("CLAUDE_PID") or 0),
         "model": event.get("model") or "",
+        "kind": event.get("agent_type") or "",
         "inner": bool(event.get("agent_id")),
         "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
     }
@@ -106,29 +78,16 @@ def started_here(run: object) -> bool:
     return project == root
 
 
-def mailbox_named(mailboxes: list[str], address: object) -> str | None:
-    """The client takes a name in any case, within an id, or with a reference after it."""
-    return next(
-        (mailbox for mailbox in mailboxes if os.path.basename(mailbox) in str(address).lower()),
-        None,
-    )
-
-
-def mailbox_of(mailboxes: list[str], event: Json) -> str | None:
-    own = (mailbox for mailbox in mailboxes if read(f"{mailbox}/holder") == who(event))
-    return next(own, None) or mailbox_named(
-        mailboxes, event.get("teammate_name", event.get("agent_type"))
-    )
-
-
 def before_message(mailbox: str, event: Json) -> Json | None:
     """Swap a ticket for the checked text, and deny anything else."""
     to, message = event["tool_input"]["to"], event["tool_input"].get("message")
+    if read(f"{mailbox}/lead"):
+        return denial("Not sent: a seat hears only the runtime.")
     if isinstance(message, dict) and str(message.get("type")).startswith("shutdown_"):
         return None
     ticket, sending = str(message).strip(), f"{mailbox}/sending-{event['tool_use_id']}"
     if not (ticket.isalnum() and len(ticket) < 99 and moved(f"{mailbox}/ticket-{ticket}", sending)):
-        return decision("deny", permissionDecisionReason=NO_TICKET)
+        return denial(NO_TICKET)
     letter = loads(read(sending))
     checked = {"to": to, "summary": letter["summary"], "message": letter["text"]}
     return decision(updatedInput=checked)
@@ -168,29 +127,25 @@ def on_failure(mailbox: str) -> None:
 
 
 def on_stop(mailboxes: list[str], event: Json) -> Json | None:
-    """Only the lead can stop its teammates, so it is told, once, of any that outlast a debate."""
+    """Only the lead can stop its agents, so it is told, once, of any that outlast their part."""
     left = [mailbox for mailbox in mailboxes if read(f"{mailbox}/over") == who(event)]
+    names = ", ".join(map(address, left))
     for mailbox in left:
         clear(mailbox)
-    names = ", ".join(map(os.path.basename, left))
-    reason = f"The debate is over. Stop each of these teammates with TaskStop: {names}."
+    reason = f"Their part is over. Stop each of these agents with TaskStop: {names}."
     return {"decision": "block", "reason": reason} if left else None
-
-
-def clear(mailbox: str) -> None:
-    import shutil
-
-    shutil.rmtree(mailbox, ignore_errors=True)
 
 
 def handle(event: Json) -> Json | None:
     kind, tool = event["hook_event_name"], event.get("tool_name", "")
     if tool.startswith(OURS):
         return before_our_tool(event)
-    live = f"{home()}/live"
-    mailboxes = (
-        [f"{live}/{name}" for name in sorted(os.listdir(live))] if os.path.isdir(live) else []
-    )
+    mailboxes = every_mailbox()
+    searched = (kind, tool) == ("PostToolUse", "WebSearch")
+    if tool == "Agent" or (event.get("agent_type") in SEATS and not searched):
+        import seats
+
+        return seats.handle(mailboxes, event)
     if kind == "Stop":
         return on_stop(mailboxes, event)
     if tool == "SendMessage":
@@ -200,9 +155,9 @@ def handle(event: Json) -> Json | None:
         if mailbox := mailbox_named(mailboxes, event["tool_input"].get("task_id")):
             clear(mailbox)
     elif mailbox := mailbox_of(mailboxes, event):
-        if tool == "WebSearch":
+        if searched:
             after_search(mailbox, event)
-        else:
+        elif kind in ("TeammateIdle", "StopFailure"):
             (on_idle if kind == "TeammateIdle" else on_failure)(mailbox)
     return None
 

@@ -1,1 +1,1 @@
-"""Live debates: Claude Code teammates take the turns, and the runtime referees."""
+"""Agents of the user's own Claude Code: teammates in a live debate, and seats as subagents."""

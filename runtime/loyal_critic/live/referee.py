@@ -12,7 +12,7 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.formats.steps import Ask
 from loyal_critic.live import team, turns
-from loyal_critic.live.mailbox import Mailbox, clear_abandoned, mailboxes
+from loyal_critic.live.mailbox import TeammateMailbox, clear_abandoned, mailboxes
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
@@ -25,7 +25,7 @@ class Referee:
 
     def __init__(self, run: Run, lead: Caller) -> None:
         self.run, self._lead = run, lead
-        self._mailboxes: list[Mailbox] = []
+        self._mailboxes: list[TeammateMailbox] = []
         self._watch: Watcher = unwatched
         self._seen = len(run.ledger.events)
         self._announced: set[str] = set()
@@ -73,7 +73,7 @@ class Referee:
             present = team.members(self._lead.pid)
             for mailbox in self._mailboxes:
                 if present is None or mailbox.name in present:
-                    mailbox.close(self._lead)
+                    mailbox.close(self._lead.id)
                 else:
                     mailbox.clear()
 
@@ -120,7 +120,7 @@ class Referee:
             if fate := _fate(mailbox, present):
                 return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
-        for mailbox in (Mailbox(ledger, ask.seat) for ask in asks):
+        for mailbox in (TeammateMailbox(ledger, ask.seat) for ask in asks):
             if now > min(max(asked, mailbox.stirred) + timeout, asked + PATIENCE * timeout):
                 return f"No turn came from {mailbox.name} within the time-out of {timeout:g} s"
         return ""
@@ -134,7 +134,7 @@ class Referee:
             self._watch(ledger, news)
 
 
-def _fate(mailbox: Mailbox, present: set[str] | None) -> str:
+def _fate(mailbox: TeammateMailbox, present: set[str] | None) -> str:
     """What is known to have become of a teammate. Slowness alone is left to the time-out."""
     holder = mailbox.holder
     if present is not None and mailbox.name not in present:
@@ -146,7 +146,7 @@ def _fate(mailbox: Mailbox, present: set[str] | None) -> str:
     return "fell silent after a reminder" if mailbox.has("silent") else ""
 
 
-def _spawn_call(ledger: Ledger, mailbox: Mailbox, key: str) -> str:
+def _spawn_call(ledger: Ledger, mailbox: TeammateMailbox, key: str) -> str:
     """Only ids stand in a prompt that the lead retypes. The runtime gives the rest."""
     others = [
         f"{d.name} (for {d.seat.option})" for d in mailboxes(ledger) if d.name != mailbox.name

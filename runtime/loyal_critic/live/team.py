@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -23,10 +24,11 @@ class Caller(Frozen):
     model: str = ""
     inner: bool = False  # a subagent, or a teammate in the lead's process
     attended: bool = True  # false in a teammate's pane
+    kind: str = ""  # a subagent's type
 
     @property
     def is_main(self) -> bool:
-        in_pane = not self.attended and _interactive() and _flag_on() and members(self.pid) is None
+        in_pane = not self.attended and interactive() and _flag_on() and members(self.pid) is None
         return not (self.inner or in_pane)
 
     @property
@@ -57,6 +59,13 @@ class _Team(msgspec.Struct, rename="camel"):
     members: list[_Member]
 
 
+def stamped(stamp: dict[str, Any] | None) -> Caller | None:
+    try:
+        return msgspec.convert(stamp, Caller)
+    except msgspec.ValidationError:
+        return None
+
+
 def members(lead: int) -> set[str] | None:
     """The names in the team that this process leads, or None if no such team can be read."""
     found: set[str] = set()
@@ -81,7 +90,7 @@ def require_main(caller: Caller | None) -> None:
 def why_not_live(caller: Caller | None, started: Started) -> str:
     """The reason and the remedy, or nothing if this debate can be live."""
     enable = "run `loyal-critic install --enable-teams` and restart Claude Code"
-    if not _interactive():
+    if not interactive():
         then = "" if _flag_on() else f"{enable}, then "
         return f"Teammates need a terminal session. For a live debate, {then}run /debate in one."
     if not _flag_on():
@@ -97,7 +106,7 @@ def why_not_live(caller: Caller | None, started: Started) -> str:
     return ""
 
 
-def _interactive() -> bool:
+def interactive() -> bool:
     return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
 
 

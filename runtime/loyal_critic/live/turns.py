@@ -23,7 +23,7 @@ from loyal_critic.core.text import clip
 from loyal_critic.engine import ATTEMPTS, Engine, for_teammate
 from loyal_critic.formats.steps import Ask
 from loyal_critic.hearing import hear
-from loyal_critic.live.mailbox import Mailbox, digest, mailboxes
+from loyal_critic.live.mailbox import TeammateMailbox, digest, mailboxes
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
@@ -78,7 +78,7 @@ def _ended(engine: Engine) -> str:
     return ""
 
 
-def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> Mailbox:
+def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> TeammateMailbox:
     """A key works for the first teammate who uses it, and for nobody else."""
     seated = mailboxes(ledger)
     mailbox = next((mailbox for mailbox in seated if mailbox.fits(key)), None)
@@ -94,7 +94,7 @@ def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> Mailbox:
     return mailbox
 
 
-def _file(engine: Engine, mailbox: Mailbox, form: object) -> str:
+def _file(engine: Engine, mailbox: TeammateMailbox, form: object) -> str:
     ledger = engine.run.ledger
     ask = next((ask for ask in due(engine) if ask.seat == mailbox.seat), None)
     if not ask:
@@ -112,7 +112,7 @@ def _file(engine: Engine, mailbox: Mailbox, form: object) -> str:
     return "Not filed. "
 
 
-def _next(engine: Engine, mailbox: Mailbox, key: str, *, fetching: bool) -> str:
+def _next(engine: Engine, mailbox: TeammateMailbox, key: str, *, fetching: bool) -> str:
     """Nothing while the judge's first reading holds the openings back."""
     with engine.run.locked() as ledger:
         if ended := _ended(engine):
@@ -145,9 +145,9 @@ def _task(run: Run, ask: Ask, *, with_matter: bool) -> str:
     )
 
 
-def _hand_over(ledger: Ledger, sender: Mailbox, key: str, ask: Ask) -> str:
+def _hand_over(ledger: Ledger, sender: TeammateMailbox, key: str, ask: Ask) -> str:
     """Leave the sender's checked words in the next speaker's mailbox, under a ticket."""
-    to, ticket = Mailbox(ledger, ask.seat), digest(f"{key} {ask.key}")[:16]
+    to, ticket = TeammateMailbox(ledger, ask.seat), digest(f"{key} {ask.key}")[:16]
     if to.has(f"sent-{ticket}"):
         return ""
     said = _unheard(ledger, sender.seat, ask.seat)

@@ -1,0 +1,161 @@
+"""Seats as the host's subagents: a ticket for the lead, a task for the seat, and its reply.
+
+The hook swaps the ticket for a call that holds the seat's key. So a seat that has a key was
+started as the runtime wrote it, and the lead, who never sees one, cannot answer in its place.
+"""
+
+import asyncio
+import json
+import re
+import secrets
+import time
+
+from loyal_critic import prompts
+from loyal_critic.backends import faults
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
+from loyal_critic.core.errors import BadInput
+from loyal_critic.live import team
+from loyal_critic.live.mailbox import Mailbox, clear_abandoned
+from loyal_critic.live.team import Caller
+
+POLL = 0.05
+TIME_TO_START = 10.0  # seconds of the lead's wait, after which a ticket is taken to be skipped
+OFFERS = 2  # times that a ticket is handed to the lead
+LONGEST_TASK = 500_000  # characters; the most that the client shows of a tool's result
+
+_WHO = "Claude Code's subagent"
+_ADVICE: dict[Cause, str] = {"auth": "Sign in to Claude Code again, then resume."}
+_BY_ERROR: dict[str, Cause] = {
+    "authentication_failed": "auth",
+    "max_output_tokens": "context",
+    "model_not_found": "missing",
+    "overloaded": "overloaded",
+    "rate_limit": "rate_limit",
+    "server_error": "connection",
+}
+
+OPEN: list["Subagent"] = []  # in this process, which the lead's subagents share
+
+
+class Subagent:
+    """One call, from its ticket to its reply."""
+
+    def __init__(self, call: Call, owner: asyncio.Task[object]) -> None:
+        self.call, self.owner = call, owner
+        self.mailbox = Mailbox(f"seat-{secrets.token_hex(4)}")
+        self.kind = f"loyal-critic:{'web-' * (call.setting.source == 'web')}seat"
+        self.task = prompts.render(
+            "host-task",
+            system=call.setting.system,
+            task=call.prompt,
+            schema=json.dumps(call.setting.schema, ensure_ascii=False),
+        )
+        self._offers = 0
+        self._filed: Reply | None = None
+        self._skipped = False
+
+    async def reply(self) -> Reply:
+        if len(self.task) > LONGEST_TASK:
+            raise _failure("context", "the task is too long to hand over", spent=False)
+        self._post()
+        OPEN.append(self)
+        try:
+            return await self._outcome()
+        finally:
+            OPEN.remove(self)
+            ended = self._filed or self.mailbox.has("failed") or self.mailbox.has("silent")
+            if self.mailbox.has("agent") and not ended:
+                self.mailbox.close(self.mailbox.read("lead"))
+            else:
+                self.mailbox.clear()
+
+    def offer(self, waited: float) -> str:
+        """The call for the lead to make, if that is due when it has waited this long."""
+        if not self.mailbox.has("ticket") or (self._offers and waited < TIME_TO_START):
+            return ""
+        if self._offers == OFFERS:
+            self._skipped = True
+            return ""
+        self._offers += 1
+        call = {"subagent_type": self.kind, "description": "Seat", "prompt": self.mailbox.name}
+        return json.dumps(call)
+
+    def file(self, answer: object, caller: Caller) -> None:
+        self._filed = self._reply(json.dumps(answer, ensure_ascii=False), caller.model)
+        self.mailbox.release()
+
+    def _post(self) -> None:
+        setting = self.call.setting
+        try:
+            clear_abandoned()
+            key = self.mailbox.open()
+        except OSError as error:
+            raise CallFailed(
+                "other", f"Cannot write to {error.filename}: {error.strerror}."
+            ) from None
+        call = {
+            "subagent_type": self.kind,
+            "description": self.call.key,
+            "model": setting.model,
+            "prompt": f"Call the seat tool with key {key}.",
+            # A headless client prints only its last message, and would answer the notice of a
+            # seat's end after it had shown the verdict.
+            "run_in_background": team.interactive(),
+        }
+        self.mailbox.write("ticket", json.dumps(call))
+
+    async def _outcome(self) -> Reply:
+        """The time-out runs once while the lead starts the seat, and afresh from then on."""
+        mailbox, timeout = self.mailbox, self.call.timeout
+        deadline, started = time.monotonic() + timeout, False
+        while not self._filed:
+            if not (started or mailbox.has("ticket")):
+                deadline, started = time.monotonic() + timeout, True
+            if failed := mailbox.read("failed"):
+                raise _fault(*json.loads(failed))
+            if silent := mailbox.read("silent"):
+                model, prose = json.loads(silent)
+                return self._reply(prose, model)
+            if not mailbox.has("key"):
+                raise _failure("other", "it was stopped")
+            if self._skipped or (not started and time.monotonic() > deadline):
+                raise CallFailed(
+                    "other",
+                    "Claude Code did not start a seat from its ticket. If its hooks or its Agent "
+                    "tool are off, turn them on. Then resume.",
+                )
+            if time.monotonic() > deadline:
+                raise _failure("timeout", f"no answer within {timeout:g} s")
+            await asyncio.sleep(POLL)
+        return self._filed
+
+    def _reply(self, text: str, model: str) -> Reply:
+        return Reply(text, model or self.call.setting.model, Usage(), self.mailbox.urls)
+
+
+def take(key: str, caller: Caller | None, answer: object = None) -> str:
+    """Give a seat its task, or file its answer."""
+    seat = next((seat for seat in OPEN if seat.mailbox.fits(key)), None)
+    if not seat:
+        raise BadInput("No seat waits for that key. Stop now, with one word.")
+    if not (caller and caller.inner and caller.kind == seat.kind):
+        raise BadInput("Only a seat uses this tool. The lead waits, with seats_wait.")
+    if not (holder := seat.mailbox.holder):
+        seat.mailbox.give_to(caller)
+        seat.mailbox.write("agent", caller.id)
+    elif holder.id != caller.id:
+        raise BadInput("That key is another seat's.")
+    if answer is None or not holder:
+        return seat.task
+    seat.file(answer, caller)
+    return "Filed. Stop now, with one word."
+
+
+def _fault(error: str, said: str) -> CallFailed:
+    status = re.search(r"(?:API Error:|HTTP) \(?([45]\d\d)\b", said)
+    cause = faults.cause_of(int(status[1]) if status else 0, said)
+    return _failure(_BY_ERROR.get(error, cause) if cause == "other" else cause, said)
+
+
+def _failure(cause: Cause, said: str, *, spent: bool = True) -> CallFailed:
+    return faults.Fault(cause, said).failure(_WHO, _ADVICE, Usage() if spent else None)

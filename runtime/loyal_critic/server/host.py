@@ -1,0 +1,115 @@
+"""Lets any tool fall back to seats that are the host's subagents.
+
+Only the lead can start a subagent, and only between tool calls. So a tool's work goes on as a
+job: when it needs seats, the call returns their tickets, and `seats_wait` takes the job up again.
+"""
+
+import asyncio
+import functools
+import inspect
+import os
+import time
+from collections.abc import Callable, Coroutine
+from itertools import count
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+from loyal_critic import prompts
+from loyal_critic.backends.host import LEAD
+from loyal_critic.core.calls import Call, Reply
+from loyal_critic.core.errors import BadInput
+from loyal_critic.live import seats, team
+
+Tool = Callable[..., Coroutine[Any, Any, Any]]
+
+_numbers = count(1)
+_unattended: dict[int, "Job"] = {}  # those whose tickets the lead has, by number
+
+
+class Job:
+    """A tool's work. It is also that tool's context, so progress goes to whichever call waits."""
+
+    def __init__(self, ctx: Context, tool: Tool, arguments: dict[str, Any]) -> None:
+        self.request_context = ctx.request_context
+        self._waiting: Context | None = ctx
+        self._task = asyncio.create_task(self._work(tool, arguments))
+
+    async def report_progress(self, progress: float, message: str) -> None:
+        if self._waiting:
+            await self._waiting.report_progress(progress, message=message)
+
+    async def wait(self, ctx: Context) -> Any:
+        """The tool's result, or the tickets that it needs first. Cancelling ends the job."""
+        self._waiting, since = ctx, time.monotonic()
+        try:
+            while not (await asyncio.wait([self._task], timeout=seats.POLL))[0]:
+                if calls := self._tickets(time.monotonic() - since):
+                    _unattended[number := next(_numbers)] = self
+                    return prompts.render("host-start", calls=calls, job=number)
+        except asyncio.CancelledError:
+            self._task.cancel()
+            raise
+        finally:
+            self._waiting = None
+        return self._task.result()
+
+    async def _work(self, tool: Tool, arguments: dict[str, Any]) -> Any:
+        LEAD.set(self._seat)
+        return await tool(ctx=self, **arguments)
+
+    async def _seat(self, call: Call) -> Reply:
+        return await seats.Subagent(call, self._task).reply()
+
+    def _tickets(self, waited: float) -> list[str]:
+        # A live debate outlasts the job that began it, and the next one carries its tickets.
+        ours = (seat for seat in seats.OPEN if seat.owner is self._task or seat.owner.done())
+        return [call for seat in ours if (call := seat.offer(waited))]
+
+
+def with_seats(tool: Tool) -> Tool:
+    """The same tool, with the host's subagents at hand. Those that drive runs take a `ctx`."""
+    if "ctx" not in inspect.signature(tool).parameters or tool in TOOLS:
+        return tool
+
+    @functools.wraps(tool)
+    async def job(ctx: Context, **arguments: Any) -> Any:
+        if not os.environ.get("CLAUDE_PLUGIN_ROOT"):  # another client has no hook, and no agents
+            return await tool(ctx=ctx, **arguments)
+        return await Job(ctx, tool, arguments).wait(ctx)
+
+    return job
+
+
+async def seats_wait(
+    ctx: Context, job: Annotated[int, Field(description="As given with the latest tickets.")]
+) -> Any:
+    """Wait for the seats whose tickets you have used. Returns more tickets, or the result."""
+    if not (found := _unattended.pop(job, None)):
+        raise ToolError(
+            f"Job {job} is not open. If it is already awaited, end your turn: its result will "
+            "come by itself. Otherwise `status` says where the run stands."
+        )
+    return await found.wait(ctx)
+
+
+async def seat(
+    key: Annotated[str, Field(description="The key that you were started with.")],
+    answer: Annotated[
+        dict[str, Any] | None, Field(description="An object that fits your task's JSON Schema.")
+    ] = None,
+    caller: Annotated[
+        dict[str, Any] | None, Field(description="Leave this out. A hook sets it.")
+    ] = None,
+) -> str:
+    """For seats only. With a key alone, get your task. With `answer`, file it."""
+    try:
+        return seats.take(key.strip(), team.stamped(caller), answer)
+    except BadInput as refusal:
+        raise ToolError(str(refusal)) from None
+
+
+TOOLS = (seats_wait, seat)
+META = {"seat": {"anthropic/maxResultSizeChars": seats.LONGEST_TASK}}
