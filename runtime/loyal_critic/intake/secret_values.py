@@ -1,0 +1,75 @@
+"""Where the values stand in a file that is secret by its name.
+
+Keys, switches, small numbers and paths stay, so that settings can be reviewed. So do commands:
+a shell runs what it finds in `.env`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from loyal_critic.intake.spotting import HARMLESS, SECRET_NAME, Span
+
+_LINE = re.compile(r"^[-+ \t]*+(?!@@ -\d|diff --git |\\ No newline)(.*[^\s])", re.MULTILINE)
+_DIFF_HEADER = re.compile(r"(?:---|\+\+\+) (?:\"?[ab]/|/dev/null)|index \w+\.\.\w+")
+_KEY = r"[A-Za-z_/@][\w./:@-]{0,80}?"
+_ASSIGNMENT = re.compile(rf"(?:[#;] ?)?(?:export )?({_KEY})(?:[ \t]*=(?!=|$)|=$|:(?= |$))[ \t]*")
+_STRUCTURE = re.compile(r"\[[\w .\"-]+\]|[\w \"-]+\{|-*(?:BEGIN|END) [A-Z0-9 ]+-----|#!/.*")
+_STRING = re.compile(
+    r""""((?:[^"\\]|\\.)*+)"(\s*[:=])?|'([^']*+)'|((?<=# ).+|[^\s"'\[\]{},=]+)(\s*=(?!=))?"""
+)
+_COMMAND = re.compile(r"(?:^|\s)(?:--?[a-z]|\.{0,2}/\w|[|<>]|&&)|\$\(|`|;\s|[A-Za-z_]\(.*\)")
+_BUILTIN = re.compile(r"(?:source|\.|eval|exec|sh|bash|python3?|node|import|use|if|fi|then|else)\b")
+_PATH = re.compile(r"(?:\.{1,2}|~)?(?:/[a-z_.-][a-z0-9_.-]*)+|--[a-z-]+|\$[A-Z_]+")
+_NEVER_RUN = re.compile(r"history|netrc|pgpass|htpasswd|viminfo|\.csv", re.IGNORECASE)
+
+
+def spot(text: str, name: str) -> Iterator[Span]:
+    only_data = _NEVER_RUN.search(name.rpartition("/")[2])
+    for line in _LINE.finditer(text):
+        start, end = line.span(1)
+        if _DIFF_HEADER.match(line[0]) or _STRUCTURE.fullmatch(line[1]):
+            continue
+        if only_data:
+            yield start, end
+        elif (assigned := _ASSIGNMENT.match(text, start, end)) and not _is_padded(line[1]):
+            secret = re.search(rf"(?:{SECRET_NAME}|pin)$", assigned[1].lower())
+            yield from _value(text, assigned.end(), end, secret is not None)
+        elif line[1][0] in "\"'[{":
+            yield from _strings(text, start, end)
+        elif line[1][0] == "#" or not (_COMMAND.search(line[1]) or _BUILTIN.match(line[1])):
+            yield from _unless_harmless(text, start + (line[1][0] == "#"), end)
+
+
+def _is_padded(line: str) -> bool:
+    """Base64 that ends in "=" is no key with an empty value."""
+    return re.fullmatch(r"(?=.*[a-z])[A-Za-z0-9+/]+=", line) is not None
+
+
+def _value(text: str, start: int, end: int, secret: bool) -> Iterator[Span]:
+    value = text[start:end]
+    if value[:1] in ("", '"', "'", "[", "{"):
+        yield from _strings(text, start, end)
+    elif secret and value.isdigit() and len(value) > 3:
+        yield start, end
+    elif re.match(r"\$\(|`", value):
+        return
+    else:
+        cut = re.search(r"\s+#|[\s;|]" if _COMMAND.search(value) else r"\s+#", value)
+        yield from _unless_harmless(text, start, start + cut.start() if cut else end)
+        if comment := re.search(r"\s#", value):
+            yield from _unless_harmless(text, start + comment.end(), end)
+
+
+def _strings(text: str, start: int, end: int) -> Iterator[Span]:
+    for found in _STRING.finditer(text, start, end):
+        if found[4] and re.match(r"[;|&]", found[4]):
+            return  # a command follows
+        if not (found[2] or (found[5] and found.end() < end)):
+            group = next(n for n in (1, 3, 4) if found[n] is not None)
+            yield from _unless_harmless(text, *found.span(group))
+
+
+def _unless_harmless(text: str, start: int, end: int) -> Iterator[Span]:
+    start = end - len(text[start:end].lstrip())
+    if not all(HARMLESS.fullmatch(w) or _PATH.fullmatch(w) for w in text[start:end].split()):
+        yield start, end
