@@ -14,6 +14,7 @@ from msgspec.structs import asdict, replace
 
 from loyal_critic import yamlfile
 from loyal_critic.core import Frozen
+from loyal_critic.core.calls import Effort
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.rubric import Name, Rubric, Seat
 from loyal_critic.core.terms import FailOn
@@ -29,7 +30,8 @@ _KINDS: dict[str, type[Seat] | type[Rubric]] = {"seats": Seat, "lenses": Seat, "
 _FILE = re.compile(r"(?:config|(?:seats|lenses|rubrics)/[^./][^/]*)\.ya?ml")
 _MAX_BYTES = 64_000
 _USERS_ALONE = re.compile(
-    r"models?|judge|budget|timeout|deep|against|vendors?|backends?|endpoints?|base_url|commands?"
+    r"models?|judge|judge_effort|budget|timeout|deep|against|vendors?|backends?|endpoints?"
+    r"|base_url|commands?"
 )
 
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
@@ -38,6 +40,7 @@ Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 class Defaults(Frozen):
     model: str | None = None
     judge: str | None = None
+    judge_effort: Effort | None = None
     budget: Positive | None = None  # US dollars
     timeout: Positive | None = None  # seconds
     rounds: Annotated[int, Meta(ge=1)] | None = None

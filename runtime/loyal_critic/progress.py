@@ -7,7 +7,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, some
 from loyal_critic.formats import next_step
 from loyal_critic.formats.steps import Ask, Calls
-from loyal_critic.render.outline import cost
+from loyal_critic.render.outline import cost, paid_by
 from loyal_critic.render.text import plain
 
 _DOING = {
@@ -40,9 +40,10 @@ def card(ledger: Ledger) -> str:
         limit += " (deep)" if terms.deep else " (quick)"
     target = f" of {matter.target}" if matter.target else ""
     note = f" Simulated rounds: {terms.mode_note}" if terms.mode_note else ""
+    paid = f", paid by {paid_by(terms.payers)}" if terms.payers else ""
     return plain(
         f"{terms.format.capitalize()}{target}: {seats}; at most {limit}; "
-        f"budget ${terms.budget_usd:g}; run {ledger.run}.{note}"
+        f"budget ${terms.budget_usd:g}{paid}; run {ledger.run}.{note}"
     )
 
 

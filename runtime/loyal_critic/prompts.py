@@ -13,7 +13,7 @@ from loyal_critic.core.calls import Setting, split_model
 from loyal_critic.core.entries import Appeal
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Source
-from loyal_critic.core.replies import schema_of
+from loyal_critic.core.replies import defaults_of, schema_of
 from loyal_critic.core.rubric import Seat
 from loyal_critic.formats.steps import Ask
 
@@ -33,9 +33,17 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
         parts=parts,
         shelf=shelved,
     )
-    model = split_model(seat.model)[1]
-    schema = schema_of(shape)
-    return Setting(model, system, schema, source, matter.project, shelved, ledger.terms.denied)
+    return Setting(
+        model=split_model(seat.model)[1],
+        system=system,
+        schema=schema_of(shape),
+        source=source,
+        project=matter.project,
+        shelf=shelved,
+        denied=ledger.terms.denied,
+        effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,
+        defaults=defaults_of(shape),
+    )
 
 
 def prompt(ledger: Ledger, ask: Ask) -> str:

@@ -4,6 +4,7 @@ import math
 
 from loyal_critic import backends
 from loyal_critic.core import Frozen
+from loyal_critic.core.calls import Effort
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Source
 from loyal_critic.core.terms import FailOn, Format
@@ -14,6 +15,7 @@ class Bounds(Frozen, kw_only=True):
 
     model: str | None = None
     judge: str | None = None
+    judge_effort: Effort | None = None
     budget: float | None = None
     timeout: float | None = None
 

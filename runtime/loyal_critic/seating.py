@@ -8,6 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from loyal_critic import backends, yamlfile
+from loyal_critic.backends import payers, prices
 from loyal_critic.config import Config
 from loyal_critic.core import lenses
 from loyal_critic.core.errors import BadInput
@@ -67,6 +68,7 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
         rubric=_pick(
             config.rubrics, request.rubric or defaults.rubric or _rubric(matter), "rubric"
         ),
+        judge_effort=asked.judge_effort or defaults.judge_effort or "high",
         rounds=_rounds(request, defaults.rounds, deep),
         deep=deep,
         questions=_questions(request),
@@ -81,10 +83,10 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
     if format == "debate":
         mode = "simulated" if request.not_live else "live"
     note = request.not_live if mode == "simulated" else None
-    return _checked(replace(terms, mode=mode, mode_note=note or ""))
+    return _settled(replace(terms, mode=mode, mode_note=note or ""), matter)
 
 
-def rebound(terms: Terms, bounds: Bounds) -> Terms:
+def rebound(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
     """The terms of a resumed run. A duel's other vendor stays, since nobody stands in for it."""
     bounds.validate()
 
@@ -92,7 +94,7 @@ def rebound(terms: Terms, bounds: Bounds) -> Terms:
         theirs = terms.format == "duel" and seat == terms.seats[1]
         return seat if theirs else replace(seat, model=bounds.model or seat.model)
 
-    return _checked(
+    return _settled(
         replace(
             terms,
             seats=tuple(map(moved, terms.seats)),
@@ -101,7 +103,9 @@ def rebound(terms: Terms, bounds: Bounds) -> Terms:
             judge=replace(terms.judge, model=bounds.judge or terms.judge.model),
             budget_usd=bounds.budget or terms.budget_usd,
             timeout=bounds.timeout or terms.timeout,
-        )
+            judge_effort=bounds.judge_effort or terms.judge_effort,
+        ),
+        matter,
     )
 
 
@@ -111,13 +115,16 @@ def role(name: str) -> Seat:
     return yamlfile.load(path.read_text("utf-8"), path.name, Seat, {"name": name})
 
 
-def _checked(terms: Terms) -> Terms:
+def _settled(terms: Terms, matter: Matter) -> Terms:
+    """Checked, and with today's prices and payers."""
     names = [seat.name for seat in terms.everyone]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise BadInput(f"The seat name {twice!r} is taken. Give that seat's file another name.")
-    for seat in terms.everyone:
-        backends.validate(seat.model)
-    return terms
+    models = dict.fromkeys(seat.model for seat in terms.everyone)
+    for model in models:
+        backends.validate(model)
+    listed = {model: prices.listed(model) for model in models}
+    return replace(terms, prices=listed, payers=payers.of(models, matter.project))
 
 
 def _pick(library: Mapping[str, T], name: str, noun: str) -> T:

@@ -119,7 +119,7 @@ async def appeal(
 
 
 def _resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
-    terms = seating.rebound(ledger.terms, bounds)
+    terms = seating.rebound(ledger.terms, bounds, ledger.matter)
     if terms.mode == "live" and not ledger.verdicts:
         note = "The live debate was cut short, and went on from its ledger with separate agents."
         terms = replace(terms, mode="simulated", mode_note=note)

@@ -179,7 +179,7 @@ class Model:
         text = reply if isinstance(reply, str) else json.dumps(reply)
         return Reply(text, call.setting.model or "gpt", Usage(cost_usd=self.cost))
 
-    async def check(self):
+    async def check(self, project=""):
         pass
 
     def prepare(self, settings):
@@ -205,7 +205,9 @@ class Court:
 
     def resume(self, script=(), **bounds):
         self.model.script = self.model.script | dict(script)
-        return self.drive(Resumed(seating.rebound(self.ledger.terms, Bounds(**bounds))))
+        return self.drive(
+            Resumed(seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter))
+        )
 
     @property
     def ledger(self):

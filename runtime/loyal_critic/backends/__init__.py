@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Protocol
 
 from loyal_critic.core.calls import Call, Reply, Setting, split_model
+from loyal_critic.core.calls import has_tools as has_tools
 from loyal_critic.core.errors import BadInput
 
 _CLASSES = {
@@ -14,12 +15,11 @@ _CLASSES = {
     "openai": "OpenAIBackend",
     "scripted": "ScriptedBackend",
 }
-_WITHOUT_TOOLS = ("anthropic", "openai")
 
 
 class Backend(Protocol):
-    async def check(self) -> None:
-        """Raise CallFailed, without spending, if calls are bound to fail."""
+    async def check(self, project: str = "") -> None:
+        """Raise CallFailed, without spending, if calls about this project are bound to fail."""
 
     def prepare(self, settings: Sequence[Setting]) -> None:
         """Hint that one call with each of these settings is likely to come soon."""
@@ -44,11 +44,6 @@ class Backends(dict[str, Backend]):
     async def close(self) -> None:
         for backend in self.values():
             await backend.close()
-
-
-def has_tools(model: str) -> bool:
-    """Whether a model can look anything up, or has only what its prompt holds."""
-    return split_model(model)[0] not in _WITHOUT_TOOLS
 
 
 def validate(model: str) -> None:

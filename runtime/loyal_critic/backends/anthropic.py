@@ -11,7 +11,6 @@ from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
-ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 MAX_TOKENS = 32_000  # thinking included
 
 _ADVICE: dict[Cause, str] = {"auth": "Set ANTHROPIC_API_KEY to a valid key."}
@@ -28,7 +27,7 @@ class AnthropicBackend(Direct["AsyncAnthropic"]):
     def __init__(self) -> None:
         super().__init__(_connect)
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         await self._open()
 
     async def ask(self, call: Call) -> Reply:
@@ -74,7 +73,7 @@ def _connect() -> "AsyncAnthropic":
 
 async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
     setting = call.setting
-    model = ALIASES.get(setting.model or "sonnet", setting.model)
+    model = prices.ALIASES.get(setting.model or "sonnet", setting.model)
     stream = await client.messages.create(
         model=model,
         max_tokens=MAX_TOKENS,

@@ -42,7 +42,7 @@ class OpenAIBackend(Direct["AsyncOpenAI"]):
     def __init__(self) -> None:
         super().__init__(_connect)
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         try:
             await _served(await self._open())
         except Fault as fault:

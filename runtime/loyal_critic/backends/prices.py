@@ -1,12 +1,14 @@
 """What tokens cost at list price, where the provider and the model are both known."""
 
 from collections.abc import Sequence
+from functools import cache
 
-from loyal_critic.core.calls import Usage
+from loyal_critic.core.calls import Price, Usage, split_model
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com"
 FREE = Usage(cost_usd=0.0)  # a request that was turned away before any work
+ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 
 
 def priced(
@@ -26,6 +28,18 @@ def priced(
     except (LookupError, ValueError):
         return Usage(sent, received, cached)
     return Usage(sent, received, cached, cost or None)  # 0: listed, but with no price
+
+
+@cache
+def listed(model: str) -> Price:
+    """For an estimate. A model that is not listed is taken for one of its family, or for Sonnet."""
+    backend, name = split_model(model)
+    url = OPENAI if backend in ("openai", "codex") else ANTHROPIC
+    family = next((full for alias, full in ALIASES.items() if alias in name), ALIASES["sonnet"])
+    if not priced(url, name, 1000, 0).cost_usd:
+        url, name = ANTHROPIC, family
+    thousands = ((1000, 0, 0), (0, 1000, 0), (1000, 0, 1000))  # a million could reach a dearer tier
+    return Price(*(round(1000 * (priced(url, name, *n).cost_usd or 0), 6) for n in thousands))
 
 
 def total(attempts: Sequence[Usage]) -> Usage:

@@ -19,7 +19,7 @@ class ScriptedBackend:
     def __init__(self) -> None:
         self._attempts: Counter[str] = Counter()
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         pass
 
     def prepare(self, settings: Sequence[Setting]) -> None:

@@ -146,7 +146,7 @@ class Tab:
             raise CallFailed(receipt.cause, receipt.reply.text, receipt.reply.usage)
         return receipt.reply
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         """The purse checks before it first pays, so a finished bench can be read offline."""
 
     def prepare(self, settings: Sequence[Setting]) -> None:

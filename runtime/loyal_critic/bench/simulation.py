@@ -92,7 +92,7 @@ class Simulation:
         usage = Usage(sent // CHARS_A_TOKEN, len(text) // CHARS_A_TOKEN, cost_usd=0.0)
         return Reply(text, "simulation", usage)
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         pass
 
     def prepare(self, settings: Sequence[Setting]) -> None:

@@ -113,6 +113,11 @@ def _bounds(*, new: bool) -> Callable[[F], F]:
     return options(
         click.option("--model", metavar="MODEL", help="The seats' model: NAME or BACKEND:NAME."),
         click.option("--judge", metavar="MODEL", help=f"The judge's model.  {usual('opus')}"),
+        click.option(
+            "--judge-effort",
+            type=click.Choice(["low", "medium", "high", "xhigh", "max"]),
+            help=f"How hard the judge thinks.  {usual('high')}",
+        ),
         click.option("--budget", type=float, metavar="USD", help=f"The most to spend.  {budget}"),
         click.option(
             "--timeout", type=float, metavar="SECONDS", help=f"Of a call.  {usual('300')}"

@@ -41,6 +41,8 @@ def show(ledger: Ledger, format: str) -> None:
             "on_call": {seat.title: seat.model for seat in terms.on_call},
             "most_calls": most_calls(ledger),
             "budget_usd": terms.budget_usd,
+            "estimate_usd": round(budget.least(ledger), 2),
+            "payers": terms.payers,
             "exhibits": [exhibit.name for exhibit in ledger.matter.exhibits],
             "listed": ledger.matter.listed,
             "first_calls": [call_for(ledger, ask, Path("shelf")) for ask in asks],
@@ -59,6 +61,8 @@ def _lines(ledger: Ledger) -> list[str]:
         lines.append("  " + plain(f"{seat.title}: {seat.model} ({'; '.join(notes)})"))
     if matter.kind is None:
         lines.append("  A framing call decides whether they get the project, the web or neither.")
+    if terms.payers:
+        lines += ["", "Paid by", *("  " + plain(f"{p.backend}: {p}") for p in terms.payers)]
 
     lines += ["", "Sent to each of them", "  " + plain(f"question: {matter.question[:200]}")]
     said = {"brief": matter.brief, "commit messages": matter.intent}
@@ -73,6 +77,6 @@ def _lines(ledger: Ledger) -> list[str]:
         "",
         f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
         f"budget of ${terms.budget_usd:g}.",
-        f"A run of one round is estimated at ${budget.least(ledger):.2f}. "
-        "With --format json this shows the first prompts whole.",
+        f"A run of one round is estimated at ${budget.least(ledger):.2f}, thinking and reads "
+        "included. With --format json this shows the first prompts whole.",
     ]

@@ -3,18 +3,21 @@
 from collections.abc import Iterable
 
 from loyal_critic.core import shelf
+from loyal_critic.core.calls import Price, has_tools
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
 
-# Dollars a million tokens, in and out. A model of any other family is guessed at the middle.
-_PRICES = {"opus": (5.0, 25.0), "sonnet": (3.0, 15.0), "haiku": (1.0, 5.0)}
 _CHARS_A_TOKEN = 3.5
-_PROMPT_TOKENS = 3_000
-_REPLY_TOKENS = 1_200
+# Assumed, in tokens. A seat's first bill replaces them.
+_PROMPT = 3_000
+_REPLY = 1_200
+_THINKING = {"low": 500, "medium": 1_500, "high": 4_000, "xhigh": 8_000, "max": 16_000}
+_LOOK_UP = 3_000
+_LOOK_UPS = 4  # in one call that has the project or the web
 
 
-def _price(seat: Seat) -> tuple[float, float]:
-    return next((p for family, p in _PRICES.items() if family in seat.model), _PRICES["sonnet"])
+def _price(ledger: Ledger, seat: Seat) -> Price:
+    return ledger.terms.prices.get(seat.model, Price())
 
 
 def call(ledger: Ledger, seat: Seat) -> float:
@@ -22,10 +25,16 @@ def call(ledger: Ledger, seat: Seat) -> float:
     paid = [usage.cost_usd for name, usage in ledger.bills if name == seat.name and usage.cost_usd]
     if paid:
         return sum(paid) / len(paid)
-    inline, _ = shelf.divide(ledger.matter)
-    chars = shelf.said_size(ledger.matter) + sum(len(exhibit.shown) for exhibit in inline)
-    price_in, price_out = _price(seat)
-    return ((chars / _CHARS_A_TOKEN + _PROMPT_TOKENS) * price_in + _REPLY_TOKENS * price_out) / 1e6
+    matter, terms, price = ledger.matter, ledger.terms, _price(ledger, seat)
+    inline, _ = shelf.divide(matter)
+    chars = shelf.said_size(matter) + sum(len(exhibit.shown) for exhibit in inline)
+    sent = chars / _CHARS_A_TOKEN + _PROMPT
+    written = _REPLY + _THINKING[terms.judge_effort if seat == terms.judge else "medium"]
+    may_look = matter.source != "none" or (matter.kind is None and seat != terms.clerk)
+    looks = _LOOK_UPS if may_look and has_tools(seat.model) else 0
+    resent = sum(sent + done * _LOOK_UP for done in range(looks))  # each look-up is a request
+    fresh = sent + looks * _LOOK_UP
+    return (fresh * price.input + resent * price.cached + written * price.output) / 1e6
 
 
 def reserve(ledger: Ledger) -> float:
@@ -50,7 +59,7 @@ def least(ledger: Ledger) -> float:
     terms = ledger.terms
     seats = ledger.seats or terms.seats[:2]  # a debate that is not yet framed has at least two
     shelved = sum(len(part.text) for part in shelf.divide(ledger.matter)[1])
-    reading = shelved / _CHARS_A_TOKEN * _price(seats[0])[0] * 1.5 / 1e6  # re-sent between reads
+    reading = shelved / _CHARS_A_TOKEN * _price(ledger, seats[0]).input * 1.5 / 1e6  # re-sent too
     defence = seats[:1] if terms.format == "council" else seats
     calls = (*seats, terms.judge, *defence)
     return sum(call(ledger, seat) for seat in calls) + reading + reserve(ledger)

@@ -7,6 +7,7 @@ from loyal_critic.core.matter import Source
 
 RECORDING = "recording"  # the model that answers when a script does
 
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Cause = Literal[
     "auth",  # not signed in, or a rejected key
     "missing",  # the client, package or model is not there
@@ -34,6 +35,8 @@ class Setting(Frozen):
     project: str = ""  # readable only when the source is "project"
     shelf: str = ""  # a folder of frozen exhibits, readable unless the source is "web"
     denied: tuple[str, ...] = ()  # never readable; in the syntax of Claude Code's Read(...) rules
+    effort: Effort | None = None  # None: the model's usual
+    defaults: dict[str, Any] = {}  # of the fields that a reply may omit, by path: "claims.fix"
 
 
 class Call(Frozen):
@@ -50,6 +53,27 @@ class Usage(Frozen):
     output_tokens: int = 0
     cached_tokens: int = 0
     cost_usd: float | None = None  # None: unknown, which is not the same as free
+
+
+class Price(Frozen):
+    """List prices, in dollars a million tokens."""
+
+    input: float = 0.0
+    output: float = 0.0
+    cached: float = 0.0  # input that is read from the cache
+
+
+class Payer(Frozen):
+    """The account that one back end's calls draw on, and where they go."""
+
+    backend: str
+    account: str
+    endpoint: str
+    plan: bool = False  # a subscription: dollars measure the effort, and are not billed
+
+    def __str__(self) -> str:
+        unbilled = " (dollars are an estimate of effort, not a bill)" if self.plan else ""
+        return f"{self.account}, at {self.endpoint}{unbilled}"
 
 
 class Reply(Frozen):
@@ -79,3 +103,8 @@ def split_model(model: str) -> tuple[str, str]:
     if colon and "." not in backend:  # a Bedrock id has a colon of its own, after dots
         return backend, name
     return ("codex", "") if model == "codex" else ("claude", model)
+
+
+def has_tools(model: str) -> bool:
+    """Whether a model can look anything up, or has only what its prompt holds."""
+    return split_model(model)[0] not in ("anthropic", "openai")

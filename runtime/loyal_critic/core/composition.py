@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from loyal_critic.core import shelf
-from loyal_critic.core.calls import RECORDING
+from loyal_critic.core.calls import RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
     Assessed,
@@ -59,6 +59,7 @@ def composition(ledger: Ledger) -> Verdict:
         calls=len(prices),
         cost_usd=None if None in prices else round(ledger.spent, 4),
         priced_usd=round(ledger.spent, 4),
+        payers=_payers(ledger),
     )
 
 
@@ -95,6 +96,18 @@ def _members(ledger: Ledger) -> Iterator[Member]:
     for seat in (*ledger.seats, *extras, terms.judge):
         models = tuple(answered.get(seat.name) or [seat.model])
         yield Member(seat.title, models, judge=seat == terms.judge)
+
+
+def _payers(ledger: Ledger) -> tuple[Payer, ...]:
+    """All who paid for a reply, since a run can be resumed on another account."""
+    terms = ledger.started.terms
+    paid: list[Payer] = []
+    for event in ledger.events:
+        if isinstance(event, Resumed):
+            terms = event.terms
+        elif isinstance(event, Replied):
+            paid += terms.payers
+    return tuple(dict.fromkeys(paid or terms.payers))
 
 
 def _mode(ledger: Ledger) -> Mode:

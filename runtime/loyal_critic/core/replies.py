@@ -223,6 +223,22 @@ def citations(value: object) -> Iterator[Citation]:
 
 
 @cache
+def defaults_of(shape: type) -> dict[str, Any]:
+    """The value of each field that a reply may omit, by its path: "claims.fix"."""
+    (root,), parts = msgspec.json.schema_components([shape], ref_template="{name}")
+
+    def within(node: dict[str, Any], path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+        if "default" in node:
+            yield ".".join(path), node["default"]
+        for name, field in parts.get(node.get("$ref", ""), {}).get("properties", {}).items():
+            yield from within(field, (*path, name))
+        for inner in (*node.get("anyOf", ()), *filter(None, [node.get("items")])):
+            yield from within(inner, path)
+
+    return dict(within(root, ()))
+
+
+@cache
 def schema_of(shape: type) -> dict[str, Any]:
     """The JSON Schema of a form, in the subset that every vendor accepts."""
     (root,), parts = msgspec.json.schema_components([shape], ref_template="{name}")

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.calls import Effort, Payer, Price
 from loyal_critic.core.matter import Source
 from loyal_critic.core.rubric import Rubric, Seat
 
@@ -39,6 +40,9 @@ class Terms(Frozen):
     mode: Mode = "isolated"
     mode_note: str = ""  # why a debate is not live, and how to get one that is
     denied: tuple[str, ...] = ()
+    judge_effort: Effort = "high"
+    payers: tuple[Payer, ...] = ()
+    prices: dict[str, Price] = {}  # by model; for estimates only
     compared_with: str = ""  # the id of an earlier run
     # Guards that only the bench takes off, to measure what each is worth.
     without: tuple[Literal["quote check", "order swap"], ...] = ()

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.calls import Payer
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
@@ -171,6 +172,7 @@ class Verdict(Frozen, kw_only=True):
     calls: int
     cost_usd: float | None  # null if any call's price is unknown
     priced_usd: float  # of the calls whose price is known
+    payers: tuple[Payer, ...] = ()
     report: str | None = None
 
     def fails(self, fail_on: FailOn | Literal["never"]) -> bool:

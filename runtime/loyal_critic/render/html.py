@@ -65,6 +65,7 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
             date=datetime.fromtimestamp(ledger.events[0].at, UTC),
             tone="plain" if verdict.outcome == "undecided" else _TONES[verdict.gate],
             cost=outline.cost(verdict),
+            paid_by=outline.paid_by(verdict.payers),
             length=outline.length(verdict),
             history=outline.history(verdict),
             first_reading=outline.first_reading(verdict),

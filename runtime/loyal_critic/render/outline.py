@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loyal_critic.core.calls import Payer
 from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Verdict
@@ -131,8 +132,14 @@ def _composition(verdict: Verdict) -> Iterator[Line]:
         yield Line(1, "Recording:", "the replies were replayed from a file. No model was asked.")
     spent = f"{count(verdict.calls, 'call')}, {verdict.seconds:.0f} s, {cost(verdict)}"
     yield Line(1, "Run:", f"{spent},", verdict.run)
+    if verdict.payers:
+        yield Line(1, "Paid by:", f"{paid_by(verdict.payers)}.")
     if verdict.report:
         yield Line(1, "Report:", "", verdict.report)
+
+
+def paid_by(payers: tuple[Payer, ...]) -> str:
+    return "; ".join(dict.fromkeys(map(str, payers)))
 
 
 def cost(verdict: Verdict) -> str:

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from loyal_critic import progress, session
 from loyal_critic.convene import convene
+from loyal_critic.core.calls import Effort
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
@@ -33,6 +34,7 @@ Brief = Annotated[
         "Never the answer that anyone hopes for, nor who wrote the work."
     ),
 ]
+JudgeEffort = Annotated[Effort | None, Field(description="Only if the user names one.")]
 Files = Annotated[tuple[str, ...], Field(description="Paths of files in the project to judge.")]
 Passages = Annotated[
     dict[str, str] | None,

@@ -37,6 +37,7 @@ async def council(
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
+    judge_effort: common.JudgeEffort = None,
 ) -> str:
     """Convene a council on a plan, a decision or a change, and return its verdict.
 
@@ -57,7 +58,7 @@ async def council(
         compare=compare,
         web=web,
         rounds=rounds,
-        bounds=Bounds(model=model, judge=judge, budget=budget),
+        bounds=Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
     )
     with common.errors():
         return await common.judged(ctx, await common.convened(request))

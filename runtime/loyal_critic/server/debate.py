@@ -55,6 +55,7 @@ async def debate(
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
+    judge_effort: common.JudgeEffort = None,
     caller: Stamp = None,
 ) -> str:
     """Have rival stances argue a motion before a judge. Call it from the main session only.
@@ -74,7 +75,7 @@ async def debate(
         compare=compare,
         web=web,
         rounds=rounds,
-        bounds=Bounds(model=model, judge=judge, budget=budget),
+        bounds=Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
         not_live=None,
     )
     with common.errors():

@@ -41,10 +41,14 @@ async def resume(
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
+    judge_effort: common.JudgeEffort = None,
 ) -> str:
     """Go on with an incomplete run, and return its verdict. No finished call is paid again."""
     with common.errors():
-        found, bounds = store.find(run), Bounds(model=model, judge=judge, budget=budget)
+        found, bounds = (
+            store.find(run),
+            Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
+        )
         async with common.reporting(ctx) as watch:
             verdict = await session.resume(found, watch, bounds)
     return grill.told(found, verdict) if verdict.format == "grill" else markdown.render(verdict)

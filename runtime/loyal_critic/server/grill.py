@@ -42,12 +42,13 @@ async def grill(
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
+    judge_effort: common.JudgeEffort = None,
 ) -> str:
     """Interview the user on a plan, and return the next question for them.
 
     With no plan, or the same plan again, it resumes this project's unfinished grill.
     """
-    bounds = Bounds(model=model, judge=judge, budget=budget)
+    bounds = Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget)
     request = Request(
         format="grill",
         question=question,

@@ -47,6 +47,7 @@ async def review(
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
+    judge_effort: common.JudgeEffort = None,
 ) -> str | CallToolResult:
     """Review a change, plan or design through lenses. With no target, it takes the branch.
 
@@ -68,7 +69,7 @@ async def review(
         compare=compare,
         web=web,
         rounds=rounds,
-        bounds=Bounds(model=model, judge=judge, budget=budget),
+        bounds=Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
     )
     with common.errors():
         try:

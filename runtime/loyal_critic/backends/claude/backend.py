@@ -3,32 +3,35 @@
 import asyncio
 from collections.abc import Sequence
 
+from loyal_critic.backends.claude import route
+from loyal_critic.backends.claude.client import CHECK_TIMEOUT
 from loyal_critic.backends.claude.faults import advise
 from loyal_critic.backends.claude.process import launch
-from loyal_critic.backends.claude.seat import Seat, load_sdk
+from loyal_critic.backends.claude.seat import ClientProcess, load_sdk
 from loyal_critic.backends.reaper import room
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
 
 HEAD_START = 0.2  # seconds that a call gets to send its request before more seats start
 IDLE = 2.0  # seconds without a call, after which warm seats end
-CHECK_TIMEOUT = 10.0
 
 
 class ClaudeBackend:
     def __init__(self) -> None:
-        self._seats: set[Seat] = set()  # until their processes have ended
-        self._warm: list[Seat] = []
+        self._seats: set[ClientProcess] = set()  # until their processes have ended
+        self._warm: list[ClientProcess] = []
         self._warming: asyncio.Task[None] | None = None
         self._calls = 0  # queued ones included
         self._closings = 0
         self._signed_in = False
+        self._route: route.Route | None = None  # found once, so that a run has one payer
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         if self._signed_in:
             return
+        found = self._route_for(project)
         asyncio.get_running_loop().run_in_executor(None, load_sdk)  # a call is about to need it
         try:
-            async with launch(None, "auth", "status") as child:
+            async with launch(found, None, "auth", "status") as child:
                 status = await asyncio.wait_for(child.process.wait(), CHECK_TIMEOUT)
                 complaint = child.last_words()
         except TimeoutError:
@@ -38,7 +41,7 @@ class ClaudeBackend:
         if status and complaint:
             raise CallFailed("other", f"Claude Code could not run: {complaint}")
         if status:
-            raise CallFailed("auth", advise("auth", "Claude Code is not signed in"))
+            raise CallFailed("auth", advise("auth", _signed_out(found)))
         self._signed_in = True
 
     def prepare(self, settings: Sequence[Setting]) -> None:
@@ -70,30 +73,36 @@ class ClaudeBackend:
         if self._seats:
             await asyncio.wait([seat.life for seat in self._seats])
 
-    def _take_warm(self, setting: Setting) -> Seat | None:
+    def _route_for(self, project: str) -> route.Route:
+        self._route = self._route or route.find(project)
+        if self._route.barred:
+            raise CallFailed("auth", f"Seats cannot sign in. {self._route.barred}.")
+        return self._route
+
+    def _take_warm(self, setting: Setting) -> ClientProcess | None:
         for seat in self._warm:
             if seat.setting == setting and seat.alive:
                 self._warm.remove(seat)
                 return seat
         return None
 
-    async def _start_cold(self, setting: Setting) -> Seat:
+    async def _start_cold(self, setting: Setting) -> ClientProcess:
         if room().locked() and self._warm:
             self._warm.pop().end()
         return await self._start(setting)
 
-    async def _start(self, setting: Setting) -> Seat:
-        closings = self._closings
+    async def _start(self, setting: Setting) -> ClientProcess:
+        found, closings = self._route_for(setting.project), self._closings
         await room().acquire()
         if closings != self._closings:
             room().release()
             raise CallFailed("other", "The call was stopped.")
-        seat = Seat(setting)
+        seat = ClientProcess(found, setting)
         self._seats.add(seat)
         seat.life.add_done_callback(lambda _: self._vacate(seat))
         return seat
 
-    def _vacate(self, seat: Seat) -> None:
+    def _vacate(self, seat: ClientProcess) -> None:
         self._seats.discard(seat)
         room().release()
 
@@ -128,3 +137,11 @@ class ClaudeBackend:
             else:
                 self._warm.remove(seat)
                 seat.end()
+
+
+def _signed_out(found: route.Route) -> str:
+    if found.hosted:
+        return "Seats are not signed in: this session has a sign-in that it keeps to itself"
+    if found.declined_key:
+        return "Claude Code is not signed in, and you told it not to use this ANTHROPIC_API_KEY"
+    return "Claude Code is not signed in"

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,10 @@ from typing import Any
 from loyal_critic.core.calls import CallFailed, Setting
 
 MAX_TURNS = 30
+CHECK_TIMEOUT = 10.0
 
 # Restricted, the client reads no settings file, and its file tools stay in its own folders.
 ISOLATION = ("--restricted", "--setting-sources=")
-SIGN_IN_KEYS = (
-    "apiKeyHelper",
-    "awsAuthRefresh",
-    "awsCredentialExport",
-    "gcpAuthRefresh",
-    "modelOverrides",
-)
 # Prefixes of the variables that would tie a seat to the lead's session, or load things into it.
 NOT_INHERITED = (
     "CLAUDECODE",
@@ -61,22 +54,7 @@ def client_path() -> Path:
     return Path(found)
 
 
-def user_settings() -> dict[str, Any]:
-    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-    try:
-        settings = json.loads(path.read_bytes().strip() or "{}")
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        # To go on without it could send the matter past the gateway that it names.
-        raise CallFailed("other", f"Cannot read {path}: {error}. Mend that file.") from error
-    if not isinstance(settings, dict) or not isinstance(settings.get("env", {}), dict):
-        raise CallFailed("other", f"{path} and its env must be JSON objects. Mend that file.")
-    return settings
-
-
-def environment(user: dict[str, Any]) -> dict[str, str]:
-    given = os.environ | {name: str(value) for name, value in user.get("env", {}).items()}
+def environment(given: dict[str, str]) -> dict[str, str]:
     env = {name: value for name, value in given.items() if not name.startswith(NOT_INHERITED)}
     if any(map(env.get, OTHER_ENDPOINTS)):
         # This line varies with the prompt and comes before the matter. Only Anthropic's own
@@ -85,10 +63,9 @@ def environment(user: dict[str, Any]) -> dict[str, str]:
     return env | FIXED
 
 
-def settings_flag(folder: Path, user: dict[str, Any], denied: tuple[str, ...] = ()) -> str:
+def settings_flag(folder: Path, sign_in: dict[str, Any], denied: tuple[str, ...] = ()) -> str:
     """Settings go in a file, because every user of the computer can read a command line."""
-    settings = {key: user[key] for key in SIGN_IN_KEYS if key in user}
-    settings["permissions"] = {"deny": [_deny_rule(rule) for rule in denied]}
+    settings = sign_in | {"permissions": {"deny": [_deny_rule(rule) for rule in denied]}}
     path = folder / "settings.json"
     path.write_text(json.dumps(settings))
     return f"--settings={path}"
@@ -113,6 +90,7 @@ def seat_flags(setting: Setting) -> list[str]:
         f"--max-turns={MAX_TURNS}",
         f"--json-schema={json.dumps(setting.schema)}",
         *([f"--model={setting.model}"] if setting.model else []),
+        *([f"--effort={setting.effort}"] if setting.effort else []),
         *_tool_flags(setting),
     ]
 

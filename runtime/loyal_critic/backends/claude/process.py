@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loyal_critic.backends.claude import client
+from loyal_critic.backends.claude.route import Route
 from loyal_critic.backends.reaper import reaped
 from loyal_critic.core.calls import Setting
 
@@ -33,14 +34,13 @@ class Child:
 
 
 @asynccontextmanager
-async def launch(setting: Setting | None, *command: str) -> AsyncIterator[Child]:
+async def launch(route: Route, setting: Setting | None, *command: str) -> AsyncIterator[Child]:
     """Start a seat with this setting or, with None, one of the client's commands."""
-    user = client.user_settings()
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="loyal-critic-")))
         cwd, flags = _furnish(folder, setting)
-        env = client.environment(user) | {"PWD": str(cwd), "CLAUDE_CODE_TMPDIR": str(folder)}
-        settings = client.settings_flag(folder, user, setting.denied if setting else ())
+        env = client.environment(route.env) | {"PWD": str(cwd), "CLAUDE_CODE_TMPDIR": str(folder)}
+        settings = client.settings_flag(folder, route.settings, setting.denied if setting else ())
         argv = [str(client.client_path()), *client.ISOLATION, settings, *flags, *command]
         stderr = stack.enter_context((folder / "stderr").open("wb"))
         process = await stack.enter_async_context(reaped(argv, env, folder, cwd, stderr))

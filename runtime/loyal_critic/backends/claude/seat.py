@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from loyal_critic.backends.claude.faults import advise
 from loyal_critic.backends.claude.process import Child, launch
+from loyal_critic.backends.claude.route import Route
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, Usage
 
 if TYPE_CHECKING:
@@ -20,10 +21,11 @@ def load_sdk() -> "type[Session]":
     return session
 
 
-class Seat:
+class ClientProcess:
     """All the work is in `life`, so that a reply need not wait for the process to exit."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, route: Route, setting: Setting) -> None:
+        self._route = route
         self.setting = setting
         self.connected = False
         self._child: Child | None = None
@@ -67,7 +69,7 @@ class Seat:
 
     async def _live(self) -> None:
         try:
-            async with launch(self.setting) as self._child:
+            async with launch(self._route, self.setting) as self._child:
                 await self._serve(self._child)
         except CallFailed as failure:
             self._settle(failure)

@@ -35,7 +35,7 @@ class CodexBackend:
         self._turns: set[asyncio.Task[Reply]] = set()
         self._asking = asyncio.Lock()
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         try:
             async with asyncio.timeout(20):
                 await self._checked()
