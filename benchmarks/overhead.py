@@ -85,7 +85,7 @@ def take_in(folder, request):
     matter = gather(project, **request)
     for exhibit in matter.exhibits:  # one quote a file, so their number grows too
         quote = Citation(exhibit.name, 1, "compute('new', 139)")
-        assert evidence.check(quote, matter, project.read).line == 140
+        assert evidence.check(quote, matter).line == 140
 
 
 def cost(folder, request):

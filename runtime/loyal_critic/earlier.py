@@ -9,7 +9,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Citation
-from loyal_critic.hearing import reader
+from loyal_critic.intake.lookup import Lookup
 
 
 def named(name: str) -> Ledger:
@@ -35,7 +35,7 @@ def latest_review(matter: Matter) -> Ledger | None:
 
 def carried(earlier: Ledger, matter: Matter) -> Iterator[Claim]:
     """A quote that has gone does not strike its claim: the flaw may only have been reworded."""
-    read, options = reader(matter.project), {option.name: option.id for option in matter.options}
+    files, options = Lookup(matter.project), {option.name: option.id for option in matter.options}
     unchanged, verdict = _unchanged(earlier.matter, matter), earlier.verdicts[-1]
     judged = {exhibit.name: exhibit.text for exhibit in earlier.matter.exhibits}
     left_out = judged.keys() - {exhibit.name for exhibit in matter.exhibits}
@@ -44,9 +44,9 @@ def carried(earlier: Ledger, matter: Matter) -> Iterator[Claim]:
         was = issue.evidence
         if not issue.open or issue.option not in (options or ("", verdict.winner)):
             continue
-        now = evidence.check(Citation(was.path, was.line, was.quote), matter, read)
+        now = evidence.check(Citation(was.path, was.line, was.quote), matter, files)
         gone = now.status != "verified" or (now.removed and not was.removed)
-        untouched = was.path in left_out and judged[was.path] == read(was.path)
+        untouched = was.path in left_out and judged[was.path] == files.read(was.path)
         number += 1
         yield Claim(
             f"C{number}",

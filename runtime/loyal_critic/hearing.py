@@ -1,7 +1,5 @@
 """Takes in one reply, from a model or a teammate: is it an answer, and do its quotes hold?"""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,7 +10,7 @@ from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import citations, parse
 from loyal_critic.formats.steps import Ask
-from loyal_critic.intake import Project
+from loyal_critic.intake.lookup import Lookup
 from loyal_critic.intake.text import encodable
 
 MOST_PROBLEMS = 10
@@ -45,11 +43,5 @@ def _checked(
         return tuple(map(evidence.trust, citations(answer)))
     earlier = [e.reply for e in ledger.events if isinstance(e, Replied) and e.seat == ask.seat.name]
     urls = {url for own in (*earlier, reply) for url in own.urls}
-    read = reader(ledger.matter.project)
-    return tuple(evidence.check(cited, ledger.matter, read, urls) for cited in citations(answer))
-
-
-def reader(root: str) -> evidence.Reader:
-    """Reads what a seat may read. The project is opened only if a quote comes from it."""
-    project = cache(lambda: Project.at(Path(root)))
-    return cache(lambda path: project().read(path) if Path(root).is_dir() else None)
+    files = Lookup(ledger.matter.project)
+    return tuple(evidence.check(cited, ledger.matter, files, urls) for cited in citations(answer))

@@ -270,8 +270,7 @@ def _quoted(
     for index, quote in enumerate(quotes):
         path = _path(quote.path, {e.name: e for e in exhibits}, *keys, index)
         first, last = (
-            evidence.check(Citation(path, line, quote.quote), matter, lambda _: None)
-            for line in (0, sys.maxsize)
+            evidence.check(Citation(path, line, quote.quote), matter) for line in (0, sys.maxsize)
         )
         if first.status != "verified":
             raise _Mistake(f"the quote is not in the {version} {path}", *keys, index, "quote")

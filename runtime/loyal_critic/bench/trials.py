@@ -135,8 +135,7 @@ def _marked(item: Item, decision: Decision, ledger: Ledger) -> Trial:
     alarms = decision.alarms
     if "quote check" in ledger.terms.without:  # its quotes were taken on trust
         alarms = tuple(
-            evidence.check(Citation(a.path, a.line, a.quote), ledger.matter, lambda _: None)
-            for a in alarms
+            evidence.check(Citation(a.path, a.line, a.quote), ledger.matter) for a in alarms
         )
     subject, flaw = item.subject, item.version.flaw if item.version else ()
     winner = decision.winner

@@ -1,23 +1,21 @@
-"""The quote check. A quote stands in the source it names, or it is false."""
+"""The quote check. A quote stands in the source that it names, or it has missed."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable
 from typing import Literal
 
-from loyal_critic.core import Frozen
+from msgspec.structs import replace
+
+from loyal_critic.core import Frozen, hunks, quotes, sources
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Citation
-from loyal_critic.core.text import clip, squash
-
-Reader = Callable[[str], str | None]  # a project file's text, if a seat may read it
+from loyal_critic.core.sources import Files, Source
+from loyal_critic.core.text import clip, some, squash
 
 CONTEXT_LINES = 3
 CONTEXT_CHARS = 300  # on each side, since a line of prose can be a whole paragraph
 LONGEST_EXCERPT = 2400
-
-# Letters and digits of the scripts that put spaces between words.
-_WORD = r"[0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f]"
 
 
 class Evidence(Frozen, omit_defaults=True):
@@ -30,25 +28,52 @@ class Evidence(Frozen, omit_defaults=True):
         "false",  # the quote is not there
     ]
     path: str = ""
-    line: int = 0
+    line: int = 0  # 0: about the file as a whole, such as its mode
     end_line: int = 0
-    quote: str = ""
+    quote: str = ""  # in the source's own words, if it was found
     url: str = ""
     removed: bool = False  # the lines are those of the file before the change
     excerpt: str = ""  # the quote and what surrounds it, cut from the source by code
     excerpt_line: int = 0
+    why: str = ""  # a quote missed
+
+    @property
+    def quoted(self) -> bool:
+        """Whether code found these words at this place."""
+        return self.status == "verified"
+
+    @property
+    def missed(self) -> bool:
+        return self.status == "false"
+
+    @property
+    def holds(self) -> bool:
+        """Whether there is a source at all: a quote that was found, or a search result."""
+        return self.status in ("verified", "sourced")
+
+    @property
+    def can_block(self) -> bool:
+        """Whether code has seen the thing itself. It never reads a web page."""
+        return self.quoted
 
     @property
     def place(self) -> str:
-        if self.status != "verified":
+        if not self.quoted:
             return self.url
-        return f"{self.path}:{self.line}" + (" (removed)" if self.removed else "")
+        return self.path + f":{self.line}" * bool(self.line) + " (removed)" * self.removed
 
 
 UNVERIFIED = Evidence("unverified")
 
 
-def check(citation: Citation, matter: Matter, read: Reader, urls: Collection[str] = ()) -> Evidence:
+def best(offered: Iterable[Evidence]) -> Evidence:
+    """The first of the strongest."""
+    return max(offered, key=lambda e: (e.can_block, e.holds, e.missed), default=UNVERIFIED)
+
+
+def check(
+    citation: Citation, matter: Matter, files: Files | None = None, urls: Collection[str] = ()
+) -> Evidence:
     """Check a quote against its source, or a URL against the seat's own search results."""
     url = next(filter(_is_url, (citation.url.strip(), citation.path)), "")
     if url and (citation.path in ("", url) or not citation.quote.strip()):
@@ -56,11 +81,17 @@ def check(citation: Citation, matter: Matter, read: Reader, urls: Collection[str
         return Evidence("sourced", url=url) if found else UNVERIFIED
     if not citation.quote.strip():
         return UNVERIFIED
-    for path, text, removed in _sources(citation.path, matter, read):
-        text = unicodedata.normalize("NFC", text)
-        if span := _nearest(citation.quote, text, citation.line):
-            return _cut(path, text, *span, removed)
-    return Evidence("false", path=citation.path, line=citation.line, quote=citation.quote)
+    if not quotes.says_something(citation.quote):
+        return _miss(citation, "It is too short to show anything. Quote the whole clause or line.")
+    tried: list[Source] = []
+    for meant in sources.named(citation.path, matter, files):
+        places = _places(citation, meant)
+        if len(places) == 1:
+            return places[0]
+        if places:
+            return _miss(citation, f"It stands in {some(e.path for e in places)}. Name one.")
+        tried += meant
+    return _miss(citation, _why(citation, tried, matter))
 
 
 def trust(citation: Citation) -> Evidence:
@@ -71,59 +102,92 @@ def trust(citation: Citation) -> Evidence:
     return Evidence("verified", path, line, line, quote, excerpt=quote, excerpt_line=line)
 
 
-def stands_in(quote: str, text: str) -> bool:
-    return bool(quote.strip()) and _pattern(quote).search(squash(text)) is not None
+def of_lines(path: str, text: str, first: int, last: int, *, removed: bool = False) -> Evidence:
+    """These whole lines, as a quote."""
+    lines = text.split("\n")
+    start = sum(len(line) + 1 for line in lines[: first - 1])
+    quote = "\n".join(lines[first - 1 : last]).rstrip()
+    indent = len(quote) - len(quote.lstrip(" \t"))
+    return _cut(path, text, quotes.Span(first, start + indent, start + len(quote)), removed)
 
 
-def _pattern(quote: str) -> re.Pattern[str]:
-    """Only white space and Unicode form are free. "safe" is no quote from "unsafe"."""
-    quote = squash(quote)
-    before = f"(?<!{_WORD})" if re.match(_WORD, quote[0]) else ""
-    after = f"(?!{_WORD})" if re.match(_WORD, quote[-1]) else ""
-    return re.compile(before + r"\s+".join(map(re.escape, quote.split())) + after)
+def _miss(citation: Citation, why: str) -> Evidence:
+    return Evidence("false", citation.path, citation.line, quote=citation.quote, why=why)
 
 
-def _nearest(quote: str, text: str, claimed_line: int) -> tuple[int, int, int] | None:
-    """The line, start and end of the occurrence closest to the line that the seat gave."""
-    spans, line, counted = [], 1, 0
-    for match in _pattern(quote).finditer(text):
-        line += text.count("\n", counted, match.start())
-        counted = match.start()
-        spans.append((line, *match.span()))
-        if line >= claimed_line:
-            break
-    return min(spans, key=lambda span: abs(span[0] - claimed_line), default=None)
+def _places(citation: Citation, among: Iterable[Source]) -> list[Evidence]:
+    """Where the quote stands, once for each file."""
+    found: dict[str, Evidence] = {}
+    for source in among:
+        file = source.exhibit.name if source.exhibit else source.path
+        if file not in found and (evidence := _look_up(citation, source)):
+            found[file] = evidence
+    return list(found.values())
 
 
-def _sources(path: str, matter: Matter, read: Reader) -> Iterator[tuple[str, str, bool]]:
-    """The texts that a path may mean. An exhibit is frozen, so it hides the file on disk."""
-    path = squash(path).replace("\\", "/")
-    path = path.removeprefix(matter.project.replace("\\", "/") + "/").removeprefix("./")
-    said = {"question": matter.question, "brief": matter.brief, "commit messages": matter.intent}
-    said |= {option.id: option.detail for option in matter.options if option.detail}
-    for name in (path, re.sub(r"^[ab]/", "", path)):  # as a diff's header spells it
-        for exhibit in matter.exhibits:
-            if name and name in (squash(exhibit.name), squash(exhibit.old_name)):
-                yield exhibit.name, exhibit.text, False
-                yield exhibit.old_name or exhibit.name, exhibit.old_text, True
-                return
-    if path in said:
-        yield path, said[path], False
-    elif matter.source == "project" and (text := read(path)) is not None:
-        yield path, text, False
+def _look_up(citation: Citation, source: Source) -> Evidence | None:
+    quote, text = citation.quote, unicodedata.normalize("NFC", source.text)
+    if source.side == "diff":
+        return _in_diff(quote, text, source)
+    span = quotes.find(quote, text, citation.line, prose=source.prose)
+    changed = source.exhibit is not None and source.exhibit.kind == "change"
+    if not span and changed and source.side == "now" and re.search(r"^\+", quote, re.M):
+        added = re.sub(r"^\+", "", quote, flags=re.M)
+        span = quotes.find(added, text, citation.line, prose=source.prose)
+    if not span or not quotes.says_something(text[span.start : span.end]):
+        return None
+    if source.side == "listing":
+        return Evidence("verified", source.path, quote=text[span.start : span.end])
+    return _cut(source.path, text, span, source.side == "removed")
 
 
-def _cut(path: str, text: str, line: int, start: int, end: int, removed: bool) -> Evidence:
+def _in_diff(quote: str, patch: str, source: Source) -> Evidence | None:
+    """A quote with a diff's signs, with lines of both sides, or from its header."""
+    assert source.exhibit
+    unsigned = re.sub(r"^[-+](?![-+]{2} )", " ", patch, flags=re.M)
+    views = (quotes.find(quote, view, prose=source.prose) for view in (patch, unsigned))
+    if not (span := next(filter(None, views), None)):
+        return None
+    exhibit, words = source.exhibit, patch[span.start : span.end]
+    rows = hunks.rows(patch)[span.line - 1 : span.line + words.count("\n")]
+    new, old = [row.new for row in rows if row.new], [row.old for row in rows if row.old]
+    if not (new or old):
+        return Evidence("verified", exhibit.name, quote=words)
+    if all(row.old for row in rows) and not all(row.new for row in rows):
+        path = exhibit.old_name or exhibit.name
+        return of_lines(path, exhibit.old_text, old[0], old[-1], removed=True)
+    at = of_lines(exhibit.name, exhibit.text, new[0], new[-1]) if new else UNVERIFIED
+    if all(row.new for row in rows):
+        return at
+    return replace(at, status="verified", path=exhibit.name, quote=words)
+
+
+def _why(citation: Citation, tried: list[Source], matter: Matter) -> str:
+    if elsewhere := _places(citation, (s for s in sources.shown(matter) if s not in tried)):
+        return f"It is not there, but it stands in {some(e.path for e in elsewhere)}."
+    if not tried:
+        names = dict.fromkeys(source.path for source in sources.shown(matter))
+        return f"There is no such source that you may read. The matter has: {some(names, 12)}."
+    starts = (quotes.departure(citation.quote, s.text, prose=s.prose) for s in tried[:3])
+    same, then = max(starts, key=lambda start: len(start[0]))
+    if not same:
+        return "Not even its first words stand in that source."
+    return f"The source has “{squash(same)[-80:]}”, and then goes on “{squash(then)}”."
+
+
+def _cut(path: str, text: str, span: quotes.Span, removed: bool) -> Evidence:
+    line, start, end = span
     quote = text[start:end]
     above = text[max(0, start - CONTEXT_CHARS) : start].split("\n")[-CONTEXT_LINES - 1 :]
     below = text[end : end + CONTEXT_CHARS].split("\n")[: CONTEXT_LINES + 1]
     excerpt = "\n".join(above) + quote + "\n".join(below)
+    half = LONGEST_EXCERPT // 2
     return Evidence(
         "verified",
         path=path,
         line=line,
         end_line=line + quote.count("\n"),
-        quote=quote,
+        quote=quote if len(quote) <= LONGEST_EXCERPT else f"{quote[:half]} … {quote[-half:]}",
         removed=removed,
         excerpt=clip(excerpt.rstrip(), LONGEST_EXCERPT),
         excerpt_line=line - len(above) + 1,

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from loyal_critic.core import Frozen
 from loyal_critic.core.entries import Claim, FactCheck, Ground, Reading, Response, Ruling
-from loyal_critic.core.evidence import Evidence, stands_in
+from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import ClaimRuling, Score
 from loyal_critic.core.rubric import SEVERITIES, Severity
 from loyal_critic.core.verdict import Disposition, Gate, Merit, Standing

@@ -1,14 +1,12 @@
 """Where an issue is in the work as it now stands, and what makes it the same issue next time."""
 
 import hashlib
-import re
 
+from loyal_critic.core import hunks, sources
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.text import squash
 from loyal_critic.core.verdict import Location
-
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
 
 
 def locate(evidence: Evidence, matter: Matter) -> Location | None:
@@ -27,9 +25,9 @@ def anchor(evidence: Evidence, matter: Matter) -> str:
     """A hash of the whole cited line. Its number and all that a model said are left out."""
     if exhibit := _exhibit(evidence, matter):
         lines = (exhibit.old_text if evidence.removed else exhibit.text).split("\n")
-        *above, line = map(squash, lines[: evidence.line])
+        *above, line = map(squash, lines[: evidence.line] or [evidence.quote])
         key = (evidence.path, evidence.removed, line, above.count(line))
-    elif evidence.status == "verified":
+    elif evidence.quoted:
         lines = evidence.excerpt.split("\n")[: evidence.line - evidence.excerpt_line + 1]
         key = (evidence.path, False, squash(lines[-1]), 0)
     else:
@@ -38,32 +36,17 @@ def anchor(evidence: Evidence, matter: Matter) -> str:
 
 
 def _exhibit(evidence: Evidence, matter: Matter) -> Exhibit | None:
-    for exhibit in matter.exhibits if evidence.status == "verified" else ():
+    for exhibit in matter.exhibits if evidence.quoted else ():
         if evidence.path == ((evidence.removed and exhibit.old_name) or exhibit.name):
             return exhibit
     return None
 
 
 def _cites_project(evidence: Evidence, matter: Matter) -> bool:
-    said = ("question", "brief", "commit messages", *(option.id for option in matter.options))
-    return evidence.status == "verified" and evidence.path not in said
+    return evidence.quoted and evidence.path not in sources.said(matter)
 
 
 def _line_after(change: Exhibit, wanted: int) -> int:
     """The line that now stands where an old one stood, or 0 if the file has gone."""
-    old = new = 1
-    rows = change.patch.split("\n")
-    first = next((n for n, row in enumerate(rows) if _HUNK.match(row)), len(rows))
-    for row in rows[first:]:
-        if hunk := _HUNK.match(row):
-            if int(hunk[1]) > wanted:
-                break
-            old, new = int(hunk[1]), int(hunk[2]) + (hunk[3] == "0")
-        elif row.startswith("+"):
-            new += 1
-        elif row.startswith((" ", "-")):
-            if old == wanted:
-                break
-            old, new = old + 1, new + row.startswith(" ")
     last = change.text.removesuffix("\n").count("\n") + 1 if change.text else 0
-    return min(new + wanted - old, last)
+    return min(hunks.line_after(change.patch, wanted), last)

@@ -6,7 +6,7 @@ errs toward refusing: a user who is refused is told what would count, and can sa
 
 import re
 
-from loyal_critic.core.evidence import stands_in
+from loyal_critic.core.quotes import stands_in
 
 # A clause with one of these is an opinion of the verdict, or a claim to rank.
 _OPINION = re.compile(

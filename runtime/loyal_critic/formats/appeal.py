@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from loyal_critic.core import dossier
 from loyal_critic.core.entries import Appeal, Claim, Ground, Response, Round, Ruling
 from loyal_critic.core.events import Entered
-from loyal_critic.core.evidence import Evidence, stands_in
+from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.findings import findings
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.pushback import states_a_fact
+from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Item, Reconsidered, Triage
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import squash

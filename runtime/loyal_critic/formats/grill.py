@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from loyal_critic.core.entries import Assessed, Decision, Entry, Question, Said
 from loyal_critic.core.events import Entered
-from loyal_critic.core.evidence import UNVERIFIED, Evidence, stands_in
+from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.interview import LETTERS, Interview, chosen, command, gist, offered
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Assessment, Conflict, Node, Revision, Tree
 from loyal_critic.core.text import clip, count, squash
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Listen, Step, stage
