@@ -23,8 +23,7 @@ def handle(mailboxes: list[str], event: Json) -> Json | None:
     if event.get("tool_name") == "Agent":
         return (before_start if kind == "PreToolUse" else after_start)(mailboxes, event)
     if kind == "PreToolUse":  # a search, which an isolated seat need not ask for either
-        own = mailbox_of(mailboxes, event)
-        return decision("allow") if own and read(f"{own}/web") else denial("Your part is over.")
+        return decision("allow") if mailbox_of(mailboxes, event) else denial("Your part is over.")
     deadline = time.monotonic() + TIME_TO_BE_KNOWN * (kind == "StopFailure")
     while not (mailbox := mailbox_of(mailboxes, event)) and time.monotonic() < deadline:
         time.sleep(0.05)

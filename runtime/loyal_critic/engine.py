@@ -105,7 +105,7 @@ class Engine:
         names = dict.fromkeys(split_model(seat.model)[0] for seat in seats)
         try:
             for name in () if ledger.concluded else names:
-                await self.backends[name].check(ledger.matter.project)
+                await self.backends.check(name, ledger.matter.project)
         except CallFailed as failure:
             self.record(Stopped(failure.cause, failure.detail))
 

@@ -1,5 +1,6 @@
 """The plugin as it is in this checkout, wired to the Python that runs the tests."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -13,3 +14,9 @@ def place_plugin():
     """Put the plugin in this test's config folder, without building an environment for it."""
     plugin.place(places.plugin(), Path(sys.executable))
     return places.plugin()
+
+
+def connected():
+    """Whether the client has reached the plugin's server."""
+    logs = Path(os.environ["XDG_CACHE_HOME"]).glob("**/mcp-logs-*/*")
+    return any("Successfully connected" in log.read_text() for log in logs)

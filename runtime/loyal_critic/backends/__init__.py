@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Protocol
 
-from loyal_critic.core.calls import Call, Reply, Setting, split_model
+from loyal_critic.backends.host import LEAD
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, split_model
 from loyal_critic.core.calls import has_tools as has_tools
 from loyal_critic.core.errors import BadInput
 
 _CLASSES = {
     "claude": "ClaudeBackend",
+    "host": "HostBackend",
     "anthropic": "AnthropicBackend",
     "codex": "CodexBackend",
     "openai": "OpenAIBackend",
@@ -40,6 +42,16 @@ class Backends(dict[str, Backend]):
 
     def of(self, model: str) -> Backend:
         return self[split_model(model)[0]]
+
+    async def check(self, name: str, project: str = "") -> None:
+        """Where isolated seats cannot sign in, the host's subagents take their place."""
+        try:
+            await self[name].check(project)
+        except CallFailed as failure:
+            if (name, failure.cause) != ("claude", "auth") or not LEAD.get():
+                raise
+            await self[name].close()
+            self[name] = self["host"]
 
     async def close(self) -> None:
         for backend in self.values():

@@ -18,7 +18,7 @@ class HostBackend:
     def __init__(self) -> None:
         self._seat = LEAD.get()
 
-    async def check(self) -> None:
+    async def check(self, project: str = "") -> None:
         if not self._seat:
             raise _no_host()
 

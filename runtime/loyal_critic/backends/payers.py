@@ -7,13 +7,19 @@ import tempfile
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from loyal_critic.core.calls import CallFailed, Payer, split_model
+from loyal_critic.core.calls import HOST_ACCOUNT, CallFailed, Payer, split_model
 from loyal_critic.core.errors import BadInput
 
 
 def of(models: Iterable[str], project: str) -> tuple[Payer, ...]:
     """Raises BadInput where settings leave it in doubt."""
-    finders = {"claude": _claude, "anthropic": _anthropic, "codex": _codex, "openai": _openai}
+    finders = {
+        "claude": _claude,
+        "host": _subagents,
+        "anthropic": _anthropic,
+        "codex": _codex,
+        "openai": _openai,
+    }
     names = dict.fromkeys(split_model(model)[0] for model in models)
     try:
         return tuple(finders[name](project) for name in names if name in finders)
@@ -27,7 +33,7 @@ def _claude(project: str) -> Payer:
     route = find(project)
     where = _host(route.url) or route.provider or "api.anthropic.com"
     if route.barred:
-        return Payer("claude", "Claude Code's own sign-in", where)
+        return Payer("claude", HOST_ACCOUNT, where)
     if route.provider:
         return Payer("claude", f"your {route.provider} account", where)
     if route.env.get("ANTHROPIC_AUTH_TOKEN"):
@@ -45,7 +51,11 @@ def _claude(project: str) -> Payer:
             return Payer("claude", "your Claude subscription", where, plan=True)
         case {"loggedIn": False} if not route.hosted:
             return Payer("claude", "nobody yet (not signed in)", where)
-    return Payer("claude", "Claude Code's own sign-in", where)
+    return Payer("claude", HOST_ACCOUNT, where)
+
+
+def _subagents(project: str) -> Payer:
+    return Payer(backend="host", account=HOST_ACCOUNT, endpoint=_claude(project).endpoint)
 
 
 def _stored_sign_in(env: dict[str, str]) -> object:

@@ -6,6 +6,7 @@ from loyal_critic.core import Frozen
 from loyal_critic.core.matter import Source
 
 RECORDING = "recording"  # the model that answers when a script does
+HOST_ACCOUNT = "Claude Code's own sign-in"
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Cause = Literal[
@@ -85,6 +86,7 @@ class Reply(Frozen):
     urls: tuple[str, ...] = ()  # from this call's own search results
     read: tuple[str, ...] = ()  # names of the files on the shelf that it read whole
     thread: str | None = None
+    subagent: bool = False  # of the user's own Claude Code, and so not isolated from it
 
 
 class CallFailed(Exception):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from loyal_critic.core import shelf
-from loyal_critic.core.calls import RECORDING, Payer
+from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
     Assessed,
@@ -106,8 +106,14 @@ def _payers(ledger: Ledger) -> tuple[Payer, ...]:
         if isinstance(event, Resumed):
             terms = event.terms
         elif isinstance(event, Replied):
-            paid += terms.payers
+            paid += (_as_host(p) if event.reply.subagent else p for p in terms.payers)
     return tuple(dict.fromkeys(paid or terms.payers))
+
+
+def _as_host(payer: Payer) -> Payer:
+    if payer.backend != "claude":
+        return payer
+    return Payer(backend="host", account=HOST_ACCOUNT, endpoint=payer.endpoint)
 
 
 def _mode(ledger: Ledger) -> Mode:
@@ -142,5 +148,10 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Not read in full: {some(unread)}."
     if ledger.verdicts and any(g.kind == "file" for g in ledger.all(Ground)):
         yield "An appeal rules only on the claims it touches. New text was not searched for flaws."
+    if any(replied.reply.subagent for replied in ledger.replies.values()):
+        yield (
+            "Seats ran as subagents of your Claude Code, on its sign-in. It reports no cost for "
+            "them, so the number of calls bounded the run, and the budget did not."
+        )
     if matter.investment or _INVESTING.search(matter.question):
         yield "This is not financial advice."

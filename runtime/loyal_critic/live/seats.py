@@ -12,6 +12,7 @@ import time
 
 from loyal_critic import prompts
 from loyal_critic.backends import faults
+from loyal_critic.backends.claude.faults import BY_ERROR
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 from loyal_critic.core.errors import BadInput
 from loyal_critic.live import team
@@ -25,14 +26,6 @@ LONGEST_TASK = 500_000  # characters; the most that the client shows of a tool's
 
 _WHO = "Claude Code's subagent"
 _ADVICE: dict[Cause, str] = {"auth": "Sign in to Claude Code again, then resume."}
-_BY_ERROR: dict[str, Cause] = {
-    "authentication_failed": "auth",
-    "max_output_tokens": "context",
-    "model_not_found": "missing",
-    "overloaded": "overloaded",
-    "rate_limit": "rate_limit",
-    "server_error": "connection",
-}
 
 OPEN: list["Subagent"] = []  # in this process, which the lead's subagents share
 
@@ -102,6 +95,8 @@ class Subagent:
             # seat's end after it had shown the verdict.
             "run_in_background": team.interactive(),
         }
+        if setting.effort:
+            call["effort"] = setting.effort
         self.mailbox.write("ticket", json.dumps(call))
 
     async def _outcome(self) -> Reply:
@@ -130,7 +125,8 @@ class Subagent:
         return self._filed
 
     def _reply(self, text: str, model: str) -> Reply:
-        return Reply(text, model or self.call.setting.model, Usage(), self.mailbox.urls)
+        model = model or self.call.setting.model
+        return Reply(text=text, model=model, urls=self.mailbox.urls, subagent=True)
 
 
 def take(key: str, caller: Caller | None, answer: object = None) -> str:
@@ -154,7 +150,10 @@ def take(key: str, caller: Caller | None, answer: object = None) -> str:
 def _fault(error: str, said: str) -> CallFailed:
     status = re.search(r"(?:API Error:|HTTP) \(?([45]\d\d)\b", said)
     cause = faults.cause_of(int(status[1]) if status else 0, said)
-    return _failure(_BY_ERROR.get(error, cause) if cause == "other" else cause, said)
+    if cause == "other":
+        cause = "refusal" if "safeguards flagged" in said else BY_ERROR.get(error, cause)
+    # What follows these marks is the client's advice to its own lead.
+    return _failure(cause, re.split(r" \(error type | This agent can go on", said)[0])
 
 
 def _failure(cause: Cause, said: str, *, spent: bool = True) -> CallFailed:

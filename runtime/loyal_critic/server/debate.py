@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import msgspec
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from msgspec.structs import replace
@@ -79,7 +78,7 @@ async def debate(
         not_live=None,
     )
     with common.errors():
-        team.require_main(lead := _caller(caller))
+        team.require_main(lead := team.stamped(caller))
         started = await common.convened(request)
         if started.terms.mode == "live" and (why := team.why_not_live(lead, started)):
             terms = replace(started.terms, mode="simulated", mode_note=why)
@@ -97,7 +96,7 @@ async def debate(
 async def debate_wait(ctx: Context, run: common.RunName, caller: Stamp = None) -> str:
     """Wait for a live debate whose teammates you have started, and return its verdict."""
     with common.errors():
-        team.require_main(_caller(caller))
+        team.require_main(team.stamped(caller))
         found = store.find(run)
         if not (referee := _referees.pop(found.id, None)):
             return _AWAITED if found.running else markdown.render(results.result(found))
@@ -122,16 +121,9 @@ async def debate_turn(
     form = turn if repairs is None else {"repairs": repairs}
     with common.errors():
         try:
-            return await turns.take(store.find(run), key.strip(), _caller(caller), form)
+            return await turns.take(store.find(run), key.strip(), team.stamped(caller), form)
         except BadInput as refusal:
             raise ToolError(str(refusal)) from None
-
-
-def _caller(stamp: dict[str, Any] | None) -> team.Caller | None:
-    try:
-        return msgspec.convert(stamp, team.Caller)
-    except msgspec.ValidationError:
-        return None
 
 
 TOOLS = (debate, debate_wait, debate_turn)

@@ -10,6 +10,7 @@ import inspect
 import os
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from itertools import count
 from typing import Annotated, Any
 
@@ -18,9 +19,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from loyal_critic import prompts
+from loyal_critic.backends import Backends
 from loyal_critic.backends.host import LEAD
-from loyal_critic.core.calls import Call, Reply
+from loyal_critic.core.calls import Call, CallFailed, Reply, split_model
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Started
 from loyal_critic.live import seats, team
 
 Tool = Callable[..., Coroutine[Any, Any, Any]]
@@ -81,6 +84,17 @@ def with_seats(tool: Tool) -> Tool:
         return await Job(ctx, tool, arguments).wait(ctx)
 
     return job
+
+
+async def needs_lead(started: Started) -> bool:
+    """Whether any seat of this run would be a subagent."""
+    names = {split_model(seat.model)[0] for seat in started.terms.everyone}
+    backends = Backends()
+    if LEAD.get() and "claude" in names:
+        with suppress(CallFailed):  # the run will meet that too, and report it
+            await backends.check("claude", started.matter.project)
+        await backends.close()
+    return "host" in (*names, *backends)
 
 
 async def seats_wait(

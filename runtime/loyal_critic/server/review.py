@@ -78,7 +78,7 @@ async def review(
             return f"{markdown.inline(str(nothing))} Nothing was spent."
         if isinstance(started, str):
             return started
-        if tasks.available(ctx):
+        if await tasks.available(ctx, started):
             return tasks.start(ctx, Run.create(started))
         return await common.judged(ctx, started)
 

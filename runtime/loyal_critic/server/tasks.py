@@ -27,8 +27,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from loyal_critic import progress, results, session, store
 from loyal_critic.core.composition import incomplete
 from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.events import Started
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import markdown
+from loyal_critic.server import host
 from loyal_critic.store import Run
 
 TASKS = "io.modelcontextprotocol/tasks"
@@ -42,11 +44,13 @@ class _Named(RequestParams):
     task_id: str
 
 
-def available(ctx: Context) -> bool:
+async def available(ctx: Context, started: Started) -> bool:
+    """Whether the client takes tasks, and this run can do without the lead meanwhile."""
     request = ctx.request_context
     offered = request.session.client_capabilities
     modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-    return bool(modern and offered and TASKS in (offered.extensions or {}))
+    takes = bool(modern and offered and TASKS in (offered.extensions or {}))
+    return takes and not await host.needs_lead(started)
 
 
 def start(ctx: Context, run: Run) -> CallToolResult:
