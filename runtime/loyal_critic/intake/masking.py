@@ -11,8 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-
-from platformdirs import user_state_path
+from typing import Any
 
 from loyal_critic.intake import secret_values, spotting
 from loyal_critic.intake.secret_names import is_secret_name
@@ -30,6 +29,15 @@ def mask(text: str, name: str = "") -> str:
     while (masked := _once(text, name)) != text:  # a mark can change how its line reads
         text = masked
     return text
+
+
+def mask_all(value: Any) -> Any:
+    """Parsed JSON, with every string in it masked."""
+    if isinstance(value, dict):
+        return {key: mask_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(mask_all, value))
+    return mask(value) if isinstance(value, str) else value
 
 
 def _once(text: str, name: str) -> str:
@@ -69,6 +77,8 @@ def _inert(text: str, spans: list[Span]) -> Iterator[Span]:
 
 def _mark(secret: str) -> str:
     """Keyed, since a plain hash of a weak password is as good as the password."""
+    from platformdirs import user_state_path
+
     key = _key(user_state_path("loyal-critic", appauthor=False) / "mask.key")
     return f"[masked-{hmac.digest(key, secret.encode(errors='replace'), 'sha256').hex()[:10]}]"
 

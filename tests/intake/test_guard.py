@@ -1,0 +1,61 @@
+"""The rule for what models may read. The real clients meet it in tests/test_canaries.py."""
+
+from pathlib import Path
+
+import pytest
+
+from loyal_critic.intake import Project, guard, readable
+from loyal_critic.intake.spotting import MARK
+from support.canaries import private_key
+from support.repo import Repo
+
+WORD = "tulip" + "Harbour7"
+
+
+def grep(repo, pattern, mode, content="", filenames=()):
+    output = {"mode": mode, "content": content, "filenames": list(filenames), "totalLines": 9}
+    return guard.after(Project.at(repo.root), "", "Grep", {"pattern": pattern}, output)
+
+
+def test_what_git_keeps_back_is_withheld_but_not_tracked_files_or_dependencies(repo):
+    shown = ["tracked.py", "new.py", ":odd.py", "node_modules/a/index.js", "nested/a.py"]
+    hidden = ["local.py", "out/a.js", "node_modules/a/.cfg", "vault.txt", ".env", "deploy"]
+    hidden += ["nested/own.py", "out/clone/a.py", "link"]
+    repo.commit({"tracked.py": "a"})
+    Repo(repo.root / "nested").write({".gitignore": "own.py"})
+    Repo(repo.root / "out/clone")
+    repo.write(dict.fromkeys(shown + hidden[:-1], "a") | {"deploy": "\n".join(private_key(1))})
+    repo.write({".gitignore": "tracked.py\nlocal.py\nout/\nnode_modules"})
+    repo.write({".gitattributes": "vault.txt filter=git-crypt"})
+    (repo.root / "link").symlink_to("local.py")
+    project = Project.at(repo.root)
+    assert list(readable.texts(project, shown + hidden)) == shown
+    for name in [*hidden, "../x", "~/x", "a\0b"]:
+        with pytest.raises(guard.Refused):
+            guard.before(project, "", "Read", {"file_path": name})
+
+
+def test_a_home_folder_is_no_project():
+    (Path.home() / "notes").write_text("a")
+    with pytest.raises(guard.Refused):
+        guard.before(Project.at(Path.home()), "", "Grep", {"pattern": "a"})
+
+
+def test_a_search_shows_a_masked_line_but_confirms_no_guess(repo):
+    line = f'password = "{WORD}"'
+    repo.write({"a-1-b.py": f"x\n{line}\n", ".env": "password=x"})
+    rows = f"a-1-b.py-1-x\na-1-b.py:2:{line}\n--\n.env:1:password=x"
+    found = grep(repo, "password", "content", rows)
+    assert MARK.sub("@", found["content"]) == 'a-1-b.py-1-x\na-1-b.py:2:password = "@"\n--'
+    assert "totalLines" not in found
+    assert grep(repo, "password", "count", "a-1-b.py:1\n.env:1")["numMatches"] == 1
+    assert grep(repo, "tulip", "content", rows)["content"] == ""
+    assert grep(repo, "tulip", "count", "a-1-b.py:1")["content"] == ""
+    assert grep(repo, "tulip", "files_with_matches", filenames=["a-1-b.py"])["filenames"] == []
+
+
+@pytest.mark.parametrize("tool", guard.TOOLS)
+def test_an_output_of_an_unknown_shape_is_withheld(repo, tool):
+    given = {"file_path": "a", "pattern": "a"}
+    shown = str(guard.after(Project.at(repo.write({"a": "a"}).root), "", tool, given, WORD))
+    assert "withheld" in shown and WORD not in shown
