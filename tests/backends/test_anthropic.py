@@ -14,11 +14,11 @@ from support.messages_api import cut_stream, error, in_turn, max_tokens, text
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 
 
-def ask(model="sonnet", timeout=60):
+def ask(model="sonnet", timeout=60, effort=None):
     async def once():
         backend = AnthropicBackend()
         try:
-            setting = Setting(model, "The matter.", SCHEMA, "project", "/")
+            setting = Setting(model, "The matter.", SCHEMA, "project", "/", effort=effort)
             return await backend.ask(Call("k", setting, "Judge.", timeout))
         except CallFailed as failure:
             return failure
@@ -88,3 +88,18 @@ anthropic.AnthropicBackend(), codex.CodexBackend(), openai.OpenAIBackend()
 print(sorted({"anthropic", "openai", "genai_prices"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_model_that_takes_no_effort_is_asked_without_one(api):
+    api.model = in_turn(error(400, "This model does not support the effort parameter."), text("{}"))
+    assert ask(effort="high").text == "{}"
+    assert [r.body["output_config"].get("effort") for r in api.requests] == ["high", None]
+
+
+def test_a_socks_proxy_is_understood_and_a_proxy_of_no_known_kind_is_named(api, dead_url):
+    os.environ |= {"ALL_PROXY": dead_url.replace("http", "socks5"), "NO_PROXY": "127.0.0.1"}
+    assert ask().text == "OK"
+    del os.environ["NO_PROXY"]
+    assert ask().cause == "connection"
+    os.environ["ALL_PROXY"] = dead_url.replace("http://", "socks4://sam:hunter2@")
+    assert "ALL_PROXY" in (said := ask().detail) and "hunter2" not in said

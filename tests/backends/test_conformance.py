@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from loyal_critic.backends import faults
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
 from support import messages_api as say
 from support import wait_until
@@ -41,11 +42,11 @@ BACKENDS = {
 # For each fault: what the server does, the cause, and the most requests that it may take.
 FAULTS = {
     "401": (say.error(401), "auth", 3),
-    "429-always": (say.error(429, retry_after=1), "rate_limit", 3),
+    "429-always": (say.error(429, retry_after=1), "rate_limit", 6),
     "429-long": (say.error(429, retry_after=3600), "rate_limit", 1),
-    "529": (say.error(529), "overloaded", 3),
+    "529": (say.error(529), "overloaded", 6),
     "cut": (say.cut_stream(), "connection", 6),
-    "refusal": (say.refusal(), "refusal", 2),
+    "refusal": (say.refusal(), "refusal", 3),
     "too-long": (say.too_long(), "context", 1),
 }
 
@@ -59,8 +60,8 @@ class Subject:
     def script(self, **cases):
         self.server.model = lambda request: cases[case_of(request)](request)
 
-    async def ask(self, case, prompt="Judge.", system="Be fair.", timeout=60):
-        setting = Setting(self.model, system, SCHEMA)
+    async def ask(self, case, prompt="Judge.", system="Be fair.", timeout=60, effort=None):
+        setting = Setting(self.model, system, SCHEMA, effort=effort)
         try:
             return await self.backend.ask(Call(case, setting, f"{prompt} case:{case}", timeout))
         except CallFailed as failure:
@@ -97,10 +98,10 @@ def test_what_is_sent_and_what_comes_back_stay_as_they_were(subject):
         plain=in_turn(GOOD.using(input_tokens=70, cache_read_input_tokens=30, output_tokens=9)),
         prose=in_turn(say.text(FENCED)),
         long=in_turn(GOOD),
-        busy=in_turn(say.error(429, retry_after=1), GOOD),
+        busy=in_turn(say.error(429, retry_after=1), *[say.error(529)] * 2, GOOD),
     )
     got = subject.run(
-        plain=subject.ask("plain"),
+        plain=subject.ask("plain", effort="high"),
         prose=subject.ask("prose"),
         long=subject.ask("long", prompt=LONG, system=f"Rules: {LONG}{LONG}"),
         busy=subject.ask("busy"),
@@ -116,16 +117,20 @@ def test_what_is_sent_and_what_comes_back_stay_as_they_were(subject):
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (100, 30, 9)
     assert usage.cost_usd is None or usage.cost_usd > 0
 
+    [sent] = (request for request in subject.server.requests if case_of(request) == "plain")
+    assert re.search(r'effort": ?"high"', sent.raw)
+
     [long] = (request for request in subject.server.requests if case_of(request) == "long")
     arrived = (f"{LONG} case:long" in long.user, f"Rules: {LONG}{LONG}" in long.system)
     assert arrived == (True, True)
     assert long.schema == SCHEMA
 
-    first, second = (r.arrived for r in subject.server.requests if case_of(r) == "busy")
+    first, second, *_ = (r.arrived for r in subject.server.requests if case_of(r) == "busy")
     assert second - first > 0.9, "the retry-after is obeyed"
 
 
-def test_a_fault_ends_in_its_true_cause_after_few_tries(subject):
+def test_a_fault_ends_in_its_true_cause_after_few_tries(subject, monkeypatch):
+    monkeypatch.setattr(faults, "PATIENCE", 2)
     subject.script(**{case: in_turn(response) for case, (response, _, _) in FAULTS.items()})
     got = subject.run(**{case: subject.ask(case) for case in FAULTS})
 

@@ -40,7 +40,7 @@ def test_a_rejected_key_is_not_retried(tmp_path, api):
 def test_each_fault_gives_its_true_cause_and_a_resume_redoes_only_the_failed_call(tmp_path, api):
     faults = [
         ("rate_limit", model.error(429, retry_after=3600), []),
-        ("overloaded", model.error(529), []),
+        ("overloaded", model.error(529, retry_after=3600), []),
         ("connection", model.cut_stream(), []),
         ("refusal", model.refusal(), []),
         ("context", model.too_long(), []),

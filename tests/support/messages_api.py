@@ -249,6 +249,8 @@ def _events(message):
             yield "content_block_delta", {"index": index, "delta": delta}
         yield "content_block_stop", {"index": index}
     ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    if message["stop_reason"] == "refusal":  # as a safety classifier's is
+        ending["stop_details"] = {"type": "refusal", "category": "cyber"}
     yield "message_delta", {"delta": ending, "usage": message["usage"]}
     yield "message_stop", {}
 

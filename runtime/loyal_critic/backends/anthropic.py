@@ -1,15 +1,15 @@
 """The Messages API, called directly. With no tools, a seat sees only what it is sent."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from loyal_critic.backends import prices
 from loyal_critic.backends.direct import Direct
-from loyal_critic.backends.faults import Fault, Meter, http_fault, persist
+from loyal_critic.backends.faults import Fault, Meter, http_fault
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
+    from anthropic.types import OutputConfigParam
 
 MAX_TOKENS = 32_000  # thinking included
 
@@ -25,13 +25,10 @@ _STATUS_IN_STREAM = {"rate_limit_error": 429, "invalid_request_error": 400}
 
 class AnthropicBackend(Direct["AsyncAnthropic"]):
     def __init__(self) -> None:
-        super().__init__(_connect)
+        super().__init__(_connect, "Anthropic", _ADVICE)
 
     async def check(self, project: str = "") -> None:
         await self._open()
-
-    async def ask(self, call: Call) -> Reply:
-        return await persist(partial(self._attempt, call), call.timeout, "Anthropic", _ADVICE)
 
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         client = await self._open()
@@ -74,34 +71,36 @@ def _connect() -> "AsyncAnthropic":
 async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
     setting = call.setting
     model = prices.ALIASES.get(setting.model or "sonnet", setting.model)
+    output: OutputConfigParam = {"format": {"type": "json_schema", "schema": setting.schema}}
+    if setting.effort:
+        output["effort"] = setting.effort
     stream = await client.messages.create(
         model=model,
         max_tokens=MAX_TOKENS,
         system=[{"type": "text", "text": setting.system, "cache_control": {"type": "ephemeral"}}],
         messages=[{"role": "user", "content": call.prompt}],
-        output_config={"format": {"type": "json_schema", "schema": setting.schema}},
+        output_config=output,
         stream=True,
     )
     text, stop = "", ""
     tokens: dict[str, Any] = {}
-    async with stream:
-        async for event in stream:
-            if event.type == "message_start":
-                model, tokens = event.message.model, event.message.usage.to_dict(exclude_none=True)
-                meter.usage = _usage(model, tokens)
-            elif event.type == "content_block_delta" and event.delta.type == "text_delta":
-                text += event.delta.text
-            elif event.type == "message_delta":
-                stop = event.delta.stop_reason or ""
-                meter.usage = _usage(model, tokens | event.usage.to_dict(exclude_none=True))
+    written = 0
+    try:
+        async with stream:
+            async for event in stream:
+                if event.type == "message_start":
+                    model, tokens = event.message.model, event.message.usage.to_dict()
+                elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+                    text += event.delta.text
+                    written += len(event.delta.text)
+                elif event.type == "content_block_delta" and event.delta.type == "thinking_delta":
+                    written += len(event.delta.thinking)
+                elif event.type == "message_delta":
+                    stop, written = event.delta.stop_reason or "", 0
+                    tokens |= event.usage.to_dict(exclude_none=True)
+    finally:
+        if tokens:
+            meter.usage = prices.of_message(model, tokens, written)
     if stop in _BAD_STOPS:
         raise Fault(*_BAD_STOPS[stop])
     return Reply(text, model)
-
-
-def _usage(model: str, tokens: dict[str, Any]) -> Usage:
-    cached = tokens.get("cache_read_input_tokens", 0)
-    stored = tokens.get("cache_creation_input_tokens", 0)
-    sent = tokens.get("input_tokens", 0) + cached + stored
-    received = tokens.get("output_tokens", 0)
-    return prices.priced(prices.ANTHROPIC, model, sent, received, cached, stored)

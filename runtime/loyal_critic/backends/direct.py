@@ -1,10 +1,20 @@
 """What the back ends that call an API directly have in common."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Generic, Protocol, TypeVar
+from urllib.request import getproxies_environment
 
-from loyal_critic.core.calls import Setting
+from msgspec.structs import replace
+
+from loyal_critic.backends.faults import Meter, persist
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting
+
+_PROXIES = ("http://", "https://", "socks5://", "socks5h://")
+_NO_EFFORT = re.compile(r"effort|support thinking", re.I)
 
 
 class _Closable(Protocol):
@@ -14,16 +24,32 @@ class _Closable(Protocol):
 Client = TypeVar("Client", bound=_Closable)
 
 
-class Direct(Generic[Client]):
+class Direct(ABC, Generic[Client]):
     """Holds one client, made when it is first needed."""
 
-    def __init__(self, connect: Callable[[], Client]) -> None:
-        self._connect = connect
+    def __init__(
+        self, connect: Callable[[], Client], who: str, advice: Mapping[Cause, str]
+    ) -> None:
+        self._connect, self._who, self._advice = connect, who, advice
         self._client: Client | None = None
         self._opening = asyncio.Lock()
 
     def prepare(self, settings: Sequence[Setting]) -> None:
         """There is nothing to start early."""
+
+    async def ask(self, call: Call) -> Reply:
+        try:
+            return await persist(
+                partial(self._attempt, call), call.timeout, self._who, self._advice
+            )
+        except CallFailed as failure:
+            if not (call.setting.effort and _NO_EFFORT.search(failure.detail)):
+                raise
+        # No API says beforehand which models take an effort, and the refusal is free.
+        return await self.ask(replace(call, setting=replace(call.setting, effort=None)))
+
+    @abstractmethod
+    async def _attempt(self, call: Call, meter: Meter) -> Reply: ...
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -32,6 +58,15 @@ class Direct(Generic[Client]):
 
     async def _open(self) -> Client:
         async with self._opening:
+            _check_proxies()
             # The SDK takes seconds to import, in which other seats can be at work.
             self._client = self._client or await asyncio.to_thread(self._connect)
             return self._client
+
+
+def _check_proxies() -> None:
+    """The SDKs would raise with the address, and any password in it."""
+    for name, url in getproxies_environment().items():
+        if name in ("all", "http", "https") and "://" in url and not url.startswith(_PROXIES):
+            said = f"{name.upper()}_PROXY must begin with one of: {', '.join(_PROXIES)}"
+            raise CallFailed("connection", said)

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from loyal_critic.backends.prices import FREE, total
 from loyal_critic.core.calls import CallFailed, Cause, Reply, Usage
 
-RETRIES = 2
-LONGEST_WAIT = 30.0  # seconds; past this, resuming later beats a silent wait
-_PASSING: tuple[Cause, ...] = ("rate_limit", "overloaded", "connection")
+RETRIES = 2  # of a broken connection
+PATIENCE = 120.0  # seconds of a busy service; past this, resuming later beats a silent wait
+LONGEST_PAUSE = 15.0  # of our own choosing
 
+_SPENT = re.compile(r"quota|usage limit|spend limit", re.I)  # a 429 that no wait will mend
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input) is too long|input exceeds the max", re.I
 )
@@ -29,13 +30,14 @@ _BY_STATUS: dict[int, Cause] = {
     429: "rate_limit",
 }
 _ADVICE: dict[Cause, str] = {
-    "missing": "Check the model's name.",
-    "rate_limit": "Wait for the limit to reset, then resume.",
-    "overloaded": "Resume in a few minutes.",
-    "connection": "Check the connection and that the server is up, then resume.",
-    "timeout": "Resume with a longer --timeout.",
-    "refusal": "Reword the matter, or name another model.",
-    "context": "Send less, or name a model with a longer context.",
+    "missing": "Check the model's name, or name another with --model or --judge.",
+    "rate_limit": "That is a rate limit: wait for it to reset, then resume.",
+    "overloaded": "The service is overloaded or down: resume in a few minutes.",
+    "connection": "Check the network, and any proxy or gateway, then resume.",
+    "timeout": "Resume, with a longer --timeout if it happens again.",
+    "refusal": "Reword the question, or name another model with --model or --judge.",
+    "context": "Give fewer or smaller exhibits, or name a model with a longer context.",
+    "invalid": "Resume, or name another model with --model or --judge.",
 }
 
 
@@ -83,6 +85,20 @@ def _retry_after(headers: Mapping[str, str]) -> float:
     return 0.0
 
 
+class Streak:
+    """Failures in a row, and whether another try is worth the wait."""
+
+    def __init__(self, deadline: float, retries: int = RETRIES) -> None:
+        self._last_try = min(deadline, time.monotonic() + PATIENCE)
+        self._retries = retries
+
+    def allows(self, fault: Fault, pause: float) -> bool:
+        self._retries -= fault.cause == "connection"
+        busy = fault.cause in ("rate_limit", "overloaded") and not _SPENT.search(str(fault))
+        passing = busy or (fault.cause == "connection" and self._retries >= 0)
+        return passing and time.monotonic() + pause < self._last_try
+
+
 class Meter:
     """What one attempt has used so far. It outlasts the attempt, which may be cut off."""
 
@@ -101,14 +117,16 @@ async def persist(
     deadline = time.monotonic() + timeout
 
     async def tries() -> Reply:
+        streak = None
         while True:
             meters.append(Meter())
             try:
                 return await attempt(meters[-1])
             except Fault as fault:
-                pause = fault.wait or random.uniform(0.3, 0.5) * 2 ** (len(meters) - 1)
-                in_time = pause <= min(LONGEST_WAIT, deadline - time.monotonic())
-                if fault.cause not in _PASSING or len(meters) > retries or not in_time:
+                streak = streak or Streak(deadline, retries)
+                backoff = min(0.5 * 2 ** (len(meters) - 1), LONGEST_PAUSE)
+                pause = max(fault.wait, backoff * random.uniform(0.6, 1))
+                if not streak.allows(fault, pause):
                     raise
             await asyncio.sleep(pause)
 

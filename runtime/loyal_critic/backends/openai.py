@@ -3,14 +3,13 @@
 import json
 import os
 import re
-from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from loyal_critic.backends import prices
 from loyal_critic.backends.direct import Direct
-from loyal_critic.backends.faults import Fault, Meter, http_fault, persist
+from loyal_critic.backends.faults import Fault, Meter, http_fault
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\W_\u0e00-\u0eff\u3040-
 
 class OpenAIBackend(Direct["AsyncOpenAI"]):
     def __init__(self) -> None:
-        super().__init__(_connect)
+        super().__init__(_connect, _WHO, _ADVICE)
 
     async def check(self, project: str = "") -> None:
         try:
@@ -48,9 +47,6 @@ class OpenAIBackend(Direct["AsyncOpenAI"]):
         except Fault as fault:
             if fault.cause in ("auth", "connection"):
                 raise fault.failure(_WHO, _ADVICE) from None
-
-    async def ask(self, call: Call) -> Reply:
-        return await persist(partial(self._attempt, call), call.timeout, _WHO, _ADVICE)
 
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         client = await self._open()
@@ -124,6 +120,8 @@ async def _only_model(client: "AsyncOpenAI") -> str:
 
 
 async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -> Reply:
+    import openai
+
     url, system, schema = str(client.base_url), call.setting.system, call.setting.schema
     if client.base_url.host != "api.openai.com":
         # Other servers turn the schema into a grammar, and never show it to the model.
@@ -138,20 +136,28 @@ async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -
             "type": "json_schema",
             "json_schema": {"name": "answer", "schema": schema, "strict": True},
         },
+        reasoning_effort=call.setting.effort or openai.omit,
         stream=True,
         stream_options={"include_usage": True},
     )
     text, refusal, stop = "", "", ""
-    async with stream:
-        async for chunk in stream:
-            model = chunk.model or model
-            if chunk.usage:
-                meter.usage = _usage(url, model, chunk.usage)
-            for choice in chunk.choices or []:
-                stop = choice.finish_reason or stop
-                if choice.delta:
-                    text += choice.delta.content or ""
-                    refusal += choice.delta.refusal or ""
+    try:
+        async with stream:
+            async for chunk in stream:
+                model = chunk.model or model
+                if chunk.usage:
+                    meter.usage = _usage(url, model, chunk.usage)
+                for choice in chunk.choices or []:
+                    stop = choice.finish_reason or stop
+                    if choice.delta:
+                        text += choice.delta.content or ""
+                        refusal += choice.delta.refusal or ""
+    finally:
+        if not (stop or meter.usage.input_tokens):  # the count comes only at the end
+            sizes = len(system) + len(call.prompt), len(text)
+            meter.usage = prices.priced(
+                url, model, *(round(n / prices.CHARS_A_TOKEN) for n in sizes)
+            )
     if refusal:
         raise Fault("refusal", f"the model refused: {refusal}")
     if stop in _BAD_STOPS:

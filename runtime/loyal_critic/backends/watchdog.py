@@ -12,9 +12,6 @@ GRACE = 1.0  # seconds in which the client may finish a write to its own config
 
 
 def end(pid: int) -> None:
-    if sys.platform == "win32":
-        os.kill(pid, signal.SIGTERM)
-        return
     os.killpg(pid, signal.SIGTERM)
     deadline = time.monotonic() + GRACE
     while time.monotonic() < deadline:

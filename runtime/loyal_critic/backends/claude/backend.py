@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from loyal_critic.backends.claude import route
 from loyal_critic.backends.claude.client import CHECK_TIMEOUT
-from loyal_critic.backends.claude.faults import advise
+from loyal_critic.backends.claude.faults import SIGN_IN
 from loyal_critic.backends.claude.process import launch
 from loyal_critic.backends.claude.seat import ClientProcess, load_sdk
 from loyal_critic.backends.reaper import room
@@ -41,7 +41,7 @@ class ClaudeBackend:
         if status and complaint:
             raise CallFailed("other", f"Claude Code could not run: {complaint}")
         if status:
-            raise CallFailed("auth", advise("auth", _signed_out(found)))
+            raise CallFailed("auth", f"{_signed_out(found)}. {SIGN_IN}")
         self._signed_in = True
 
     def prepare(self, settings: Sequence[Setting]) -> None:

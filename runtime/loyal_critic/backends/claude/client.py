@@ -22,7 +22,6 @@ NOT_INHERITED = (
     "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS",
     "CLAUDE_CODE_MESSAGING_",
     "CLAUDE_CODE_PLUGIN_",
-    "CLAUDE_CODE_RETRY_WATCHDOG",
     "CLAUDE_CODE_SESSION_",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_CODE_TEAM",
@@ -32,8 +31,11 @@ NOT_INHERITED = (
 FIXED = {
     "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "2",
-    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # or any rejection is tried again on an older model
+    # A rejected model is not swapped for an older one. The step after a safety flag stays on.
+    "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1",
+    # It tries on, with the seat's work kept, until `Session` has had enough.
+    "CLAUDE_CODE_RETRY_WATCHDOG": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "15",
     "DISABLE_COMPACT": "1",  # a seat must quote what it read, not a summary of it
     "MAX_STRUCTURED_OUTPUT_RETRIES": "2",
 }
@@ -83,6 +85,7 @@ def seat_flags(setting: Setting) -> list[str]:
         "--input-format=stream-json",
         "--output-format=stream-json",
         "--verbose",
+        "--include-partial-messages",  # for the tokens of a reply that never ends
         "--permission-mode=dontAsk",
         "--strict-mcp-config",
         "--disable-slash-commands",

@@ -3,11 +3,13 @@
 import asyncio
 import functools
 import importlib
+import time
 from typing import TYPE_CHECKING
 
-from loyal_critic.backends.claude.faults import advise
+from loyal_critic.backends.claude import faults
 from loyal_critic.backends.claude.process import Child, launch
 from loyal_critic.backends.claude.route import Route
+from loyal_critic.backends.faults import Fault
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, Usage
 
 if TYPE_CHECKING:
@@ -42,12 +44,13 @@ class ClientProcess:
         return not (exited or self._outcome.done())
 
     async def ask(self, call: Call) -> Reply:
-        deadline = asyncio.get_running_loop().time() + call.timeout
+        deadline = time.monotonic() + call.timeout
         self._question.set_result((call.prompt, deadline))
         try:
             await asyncio.wait([self._outcome], timeout=call.timeout)
-            late = advise("timeout", f"No answer came within {call.timeout:g} s")
-            self._settle(CallFailed("timeout", late, self._spent()))
+            late = Fault("timeout", f"no answer within {call.timeout:g} s")
+            if not self._outcome.done():
+                self._settle(faults.failure(late, self._spent()))
         finally:
             self.end()
         if isinstance(outcome := self._outcome.result(), CallFailed):
@@ -55,7 +58,8 @@ class ClientProcess:
         return outcome
 
     def end(self) -> None:
-        self._settle(CallFailed("other", "The call was stopped.", self._spent()))
+        if not self._outcome.done():
+            self._settle(CallFailed("other", "The call was stopped.", self._spent()))
 
     def _settle(self, outcome: Reply | CallFailed) -> None:
         """The first outcome stands, and ends the seat."""
@@ -77,7 +81,7 @@ class ClientProcess:
             self._settle(CallFailed("other", f"Claude Code could not run: {error}", self._spent()))
 
     async def _serve(self, child: Child) -> None:
-        session = (await asyncio.to_thread(load_sdk))(child, self.setting.shelf)
+        session = (await asyncio.to_thread(load_sdk))(child, self.setting)
         try:
             await session.sdk.connect()
             child.forget_matter()

@@ -1,8 +1,9 @@
 """One conversation with a running client, through the SDK. Slow to import."""
 
-import asyncio
 import json
 import logging
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ from claude_agent_sdk import (
     HookMatcher,
     ProcessError,
     ResultMessage,
+    StreamEvent,
     SystemMessage,
     Transport,
 )
@@ -25,9 +27,11 @@ from loyal_critic.backends.claude import faults
 from loyal_critic.backends.claude.client import MAX_TURNS
 from loyal_critic.backends.claude.process import Child
 from loyal_critic.backends.claude.tally import Tally
-from loyal_critic.core.calls import CallFailed, Reply
+from loyal_critic.backends.faults import Fault, Streak
+from loyal_critic.core.calls import Reply, Setting
 
 TURNS_TO_ANSWER = 4  # kept back, so that a seat that has read at length is not cut off unheard
+TIME_TO_ANSWER = 0.4  # the share of a call's timeout that is kept back likewise
 
 # What the SDK logs it also raises, and the user should hear of it once.
 logging.getLogger("claude_agent_sdk").addHandler(logging.NullHandler())
@@ -66,22 +70,36 @@ class Pipes(Transport):
 
 
 class Session:
-    def __init__(self, child: Child, shelf: str) -> None:
-        self.tally = Tally(child.cwd, shelf)
+    def __init__(self, child: Child, setting: Setting) -> None:
+        self.tally = Tally(child.cwd, setting.shelf)
+        self._defaults = setting.defaults
+        self._last_look_up = math.inf
+        self._streak: Streak | None = None
+        self._rejections = 0
         # A sign-in or a key helper may yield a fresh token after a 401. A fixed key never does.
         self._fixed_key = any(map(child.env.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
         ration = HookMatcher("Read|Grep|Glob|WebSearch", [self._ration_tools])
-        options = ClaudeAgentOptions(verbatim_prompts=True, hooks={"PreToolUse": [ration]})
+        complete = HookMatcher("StructuredOutput", [self._complete_answer])
+        options = ClaudeAgentOptions(
+            verbatim_prompts=True, hooks={"PreToolUse": [ration, complete]}
+        )
         self.sdk = ClaudeSDKClient(options, Pipes(child))
 
     async def ask(self, prompt: str, deadline: float) -> Reply:
+        self._last_look_up = deadline - TIME_TO_ANSWER * (deadline - time.monotonic())
         await self.sdk.query(prompt)
         async for message in self.sdk.receive_messages():
             self.tally.add(message)
-            if isinstance(message, ResultMessage):
-                return self._conclude(message)
-            if isinstance(message, SystemMessage) and message.subtype == "api_retry":
-                self._allow_retry(message.data, deadline)
+            match message:
+                case ResultMessage():
+                    return self._conclude(message)
+                case StreamEvent(event={"type": "message_stop"}):
+                    self._streak, self._rejections = None, 0
+                case SystemMessage(subtype="api_retry"):
+                    self._allow_retry(message.data, deadline)
+                case SystemMessage(subtype="model_fallback"):  # unlike "model_refusal_fallback"
+                    gone = f"{message.data.get('original_model')} is not available"
+                    raise faults.failure(Fault("missing", gone), self.tally.usage_if_rejected)
         raise ProcessError("it gave no result")
 
     def _conclude(self, result: ResultMessage) -> Reply:
@@ -90,23 +108,30 @@ class Session:
         if result.subtype == "error_max_structured_output_retries":
             return self.tally.reply(self.tally.last_attempt)
         if result.is_error:
-            raise CallFailed(*faults.explain(result, self.tally.error), self.tally.usage)
+            raise faults.failure(faults.of_result(result, self.tally.error), self.tally.usage)
         return self.tally.reply(result.result or "")
 
     def _allow_retry(self, retry: dict[str, Any], deadline: float) -> None:
-        status, wait = retry.get("error_status"), retry["retry_delay_ms"] / 1000
-        cause = faults.cause_of(status, retry.get("error"))
-        said = f"The API answered {status}" if status else "The API could not be reached"
-        if cause == "auth" and (self._fixed_key or retry["attempt"] > 1):
-            raise CallFailed(cause, faults.advise(cause, said), self.tally.usage_if_rejected)
-        if status and asyncio.get_running_loop().time() + wait >= deadline:
-            said += f", and the next try, in {wait:.0f} s, would be past the call's timeout"
-            raise CallFailed(cause, faults.advise(cause, said), self.tally.usage_if_rejected)
+        fault, pause = faults.of_retry(retry), retry["retry_delay_ms"] / 1000
+        self._streak = self._streak or Streak(deadline)
+        self._rejections += fault.cause == "auth"
+        may_refresh = fault.cause == "auth" and self._rejections == 1 and not self._fixed_key
+        if not (may_refresh or self._streak.allows(fault, pause)):
+            fault.wait = pause if pause > 60 else 0  # a shorter one may be the client's own
+            raise faults.failure(fault, self.tally.usage_if_rejected)
+
+    async def _complete_answer(
+        self, use: HookInput, use_id: str | None, context: HookContext
+    ) -> HookJSONOutput:
+        """The client would pay for another request to have an empty field spelled out."""
+        answer = _with_defaults(use.get("tool_input"), self._defaults)
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": answer}}
 
     async def _ration_tools(
         self, use: HookInput, use_id: str | None, context: HookContext
     ) -> HookJSONOutput:
-        if self.tally.turns <= MAX_TURNS - TURNS_TO_ANSWER:
+        in_time = time.monotonic() < self._last_look_up
+        if in_time and self.tally.turns <= MAX_TURNS - TURNS_TO_ANSWER:
             return {}
         return {
             "hookSpecificOutput": {
@@ -115,3 +140,13 @@ class Session:
                 "permissionDecisionReason": "No look-ups are left. Answer from what you have.",
             }
         }
+
+
+def _with_defaults(value: Any, defaults: dict[str, Any], path: str = "") -> Any:
+    if isinstance(value, list):
+        return [_with_defaults(item, defaults, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    below = {at.removeprefix(path): empty for at, empty in defaults.items() if at.startswith(path)}
+    omitted = {name: empty for name, empty in below.items() if "." not in name}
+    return omitted | {k: _with_defaults(v, defaults, f"{path}{k}.") for k, v in value.items()}

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,22 @@ from claude_agent_sdk import (
     AssistantMessage,
     Message,
     ResultMessage,
+    StreamEvent,
     SystemMessage,
     ToolUseBlock,
     UserMessage,
 )
 from msgspec.structs import replace
 
+from loyal_critic.backends import prices
 from loyal_critic.core.calls import Reply, Usage
+
+
+@dataclass
+class _Turn:
+    model: str
+    tokens: dict[str, Any]
+    uncounted: int = 0  # characters written since the tokens were last counted
 
 
 class Tally:
@@ -25,7 +35,8 @@ class Tally:
         self.last_attempt = ""  # at a structured answer
         self._cwd = cwd
         self._shelf = Path(shelf).resolve() if shelf else None
-        self._turns: dict[str | None, dict[str, Any]] = {}  # each one's tokens, by its id
+        self._turns: dict[str | None, _Turn] = {}  # by message id
+        self._streaming = _Turn("", {})
         self._bill: Usage | None = None
         self._unseen: list[dict[str, Any]] = []  # tool results that the model has yet to get
         self._urls: list[str] = []
@@ -38,16 +49,11 @@ class Tally:
 
     @property
     def usage(self) -> Usage:
-        """The client prices a call only as it ends. Until then, just the tokens are known."""
+        """The client prices a call only as it ends. Until then, its tokens are at list price."""
         if self._bill is not None:
             return self._bill
-
-        def total(key: str) -> int:
-            return sum(turn.get(key) or 0 for turn in self._turns.values())
-
-        cached = total("cache_read_input_tokens")
-        fresh = total("input_tokens") + total("cache_creation_input_tokens")
-        return Usage(fresh + cached, total("output_tokens"), cached)
+        begun = [prices.of_message(t.model, t.tokens, t.uncounted) for t in self._turns.values()]
+        return prices.total(begun) if begun else Usage()
 
     @property
     def usage_if_rejected(self) -> Usage:
@@ -61,6 +67,8 @@ class Tally:
         match message:
             case SystemMessage(subtype="init", data={"model": str(model)}):
                 self.model = model
+            case StreamEvent():
+                self._add_event(message.event)
             case AssistantMessage(error=str(error)):
                 self.error = error
             case AssistantMessage() if message.model != "<synthetic>":
@@ -70,12 +78,26 @@ class Tally:
             case ResultMessage():
                 self._bill = _bill(message)
 
-    def _add_turn(self, message: AssistantMessage) -> None:
-        if message.message_id not in self._turns:  # a turn comes as one message for each block
+    def _add_event(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "message_start", "message": dict(begun)}:
+                self._streaming = self._turn(begun["id"], begun["model"], begun.get("usage"))
+            case {"type": "content_block_delta", "delta": dict(delta)}:
+                words = (delta.get(kind, "") for kind in ("text", "thinking", "partial_json"))
+                self._streaming.uncounted += sum(map(len, words))
+            case {"type": "message_delta", "usage": dict(counts)}:
+                self._streaming.tokens |= {kind: n for kind, n in counts.items() if n}
+                self._streaming.uncounted = 0
+
+    def _turn(self, id: str | None, model: str, tokens: dict[str, Any] | None) -> _Turn:
+        if id not in self._turns:  # a turn comes as many messages
             for result in self._unseen:
                 self._add_result(result)
             self._unseen.clear()
-        self._turns[message.message_id] = message.usage or {}
+        return self._turns.setdefault(id, _Turn(model, dict(tokens or {})))
+
+    def _add_turn(self, message: AssistantMessage) -> None:
+        self._turn(message.message_id, message.model, message.usage)
         self.model = message.model
         for block in message.content:
             if isinstance(block, ToolUseBlock) and block.name == "StructuredOutput":

@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import shutil
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -58,7 +57,7 @@ class CodexBackend:
         self._home = None
 
     async def _in_turn(self, call: Call) -> Reply:
-        async with room():  # Codex retries by itself, and keeps the work that a turn has done
+        async with room():  # Codex mends a broken connection by itself
             attempt = partial(self._attempt, call)
             return await persist(attempt, call.timeout, "Codex", _ADVICE, retries=0)
 
@@ -139,8 +138,6 @@ async def _signed_in_by_key(home: Home) -> bool:
 
 async def _find_tools(home: Home) -> list[str]:
     """Codex's own programs, which its sandbox must be able to read. Also proves that it works."""
-    if sys.platform == "win32":
-        raise CallFailed("other", "Codex cannot be confined to a folder on Windows. Use WSL.")
     _, said = await _output(home, "sandbox", "--", "/bin/sh", "-c", _FIND_TOOLS)
     tools = [line for line in said.splitlines() if line.startswith("/") and Path(line).is_file()]
     if not tools:

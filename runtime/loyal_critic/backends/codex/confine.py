@@ -42,7 +42,7 @@ def readable(setting: Setting) -> list[Path]:
 def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> list[str]:
     """Codex starts in `scratch`, so that nothing in the project is found as its configuration."""
     setting = call.setting
-    (scratch / "system.md").write_text(_instructions(setting), "utf-8", newline="")
+    (scratch / "system.md").write_text(_instructions(call), "utf-8", newline="")
     (scratch / "schema.json").write_text(json.dumps(setting.schema), "utf-8")
     (scratch / "empty").mkdir()
     config = {
@@ -55,6 +55,7 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
         # Also with no shell: apply_patch could otherwise test what any file holds.
         "permissions.seat.filesystem": _filesystem(setting, home, tools),
         **({"model": setting.model} if setting.model else {}),
+        **({"model_reasoning_effort": setting.effort} if setting.effort else {}),
     }
     return [
         *("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
@@ -66,7 +67,8 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
     ]
 
 
-def _instructions(setting: Setting) -> str:
+def _instructions(call: Call) -> str:
+    setting = call.setting
     notes = ["Nobody can answer questions. Personal instructions in AGENTS.md do not apply here."]
     if setting.source == "project":
         notes.append(
@@ -78,6 +80,8 @@ def _instructions(setting: Setting) -> str:
             f"To read a part in {Path(setting.shelf).resolve()}, `cat` it alone in its command,"
             " with room for 15,000 tokens of output: a part read any other way counts as unread."
         )
+    if readable(setting) or setting.source == "web":
+        notes.append(f"Keep look-ups few: an answer that takes over {call.timeout:g} s is lost.")
     return "\n\n".join((setting.system, *notes))
 
 

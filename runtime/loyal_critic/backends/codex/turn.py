@@ -6,7 +6,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from loyal_critic.backends.faults import LONGEST_WAIT, RETRIES, Fault, cause_of
+from loyal_critic.backends.faults import PATIENCE, RETRIES, Fault, cause_of
 from loyal_critic.core.calls import Cause
 
 # The events name neither the model nor the wait before a retry. The log has both.
@@ -79,7 +79,7 @@ class Turn:
     def on_log(self, line: str) -> None:
         if named := _MODEL.search(line):
             self.model = named[1]
-        elif (retry := _RETRY.search(line)) and float(retry[1]) > LONGEST_WAIT:
+        elif (retry := _RETRY.search(line)) and float(retry[1]) > PATIENCE:
             status = _STATUS.search(line)
             said = f"the provider turned the call away{f' (HTTP {status[1]})' if status else ''}"
             cause = cause_of(int(status[1]), "") if status else "rate_limit"

@@ -1,0 +1,59 @@
+"""How long a failing service is waited for. The clock is the test's own."""
+
+import asyncio
+import random
+from types import SimpleNamespace
+
+import pytest
+
+from loyal_critic.backends import faults
+from loyal_critic.backends.faults import Streak, http_fault, persist
+from loyal_critic.core.calls import CallFailed, Reply
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+
+    async def sleep(seconds):
+        clock.now += seconds
+
+    monkeypatch.setattr(faults, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(faults, "asyncio", SimpleNamespace(sleep=sleep, timeout=asyncio.timeout))
+    monkeypatch.setattr(faults, "random", random.Random(0))
+    return clock
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "retry_after", "lasts", "outcome", "by"),
+    [
+        (529, "Overloaded", "", 70, "answered", 85),
+        (429, "Slow down", "1", 70, "answered", 85),
+        (429, "Slow down", "60", 60, "answered", 60),
+        (529, "Overloaded", "", 9999, "overloaded", 120),
+        (429, "Slow down", "3600", 9999, "rate_limit", 0),
+        (429, "You exceeded your current quota", "", 9999, "rate_limit", 0),
+        (408, "Request timeout", "", 9999, "connection", 2),
+        (401, "Bad key", "", 9999, "auth", 0),
+    ],
+)
+def test_only_a_busy_service_is_waited_for(clock, status, said, retry_after, lasts, outcome, by):
+    async def attempt(meter):
+        if clock.now < lasts:
+            raise http_fault(status, said, {"retry-after": retry_after})
+        return Reply("answered", "m")
+
+    try:
+        got = asyncio.run(persist(attempt, 300, "It", {})).text
+    except CallFailed as failure:
+        got = failure.cause
+    assert got == outcome
+    assert clock.now <= by
+
+
+def test_claude_codes_own_pauses_are_allowed_for_over_a_minute(clock):
+    streak = Streak(deadline=300)
+    for pause in (0.5, 1, 2, 4, 8, 16, 32):
+        assert streak.allows(http_fault(529, "", {}), 1.25 * pause)
+        clock.now += 1.25 * pause
+    assert not streak.allows(http_fault(529, "", {}), 60)
