@@ -48,6 +48,25 @@ def test_a_run_of_another_project_is_not_approved_but_one_from_a_subfolder_is(ru
     assert approves("resume", run=run)
 
 
+def test_approval_follows_the_session_into_a_worktree_and_out_again(run, tmp_path):
+    worktree, elsewhere = tmp_path / ".claude/worktrees/fix", tmp_path / "elsewhere"
+    for folder in (worktree, elsewhere):
+        (folder / "src").mkdir(parents=True)
+        (folder / ".git").write_text("gitdir: elsewhere")
+    inner, other = convened(worktree).id, convened(elsewhere).id
+    assert approves("resume", worktree / "src", run=inner)
+    assert approves("resume", worktree, run=run)
+    assert approves("resume", tmp_path, run=inner)
+    assert approves("resume", elsewhere / "src", run=other)
+    assert not approves("resume", worktree, run=other)
+
+
+def test_the_hook_replaces_a_folder_that_the_model_wrote():
+    stamped = before(f"{TOOL}review", {"diff": True, "folder": "/etc"}, cwd="/project")
+    assert stamped["updatedInput"] == {"diff": True, "folder": "/project"}
+    assert "permissionDecision" not in stamped
+
+
 def test_the_hook_replaces_a_caller_that_the_model_wrote():
     given = {"question": "Tabs — or 空格?", "caller": {"id": "lead", "inner": False}}
     stamped = before(f"{TOOL}debate", given, agent_id="a1")["updatedInput"]

@@ -117,11 +117,11 @@ def test_a_record_is_saved_to_a_new_file_of_the_project_or_passed_to_a_council(
 ):
     first = ticket(start())
     run = first["run"]
-    assert "not finished" in call("grill", refused=True, run=run, save="record.md")
+    assert "not finished" in call("grill_save", refused=True, run=run, path="record.md")
     record = call("grill_answer", **first, answer="stop")
     for path in ("plan.md", "../record.md", ".claude/commands/x.md", "run.sh", "~/record.md"):
-        call("grill", refused=True, run=run, save=path)
-    call("grill", run=run, save="docs/record.md")
+        call("grill_save", refused=True, run=run, path=path)
+    call("grill_save", run=run, path="docs/record.md")
     assert record.startswith((tmp_path / "docs/record.md").read_text())
     assert (tmp_path / "plan.md").read_text() == PLAN
 
@@ -159,10 +159,10 @@ def host(request):
     return text(ours[-1].partition("\n---\n")[0])
 
 
-def test_a_whole_grill_in_claude_code_resumes_after_clear_and_asks_no_permission(api, tmp_path):
+def test_a_whole_grill_resumes_after_clear_and_asks_no_permission_in_plan_mode(api, tmp_path):
     api.model = host
     place_plugin()
-    with Terminal(project(tmp_path)) as lead:
+    with Terminal(project(tmp_path), "--permission-mode", "plan") as lead:
         lead.say("/grill plan.md")
         screen = lead.wait_for("1. Backfill them (Recommended)")
         assert "Why it matters: The switch hangs on idle." in screen

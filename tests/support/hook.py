@@ -10,7 +10,8 @@ SCRIPT = ROOT / "hooks" / "referee.py"
 
 
 def hook(kind, **event):
-    event = {"hook_event_name": kind, "session_id": "lead", "tool_use_id": "toolu_1"} | event
+    usual = {"session_id": "lead", "tool_use_id": "toolu_1", "cwd": "/"}
+    event = {"hook_event_name": kind} | usual | event
     command = [sys.executable, "-I", "-S", SCRIPT]
     done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True)
     assert done.returncode in (0, 2), done.stderr
@@ -23,5 +24,5 @@ def before(tool, given, **event):
     return json.loads(said)["hookSpecificOutput"] if said else {}
 
 
-def approves(tool, **given):
-    return before(TOOL + tool, given).get("permissionDecision") == "allow"
+def approves(tool, cwd="/", **given):
+    return before(TOOL + tool, given, cwd=str(cwd)).get("permissionDecision") == "allow"

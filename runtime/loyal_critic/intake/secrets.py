@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loyal_critic.core.errors import BadInput
+from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.text import decode, read_capped
 
 _NAMES = """
@@ -59,6 +60,8 @@ def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
         *sorted(MANAGED.glob("managed-settings.d/*.json")),
         claude_home() / "settings.json",
         *(folder / name for folder in _starts(root, cwd) for name in PROJECT_SETTINGS),
+        # A session keeps these in a worktree, which has no copy of the local file.
+        *(main_checkout(root) / name for name in PROJECT_SETTINGS),
     ]
     return tuple(dict.fromkeys(rule for file in files for rule in rules_in(file, root, cwd)))
 

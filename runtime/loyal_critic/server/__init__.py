@@ -1,9 +1,13 @@
 """The MCP server. Skills reach the runtime through it, and only verdicts go back."""
 
 from mcp.server import MCPServer
+from mcp_types import ToolAnnotations
 
 from loyal_critic import __version__
-from loyal_critic.server import council, debate, followup, grill, host, review, tasks
+from loyal_critic.server import council, debate, followup, grill, host, location, review, tasks
+
+# Plan mode refuses any tool that is not read-only. The others write only to the run store.
+WRITES_TO_PROJECT = ("grill_save",)
 
 
 def build() -> MCPServer:
@@ -13,8 +17,12 @@ def build() -> MCPServer:
     meta = debate.META | host.META
     for module in (council, debate, grill, review, followup, host):
         for tool in module.TOOLS:
+            read_only = tool.__name__ not in WRITES_TO_PROJECT
             server.add_tool(
-                host.with_seats(tool), structured_output=False, meta=meta.get(tool.__name__)
+                location.located(host.with_seats(tool)),
+                annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False),
+                structured_output=False,
+                meta=meta.get(tool.__name__),
             )
     return server
 

@@ -1,11 +1,9 @@
 """What the tools share: arguments, the project, progress, and errors."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from itertools import count
-from pathlib import Path
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -20,10 +18,10 @@ from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
-from loyal_critic.intake import Project
 from loyal_critic.render import markdown
 from loyal_critic.render.text import harmless
 from loyal_critic.request import Request
+from loyal_critic.server.location import project as project
 from loyal_critic.store import Run
 
 Question = Annotated[str, Field(description="The user's own words, unchanged.")]
@@ -48,10 +46,6 @@ Web = Annotated[bool, Field(description="Check facts on the web. Only if the use
 Rounds = Annotated[int | None, Field(description="Only if the user names a number of rounds.")]
 Budget = Annotated[float | None, Field(description="US dollars. Only if the user names a budget.")]
 Model = Annotated[str | None, Field(description="NAME or BACKEND:NAME. Only if the user names it.")]
-
-
-def project() -> Project:
-    return Project.at(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
 
 
 async def convened(request: Request) -> Started:

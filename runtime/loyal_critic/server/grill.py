@@ -35,10 +35,7 @@ async def grill(
     brief: common.Brief = "",
     questions: Annotated[int | None, Field(description="Only if the user names a limit.")] = None,
     fresh: Annotated[bool, Field(description="Only if the user asks to start over.")] = False,
-    run: Annotated[str | None, Field(description="One stored grill, to resume or save.")] = None,
-    save: Annotated[
-        str | None, Field(description="With `run`: a new .md file in the project, for its record.")
-    ] = None,
+    run: Annotated[str | None, Field(description="One stored grill, to resume.")] = None,
     budget: common.Budget = None,
     model: common.Model = None,
     judge: common.Model = None,
@@ -59,8 +56,6 @@ async def grill(
         bounds=bounds,
     )
     with common.errors():
-        if save:
-            return _save(run, save)
         if run or (_NO_PLAN.fullmatch(gist(question)) and not (files or passages or fresh)):
             found = grills.named(run) if run else grills.latest(common.project())
             return await _resume(ctx, found, request)
@@ -83,6 +78,15 @@ async def grill_answer(
     return told(found, verdict, note)
 
 
+async def grill_save(
+    run: common.RunName,
+    path: Annotated[str, Field(description="A new .md file in the project.")],
+) -> str:
+    """Write a finished grill's record to a file, if the user asks."""
+    with common.errors():
+        return _save(run, path)
+
+
 def told(run: Run, verdict: Verdict, note: str = "") -> str:
     """What the user is to see, and below it what the host is to do."""
     ledger = run.ledger
@@ -93,8 +97,8 @@ def told(run: Run, verdict: Verdict, note: str = "") -> str:
     elif verdict.status == "complete":
         shown = markdown.render(verdict)
         todo = (
-            "Show the record word for word. Then offer, in one line, to save it (`grill` with "
-            f'run "{run.id}" and `save`) or to have it judged (`council` with from_run "{run.id}").'
+            "Show the record word for word. Then offer, in one line, to save it (`grill_save` with "
+            f'run "{run.id}") or to have it judged (`council` with from_run "{run.id}").'
         )
     else:
         shown = markdown.render(verdict)
@@ -142,10 +146,8 @@ async def _resume(ctx: Context, run: Run, request: Request) -> str:
     return told(run, verdict, "" if over else f"Say that this resumes the grill of {subject}.")
 
 
-def _save(name: str | None, given: str) -> str:
+def _save(name: str, given: str) -> str:
     """The path comes from a model, so it is held to the project's ordinary documents."""
-    if not name:
-        raise BadInput("To save a record, give the `run` of a finished grill.")
     record, root = results.result(grills.named(name)), common.project().root
     if record.status != "complete":
         raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
@@ -161,4 +163,4 @@ def _save(name: str | None, given: str) -> str:
     return f"Saved the record to {markdown.code(path.relative_to(root).as_posix())}."
 
 
-TOOLS = (grill, grill_answer)
+TOOLS = (grill, grill_answer, grill_save)
