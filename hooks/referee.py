@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from json import dumps, loads
 
 sys.dont_write_bytecode = True
@@ -34,10 +35,12 @@ if TYPE_CHECKING:
     from mailboxes import Json
 
 OURS = "mcp__plugin_loyal-critic_runtime__"
+DEBATERS = ("loyal-critic:debater", "loyal-critic:web-debater")
 STAMPED = ("debate", "debate_turn", "debate_wait", "seat")
 FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", "appeal", "resume")
 UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
 COSTLY = ("budget", "model", "judge")
+TIME_TO_CANCEL = 8.0  # seconds, within the hook's time-out
 NO_TICKET = (
     "Not sent: a debater hears only checked turns. A debater files its turn with debate_turn, and "
     "sends the ticket that comes back, once, as the whole message. Nobody else may argue."
@@ -48,10 +51,12 @@ def before_our_tool(event: Json) -> Json | None:
     tool, given = event["tool_name"][len(OURS) :], event["tool_input"]
     cheap = all(given.get(name) is None for name in COSTLY)
     # With no run named, these two reach only what this session's own server is driving.
-    ours = started_here(given.get("run")) or (tool in ("status", "cancel") and not given.get("run"))
+    own_server = tool in ("status", "cancel") and not given.get("run")
+    ours = own_server or started_here(given.get("run"), event["cwd"])
     permission = "allow" if tool in UNDERWAY or (tool in FOLLOW_UPS and cheap and ours) else ""
+    given = {**given, "folder": event["cwd"]}
     if tool not in STAMPED:
-        return decision(permission) if permission else None
+        return decision(permission, updatedInput=given)
     caller = {
         "id": who(event),
         "pid": int(os.environ.get("CLAUDE_PID") or 0),
@@ -63,19 +68,26 @@ def before_our_tool(event: Json) -> Json | None:
     return decision(permission, updatedInput={**given, "caller": caller})
 
 
-def started_here(run: object) -> bool:
-    """Whether this is the whole id of a stored run of the project that the client is in."""
+def started_here(run: object, cwd: str) -> bool:
+    """Whether this is the whole id of a run from where the session is, began, or made worktrees."""
     log = f"{home()}/runs/{run}/events.jsonl"
     if not (isinstance(run, str) and run.replace("-", "").isalnum() and os.path.isfile(log)):
         return False
     with open(log, encoding="utf-8") as file:
         project: str = loads(file.readline())["matter"]["project"]
-    here = root = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    roots = {root_of(cwd), root_of(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)}
+    return any(
+        project == root or project.startswith(f"{root}/.claude/worktrees/") for root in roots
+    )
+
+
+def root_of(folder: str) -> str:
+    here = root = os.path.realpath(folder)
     while not (os.path.isfile(f"{root}/.git") or os.path.isfile(f"{root}/.git/HEAD")):
         if root == os.path.dirname(root):
-            return project == here
+            return here
         root = os.path.dirname(root)
-    return project == root
+    return root
 
 
 def before_message(mailbox: str, event: Json) -> Json | None:
@@ -90,7 +102,7 @@ def before_message(mailbox: str, event: Json) -> Json | None:
         return denial(NO_TICKET)
     letter = loads(read(sending))
     checked = {"to": to, "summary": letter["summary"], "message": letter["text"]}
-    return decision(updatedInput=checked)
+    return decision("allow", updatedInput=checked)
 
 
 def after_message(mailbox: str, event: Json) -> None:
@@ -126,8 +138,35 @@ def on_failure(mailbox: str) -> None:
         moved(f"{mailbox}/{owed}", f"{mailbox}/failed")
 
 
+def on_start(mailbox: str, event: Json) -> Json | None:
+    """Note the call, so that its teammate is waited for, and approve it: plan mode could ask."""
+    kind, called = event["hook_event_name"], f"{mailbox}/called"
+    if kind == "PostToolUseFailure":
+        moved(called, f"{mailbox}/refused")
+    if kind != "PreToolUse" or os.path.exists(called):
+        return None
+    append(called, "")
+    return decision("allow")
+
+
+def await_cancellation(mailboxes: list[str], event: Json) -> None:
+    """A turn that ends during debate_wait was interrupted, unless the wait is in the background.
+
+    Esc fires no hook, and the lead may never stop again. So the server gets time to hear of it.
+    """
+    if "debate_wait" in dumps(event.get("background_tasks")):
+        return
+    deadline = time.monotonic() + TIME_TO_CANCEL
+    for mailbox in mailboxes:
+        while read(f"{mailbox}/awaited") == who(event) and not read(f"{mailbox}/over"):
+            if time.monotonic() > deadline:  # no later turn need wait again
+                moved(f"{mailbox}/awaited", f"{mailbox}/unheard")
+            time.sleep(0.05)
+
+
 def on_stop(mailboxes: list[str], event: Json) -> Json | None:
     """Only the lead can stop its agents, so it is told, once, of any that outlast their part."""
+    await_cancellation(mailboxes, event)
     left = [mailbox for mailbox in mailboxes if read(f"{mailbox}/over") == who(event)]
     names = ", ".join(map(address, left))
     for mailbox in left:
@@ -142,6 +181,9 @@ def handle(event: Json) -> Json | None:
         return before_our_tool(event)
     mailboxes = every_mailbox()
     searched = (kind, tool) == ("PostToolUse", "WebSearch")
+    if tool == "Agent" and event["tool_input"].get("subagent_type") in DEBATERS:
+        mailbox = mailbox_named(mailboxes, event["tool_input"].get("name"))
+        return on_start(mailbox, event) if mailbox else None
     if tool == "Agent" or (event.get("agent_type") in SEATS and not searched):
         import seats
 

@@ -23,10 +23,11 @@ FALSE_QUOTE = "Redis never loses a key."
 
 
 @contextmanager
-def debating(api, folder, team, mode="in-process", flag="1"):
+def debating(api, folder, team, mode="in-process", flag="1", permissions="default"):
     place_plugin()
     api.model = team
-    with Terminal(folder, "--teammate-mode", mode, env={teams.FLAG: flag}) as lead:
+    modes = ("--teammate-mode", mode, "--permission-mode", permissions)
+    with Terminal(folder, *modes, env={teams.FLAG: flag}) as lead:
         wait_until(connected)
         lead.say("/debate where should sessions live? Argue both sides.")
         try:
@@ -123,7 +124,7 @@ class Unruly(Team):
 def test_two_teammates_argue_directly_and_only_as_the_referee_allows(api, tmp_path, mode):
     (tmp_path / "plan.md").write_text(PLAN * 150)  # longer than the client's usual tool result
     team = Unruly(files=["plan.md"])
-    with debating(api, tmp_path, team, mode) as lead:
+    with debating(api, tmp_path, team, mode, permissions="plan") as lead:
         wait_until(turns_filed)
         assert results.result(the_run()).cause == "running"
         assert len(lead.panes()) == (3 if mode == "tmux" else 1)

@@ -36,7 +36,7 @@ def roster(*names):
 
 class Teammate:
     def __init__(self, run, call):
-        self.run, self.name = run, call["name"]
+        self.run, self.name, self.call = run, call["name"], call
         self.key = re.search(r"key (\w+)", call["prompt"])[1]
         self.caller = Caller(f"agent-{self.name}", inner=True)
 
@@ -83,8 +83,38 @@ def live(tmp_path, monkeypatch):
     return lambda play, timeout=None: asyncio.run(begin(play, timeout))
 
 
+def test_a_teammate_that_is_slow_to_start_is_waited_for_and_stopped_after_escape(live):
+    async def play(ours, redis, postgres):
+        roster(redis.name)
+        assert not before("Agent", postgres.call | {"subagent_type": "general-purpose"})
+        assert before("Agent", postgres.call)["permissionDecision"] == "allow"
+        assert not before("Agent", postgres.call)
+        told = asyncio.Event()
+        waiting = asyncio.create_task(ours.verdict(lambda ledger, news: told.set()))
+        await told.wait()
+        assert ours.run.ledger.terms.mode == "live"
+        roster(redis.name, postgres.name)
+
+        backgrounded = [{"type": "mcp", "description": "runtime: debate_wait"}]
+        assert not hook("Stop", background_tasks=backgrounded).stdout
+        # The lead's turn ends before the server hears of Esc.
+        stopping = asyncio.create_task(asyncio.to_thread(hook, "Stop", background_tasks=[]))
+        assert not (await asyncio.wait([stopping], timeout=0.3))[0]
+        waiting.cancel()
+        reason = json.loads((await stopping).stdout)["reason"]
+        assert redis.name in reason and postgres.name in reason
+
+    live(play)
+
+
 async def never_starts(redis, postgres):
     roster(redis.name)
+
+
+async def fails_to_start(redis, postgres):
+    roster(redis.name)
+    before("Agent", postgres.call)
+    hook("PostToolUseFailure", tool_name="Agent", tool_input=postgres.call)
 
 
 async def is_stopped(redis, postgres):
@@ -117,6 +147,7 @@ async def takes_too_long(redis, postgres):
     ("mishap", "note"),
     [
         (never_starts, "never started"),
+        (fails_to_start, "never started"),
         (is_stopped, "was stopped"),
         (ignores_its_nudge, "fell silent after a reminder"),
         (hits_an_api_error, "got an error from its model"),

@@ -5,7 +5,8 @@
     nudged    `owes`, once it was reminded    failed           its turn ended in an error
     silent    `nudged`, once it idled again   over             the lead, who has yet to stop it
 
-A teammate's also has `ticket-T`, a message that may be sent to it, and `sent-T` once that is
+A teammate's also has `called` once the lead begins to start it, `awaited` (the lead's id) once the
+lead waits for the debate, `ticket-T`, a message that may be sent to it, and `sent-T` once that is
 delivered. A seat's has `ticket`, the call that starts it, then `lead`, who made that call, and
 `agent`, its id.
 

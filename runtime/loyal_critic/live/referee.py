@@ -16,7 +16,8 @@ from loyal_critic.live.mailbox import TeammateMailbox, clear_abandoned, mailboxe
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
 
-TIME_TO_JOIN = 3.0  # seconds from the start of the lead's wait, which follows its Agent calls
+TIME_TO_JOIN = 3.0  # seconds from the start of the lead's wait, for its Agent calls to begin
+TIME_TO_START = 30.0  # and for such a call, which may run beside the wait, to bring its teammate
 PATIENCE = 3  # time-outs: the longest wait for a turn, however busy its teammate looks
 
 
@@ -49,6 +50,8 @@ class Referee:
         """Wait to the end. Cancelling the wait cancels the debate."""
         self._watch, self._waiting_since = watch, time.time()
         self._announced.clear()
+        for mailbox in self._mailboxes:
+            mailbox.write("awaited", self._lead.id)
         return await self._task
 
     @property
@@ -115,9 +118,11 @@ class Referee:
 
     def _mishap(self, ledger: Ledger, asks: list[Ask], waiting_since: float) -> str:
         now, timeout = time.time(), ledger.terms.timeout
-        present = team.members(self._lead.pid) if now - waiting_since > TIME_TO_JOIN else None
+        present = team.members(self._lead.pid)
         for mailbox in self._mailboxes:
-            if fate := _fate(mailbox, present):
+            starting = mailbox.has("called") and not mailbox.holder
+            due = now - waiting_since > (TIME_TO_START if starting else TIME_TO_JOIN)
+            if fate := _fate(mailbox, present if due else None):
                 return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
         for mailbox in (TeammateMailbox(ledger, ask.seat) for ask in asks):
