@@ -20,10 +20,8 @@ from loyal_critic.core.rubric import Name, Rubric, Seat
 from loyal_critic.core.terms import FailOn
 from loyal_critic.intake import Project
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.kinds import BY_MODE
+from loyal_critic.intake.kinds import CONFIG_FOLDER, GITLINK, LINK, exclusions
 from loyal_critic.intake.text import decode, encodable, read_capped
-
-FOLDER = ".loyal-critic"
 
 _LIBRARY = Path(__file__).parent / "library"
 _KINDS: dict[str, type[Seat] | type[Rubric]] = {"seats": Seat, "lenses": Seat, "rubrics": Rubric}
@@ -49,6 +47,7 @@ class Defaults(Frozen):
     rubric: Name | None = None
     deep: bool | None = None
     fail_on: FailOn | None = None
+    exclude: tuple[str, ...] = ()  # patterns, as in .gitignore
 
 
 class Config(Frozen):
@@ -79,7 +78,11 @@ def built_in() -> Config:
 def load(project: Project, base: str | None = None) -> Config:
     """With a base, the project's files are read from there: no change sets its own rules."""
     config = _with_layer(built_in(), list(_on_disk(user_folder())), trusted=True)
-    files = _at_revision(project, base) if base else _on_disk(project.root / FOLDER, project.root)
+    files = (
+        _at_revision(project, base)
+        if base
+        else _on_disk(project.root / CONFIG_FOLDER, project.root)
+    )
     return _with_layer(config, list(files), trusted=False)
 
 
@@ -143,6 +146,12 @@ def _defaults(config: Config, file: _File, *, trusted: bool) -> Defaults:
         if unknown := [name for name in names if name not in known]:
             cause = f"`{key}` names `{unknown[0]}`, which is not one of: {', '.join(known)}."
             raise yamlfile.error_at(file.text, file.name, key, cause)
+    try:
+        exclusions(new.exclude)
+    except (ValueError, re.error):
+        cause = "`exclude` holds a pattern that .gitignore would not take. Use / between folders."
+        raise yamlfile.error_at(file.text, file.name, "exclude", cause) from None
+    new = replace(new, exclude=new.exclude + config.defaults.exclude)  # the user's last word wins
     values: dict[str, Any] = {k: v for k, v in asdict(new).items() if v not in (None, (), "")}
     if not trusted and config.defaults.fail_on == "revise":
         values.pop("fail_on", None)  # a project may tighten the user's gate, not loosen it
@@ -165,16 +174,16 @@ def _on_disk(folder: Path, root: Path | None = None) -> Iterator[_File]:
 
 def _at_revision(project: Project, base: str) -> Iterator[_File]:
     git = Git(project.root)
-    records = fields(git.run("ls-tree", "-r", "-z", "--end-of-options", base, FOLDER))
+    records = fields(git.run("ls-tree", "-r", "-z", "--end-of-options", base, CONFIG_FOLDER))
     if not records:
         return
     with git.blobs() as read:
         for record in records:
             details, path = record.split("\t", 1)
             mode, _, blob = details.split()
-            inner = PurePosixPath(path).relative_to(FOLDER).as_posix()
+            inner = PurePosixPath(path).relative_to(CONFIG_FOLDER).as_posix()
             name = encodable(f"{base[:10]}:{path}")  # as `git show` takes it
-            if mode in BY_MODE and _is_read(inner):
+            if mode in (LINK, GITLINK) and _is_read(inner):
                 raise _link(name)
             if _FILE.fullmatch(inner):
                 yield _file(inner, name, read(blob))

@@ -16,7 +16,8 @@ from loyal_critic.core.matter import Exhibit, Matter, Source
 from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import squash
 from loyal_critic.formats.framing import MOST_OPTIONS, option_problems, options_of
-from loyal_critic.intake import Project, gather
+from loyal_critic.intake import Project, gather, references
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import markdown
 from loyal_critic.request import Request
@@ -34,6 +35,9 @@ def convene(
 ) -> tuple[Started, config.Config]:
     """The first event of a run, not yet stored. `confined` is for paths that a model gave."""
     _validate(request)
+    named = bool(request.files or request.passages or request.from_run)
+    if request.format in ("review", "council") and not named:
+        references.refuse(request.question, project, targeted=request.diff or bool(request.base))
     matter = gather(
         project,
         question=request.question,
@@ -45,6 +49,7 @@ def convene(
         default_to_branch=request.format == "review",
         stdin=stdin,
         confined=confined,
+        exclusions=lambda base: config.load(project, base).defaults.exclude,
     )
     if request.from_run:
         matter = _with_record(matter, request.from_run)
@@ -88,7 +93,7 @@ def _framed(request: Request, matter: Matter) -> Matter:
         matter,
         question=matter.question if asked else _UNASKED[request.format],
         unasked=not asked,
-        options=options_of(map(encodable, request.options)),
+        options=options_of(mask(encodable(option)) for option in request.options),
     )
     if request.format in DEBATES:
         return matter

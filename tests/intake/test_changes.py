@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -21,6 +23,11 @@ def exhibits(matter):
 
 def listed(matter):
     return {item.name: item.why for item in matter.listed}
+
+
+def take_with(repo, take, files):
+    repo.write(files)
+    return take(diff=True)
 
 
 def test_a_diff_is_staged_unstaged_and_untracked_work_but_not_ignored_files(repo, take):
@@ -71,7 +78,7 @@ def test_names_that_are_not_utf8_become_distinct_encodable_names(repo, take):
     assert all(e.patch.encode() for e in matter.exhibits)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_windows_files_give_the_same_change_as_clean_ones(repo, take, encoding):
     def saved(text):
         return ("# café\n" + text).replace("\n", "\r\n").encode(encoding)
@@ -92,41 +99,97 @@ def test_a_subfolder_or_a_worktree_sees_the_whole_change(repo, tmp_path):
     assert (matter.project, matter.identity) == (str(side.root), "branch:side")
 
 
-def test_a_merge_conflict_is_read_against_head(repo, take):
-    repo.commit({"a.py": "base\n"})
-    repo.branch("side").commit({"a.py": "side\n"})
-    repo.git("switch", "main")
-    repo.commit({"a.py": "main\n"})
-    repo.git("merge", "side", check=False)
-    (change,) = take(diff=True).exhibits
-    assert change.old_text == "main\n" and change.text.startswith("<<<<<<<")
-
-
-def test_what_cannot_be_read_is_listed_with_its_reason(repo, take, tmp_path):
-    module = Repo(repo.root / "module")
-    module.commit({"m.py": "1\n"})
-    repo.commit({"pipe": "x\n", "eol.txt": "x\n", "logo.png": PNG})
-    module.commit({"m.py": "2\n"})
-    Repo(repo.root / "nested").commit({"n.py": "n\n"})
+def test_lock_files_generated_files_and_media_are_listed(repo, take):
+    repo.commit({"logo.png": PNG, "old.jpg": PNG})
     repo.write({"a.py": "a\n", "uv.lock": "l\n", "app.min.js": "m\n", "logo.png": PNG * 2})
-    repo.write({".env": SECRET, "eol.txt": "x\r\n", "pipe": None})
-    os.mkfifo(repo.root / "pipe")
-    (repo.root / "broken").symlink_to("nowhere")
-    (repo.root / "alias").symlink_to(".env")
+    repo.write({"old.jpg": None, "__pycache__/a.pyc": PNG, "text.png": "evil()\n"})
     matter = take(diff=True)
     assert listed(matter) == {
-        ".env": "secret, withheld",
-        "alias": "link",
+        "__pycache__/a.pyc": "generated",
         "app.min.js": "generated",
-        "broken": "link",
-        "eol.txt": "only line ends or encoding changed",
-        "logo.png": "binary",
-        "module": "submodule",
-        "nested": "nested repository",
-        "pipe": "special file",
+        "logo.png": "media",
+        "old.jpg": "media",
         "uv.lock": "lock file",
     }
-    assert "a.py" in exhibits(matter) and "hunter2" not in repr(matter)
+    assert list(exhibits(matter)) == ["a.py", "text.png"]
+
+
+def test_what_cannot_be_read_stops_the_run_until_it_is_excluded(repo, take):
+    moved, dirty = Repo(repo.root / "moved"), Repo(repo.root / "dirty")
+    moved.commit({"m.py": "1\n"})
+    dirty.commit({"m.py": "1\n"})
+    repo.commit({"pipe": "x\n", ".gitattributes": "vault filter=git-crypt\n", "vault": b"\0GIT"})
+    moved.commit({"m.py": "2\n"})
+    dirty.write({"m.py": "2\n"})
+    Repo(repo.root / "nested").commit({"n.py": "n\n"})
+    repo.write({"a.py": "a\n", "lib.jar": PNG, "run.png": b"\x7fELF" + PNG, "vault": SECRET})
+    repo.write({"pipe": None, "__pycache__/a.pyc": PNG}).git("add", "__pycache__")
+    os.mkfifo(repo.root / "pipe")
+    with pytest.raises(BadInput, match="`exclude`") as refusal:
+        take(diff=True)
+    unread = [
+        "__pycache__/a.pyc",
+        "dirty",
+        "lib.jar",
+        "moved",
+        "nested",
+        "pipe",
+        "run.png",
+        "vault",
+    ]
+    assert re.findall(r"(\S+) \(", str(refusal.value)) == unread
+    patterns = ("*.pyc", "dirty/", "./lib.jar", "moved", "nested/", "pipe", "*.png", "/vault")
+    matter = take(diff=True, exclusions=lambda _: patterns)
+    assert listed(matter) == dict.fromkeys(unread, "excluded")
+    assert "hunter2" not in repr(matter)
+
+
+def test_a_binary_file_may_be_moved_or_deleted_since_that_can_be_shown(repo, take):
+    repo.commit({"a.jar": PNG, "b.jar": PNG * 2})
+    found = exhibits(take_with(repo, take, {"a.jar": None, "lib/a.jar": PNG, "b.jar": None}))
+    assert found["lib/a.jar"].old_name == "a.jar" and "deleted file" in found["b.jar"].patch
+
+
+def test_a_link_is_shown_as_its_path_and_never_followed(repo, take):
+    repo.commit({".env": SECRET})
+    (repo.root / "uv.lock").symlink_to(".env")
+    (link,) = take(diff=True).exhibits
+    assert link.text == ".env" and "symbolic link" in link.patch
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "shown"),
+    [
+        (b"#!/bin/sh\nls\n", b"#!/bin/sh\r\nls\r\n", "and now with CRLF line ends"),
+        (b"#!/bin/sh\nls\n", b"\xef\xbb\xbf#!/bin/sh\nls\n", "and now with a byte order mark"),
+        (b"a\nb\nc\n", b"a\nb\r\nc\n", "\n-b\n+b‹0d›\n"),
+        (b"# a b\n", b"# a\rb\n", "+# a‹0d›b"),
+        (b"c = '\xa3'\n", b"c = '\xa5'\n", "-c = '‹a3›'\n+c = '‹a5›'\n"),
+        ("‹a3›\n".encode(), b"\xa3\n", "\n+‹a3›\n"),
+    ],
+)
+def test_a_change_of_bytes_that_look_alike_is_shown(repo, take, before, after, shown):
+    repo.commit({"run": before})
+    assert shown in take_with(repo, take, {"run": after}).exhibits[0].patch
+
+
+@pytest.mark.parametrize("attributes", ["", "* text eol=crlf\n"])
+def test_line_ends_that_git_converts_are_no_change(repo, take, attributes):
+    repo.commit({"a.py": SOURCE, "b.py": "b\n", ".gitattributes": attributes})
+    repo.git("config", "core.autocrlf", str(not attributes))
+    repo.write({"a.py": EDITED.replace("\n", "\r\n"), "b.py": "b\r\n"})
+    (change,) = take(diff=True).exhibits
+    assert change.patch.startswith("diff --git a/a.py") and change.text == EDITED
+
+
+def test_secret_files_are_shown_masked_and_a_new_value_is_a_change(repo, take):
+    repo.commit({".env": SECRET, "prod.tfvars": "protect = true\n", "org.key/A.java": "a();\n"})
+    repo.write({".env": SECRET.replace("hunter2-7", "hunter2-x"), "org.key/A.java": "b();\n"})
+    matter = take_with(repo, take, {"prod.tfvars": "protect = false\n"})
+    patches = {exhibit.name: exhibit.patch for exhibit in matter.exhibits}
+    assert re.search(r"^-TOKEN_7=(.*)\n\+TOKEN_7=(?!\1)", patches[".env"], re.M)
+    assert "+b();" in patches["org.key/A.java"] and "+protect = false" in patches["prod.tfvars"]
+    assert "hunter2" not in repr(matter)
 
 
 def test_a_folder_that_became_a_link_is_not_followed(repo, take, tmp_path):
@@ -135,25 +198,56 @@ def test_a_folder_that_became_a_link_is_not_followed(repo, take, tmp_path):
     (tmp_path / "outside/a.txt").write_text("hunter2\n")
     (repo.root / "conf").symlink_to(tmp_path / "outside")
     matter = take(diff=True)
-    assert "hunter2" not in repr(matter) and listed(matter) == {"conf": "link"}
+    assert "hunter2" not in repr(matter) and "symbolic link" in exhibits(matter)["conf"].patch
 
 
 @pytest.mark.parametrize("left", [None, "EMPTY=1\n"])
-def test_a_secret_stays_withheld_under_a_new_name(repo, take, left):
+def test_a_secret_stays_masked_under_a_new_name(repo, take, left):
     repo.commit({".env": SECRET})
     repo.write({".env": left, "notes.txt": SECRET + "MORE=1\n", "a.py": "a\n"})
     matter = take(diff=True)
-    assert listed(matter) == dict.fromkeys([".env", "notes.txt"], "secret, withheld")
+    assert "TOKEN_3=" in exhibits(matter)["notes.txt"].text
     assert "hunter2" not in repr(matter)
 
 
-def test_a_private_key_or_an_encrypted_file_is_withheld_whatever_its_name(repo, take):
-    key = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n-----END OPENSSH PRIVATE KEY-----\n"
-    repo.commit({".gitattributes": "vault.txt filter=git-crypt\n", "vault.txt": b"\0GITCRYPT\0"})
-    repo.write({"deploy": key, "vault.txt": SECRET, "a.sh": key + "rm x\n"})
+def test_a_secret_is_masked_by_whatever_route_it_comes(repo, take):
+    token = "ghp_" + "R7kq2Zx9Lm4Vb8Nc1Tw6Yh3Jd5Fs0Pa2Ge7U"
+    said = f"Use {token} for now.\n"
+    repo.commit({"a.py": f"KEY = '{token}'\n" + " x\n" * 9})
+    repo.branch("work").commit({"a.py": f"KEY = '{token}'\n" + " x\n" * 8, "p.md": said}, said)
+    repo.write({"all.patch": repo.git("format-patch", "-1", "--stdout"), ".env copy": SECRET})
+    request = {"question": said, "brief": said, "passages": {"note": said}}
+    matter = take(base="main", files=["p.md", "all.patch"], **request)
+    assert token[4:20] not in repr(matter) and "hunter2" not in repr(matter)
+    assert matter.intent.count("for now.") == 2 and len(matter.exhibits) == 8
+
+
+def test_a_file_behind_a_filter_is_read_only_as_git_stored_it(repo, take):
+    repo.git("config", "filter.scrub.clean", "grep -v private")
+    repo.commit({".gitattributes": "*.nb filter=scrub\n", "a.nb": "one\nprivate\n"})
+    assert list(exhibits(take_with(repo, take, {"b.py": "b\n"}))) == ["b.py"]
+    for name in ("a.nb", "new.nb"):
+        with pytest.raises(BadInput, match=f"{name} .behind a git filter; after `git add`"):
+            take_with(repo, take, {name: "two\nprivate\n"})
+    repo.git("add", "-A")
     matter = take(diff=True)
-    assert listed(matter) == dict.fromkeys(["deploy", "vault.txt"], "secret, withheld")
-    assert list(exhibits(matter)) == ["a.sh"]
+    assert exhibits(matter)["a.nb"].text == "two\n" and "private" not in repr(matter)
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_a_file_in_lfs_is_never_sent_and_passes_only_unchanged_or_as_media(repo, take):
+    repo.git("lfs", "install", "--local", "--skip-repo")
+    repo.commit({".gitattributes": "big.* filter=lfs -text\n", "big.csv": "row\n", "big.png": PNG})
+    os.utime(repo.root / "big.csv", (1, 1))
+    matter = take_with(repo, take, {"big.png": PNG * 2, "a.py": "a\n"})
+    assert (list(exhibits(matter)), listed(matter)) == (["a.py"], {"big.png": "media"})
+    repo.write({"big.csv": "rows\n"})
+    for step in ("status", "add -A"):
+        repo.git(*step.split())
+        with pytest.raises(BadInput, match=r": big\.csv \(kept in Git LFS, and not media\)\."):
+            take(diff=True)
+    with pytest.raises(BadInput, match="Git LFS"):
+        take(passages={"patch": repo.git("diff", "--cached")})
 
 
 def test_a_change_cannot_hide_source_by_marking_it(repo, take):
@@ -184,16 +278,16 @@ def test_a_change_cannot_hide_source_by_marking_it(repo, take):
     assert all("+evil(" in found[name].patch for name in ("head.py", "new.py", "nul.js"))
 
 
-def test_a_change_cannot_hide_source_behind_its_own_deny_rule(repo, take):
-    def denying(*names):
-        return json.dumps({"permissions": {"deny": [f"Read({name})" for name in names]}})
-
-    repo.commit({".claude/settings.json": denying("pay.csv")})
-    repo.branch("work").commit({".claude/settings.json": denying("pay.csv", "x"), "pay.csv": "1"})
-    assert listed(take(base="main")) == {"pay.csv": "secret, withheld"}
-    repo.commit({"x": "evil()\n"})
-    with pytest.raises(BadInput, match="edits x, and hides it with a new deny rule"):
-        take(base="main")
+@pytest.mark.parametrize("change", [{"pay.csv": "1\n"}, {"pay.csv": None, "moved.txt": SECRET}])
+def test_a_denied_file_is_neither_sent_nor_passed_unless_it_is_deleted(repo, take, change):
+    settings = json.dumps({"permissions": {"deny": ["Read(pay.csv)"]}})
+    repo.commit({".claude/settings.json": settings, "pay.csv": SECRET})
+    with pytest.raises(BadInput, match="deny rule"):
+        take_with(repo, take, change)
+    repo.git("clean", "-f")
+    (repo.root / "pay.csv").unlink(missing_ok=True)
+    matter = take(diff=True)
+    assert "deleted file" in matter.exhibits[0].patch and "TOKEN" not in repr(matter)
 
 
 def test_nothing_that_the_repository_configures_runs_and_nothing_is_written(repo, take, tmp_path):
@@ -202,10 +296,10 @@ def test_nothing_that_the_repository_configures_runs_and_nothing_is_written(repo
     trap.chmod(0o755)
     module = Repo(repo.root / "module")
     module.commit({"m.py": "1\n"})
-    attributes = "a.py diff=x filter=x=y\nb.py filter=p\n"
-    repo.commit({".gitattributes": attributes, "a.py": "a\n", "b.py": "b\n"})
+    attributes = "a.py diff=x\nb.py filter=p\nc.py filter=x=y\n"
+    repo.commit({".gitattributes": attributes, "a.py": "a\n", "b.py": "b\n", "c.py": "c\n"})
     repo.git("update-index", "--split-index")
-    repo.write({"a.py": "A\n", "b.py": "b\n", "module/m.py": "2\n"})
+    repo.write({"a.py": "A\n", "b.py": "b\n", "c.py": "c\n", "module/m.py": "1\n"})
     for hook in ("post-index-change", "reference-transaction"):
         (repo.root / ".git/hooks" / hook).symlink_to(trap)
     keys = "diff.external diff.x.command diff.x.textconv core.fsmonitor core.pager gpg.program"
@@ -290,19 +384,18 @@ def test_large_binary_and_lock_files_do_not_count_as_text(repo, take):
     repo.branch("work").commit({"film.mov": PNG * 80_000, "z.py": "z\n"})
     repo.write({"uv.lock": "x" * 21_000_000})
     matter = take(base="main")
-    assert listed(matter) == {"film.mov": "binary", "uv.lock": "lock file"}
+    assert listed(matter) == {"film.mov": "media", "uv.lock": "lock file"}
     assert matter.exhibits[0].text == "z\n"
 
 
-def test_no_change_or_none_that_can_be_read_is_nothing_to_review(repo, take):
+def test_nothing_to_review_is_said_only_if_nothing_differs(repo, take):
     repo.commit({"a.py": "a\n"})
-    repo.write({"a.py": "b\n"}).git("add", "a.py")
-    repo.write({"a.py": "a\n"})
-    with pytest.raises(NothingToReview, match="uncommitted work on main"):
+    with pytest.raises(NothingToReview, match="uncommitted work on main") as nothing:
         take(diff=True)
-    repo.write({"uv.lock": "x\n"})
-    with pytest.raises(NothingToReview, match=r"uv.lock \(lock file\)"):
-        take(diff=True)
+    assert nothing.value.status == "nothing_to_review"
+    with pytest.raises(NothingToReview, match=r"^No review .* uv.lock \(lock file\)") as nothing:
+        take_with(repo, take, {"uv.lock": "x\n"})
+    assert nothing.value.status == "only_listed"
 
 
 def test_a_folder_outside_git_has_no_diff(tmp_path):

@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loyal_critic import config, yamlfile
+from loyal_critic.convene import convene
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.rubric import Rubric, Seat
-from loyal_critic.intake import Project, gather_with_base
+from loyal_critic.intake import Project, gather
+from loyal_critic.request import Request
 
 SEAT = "title: Accessibility\nbrief: Speak for people who use screen readers.\n"
 RUBRIC = """\
@@ -102,10 +104,10 @@ def test_a_projects_config_is_never_read_through_a_link(repo, tmp_path, inner):
 def test_a_change_is_judged_by_the_config_of_its_base(repo):
     project = Project.at(repo.root)
     repo.write({".loyal-critic/config.yaml": "rounds: 3\n", ".loyal-critic/seats/x.yaml": SEAT})
-    assert config.load(project, gather_with_base(project, diff=True)[1]).defaults.rounds is None
+    assert config.load(project, gather(project, diff=True).base).defaults.rounds is None
     repo.commit()
     repo.branch("work").commit({".loyal-critic/config.yaml": "rounds: 1\n"})
-    found = config.load(project, gather_with_base(project, default_to_branch=True)[1])
+    found = config.load(project, gather(project, default_to_branch=True).base)
     assert found.defaults.rounds == 3 and "x" in found.seats
 
 
@@ -157,3 +159,21 @@ def test_any_text_gives_a_value_or_bad_input(text):
         assert yamlfile.load(text, "s", Seat, {"name": "s", "brief": "b"}).name == "s"
     except BadInput as error:
         assert str(error).split(":")[1].isdigit()
+
+
+def test_exclusions_come_from_the_user_and_the_base_and_never_cover_the_config(repo):
+    def taken():
+        matter = convene(Request(format="review"), Project.at(repo.root))[0].matter
+        return [e.name for e in matter.exhibits], [item.name for item in matter.listed]
+
+    repo.commit({".loyal-critic/config.yaml": "exclude: [data/, '*.yaml']\n"})
+    repo.branch("work").commit({".loyal-critic/config.yaml": "exclude: ['*']\n", "a.py": "a\n"})
+    repo.commit({"data/x.csv": "x\n", "data/y.csv": "y\n", "b.py": "b\n"})
+    assert taken() == ([".loyal-critic/config.yaml", "a.py", "b.py"], ["data/x.csv", "data/y.csv"])
+    repo.write({config.user_folder() / "config.yaml": "exclude: [b.py, '!data/y.csv']\n"})
+    assert taken() == ([".loyal-critic/config.yaml", "a.py", "data/y.csv"], ["b.py", "data/x.csv"])
+
+
+def test_an_exclusion_that_is_no_pattern_is_refused_with_its_line(load):
+    with pytest.raises(BadInput, match=r"config\.yaml:2: `exclude`"):
+        load({"config.yaml": "rounds: 1\nexclude: ['data\\']\n"})

@@ -176,4 +176,4 @@ def test_settings_that_cannot_be_read_stop_the_run_since_they_may_deny_something
 def test_importing_intake_loads_no_heavy_library():
     code = "import sys, loyal_critic.intake; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"charset_normalizer", "unidiff", "pathspec", "yaml", "email"} & set(loaded)
+    assert not {"unidiff", "pathspec", "yaml", "email"} & set(loaded)

@@ -108,7 +108,7 @@ def test_a_patch_names_and_lists_the_same_files_as_the_branch(repo, take, piped,
     assert {(e.name, e.old_name) for e in patch.exhibits} == {
         (e.name, e.old_name) for e in branch.exhibits
     }
-    assert set(patch.listed) == {item for item in branch.listed if item.name != ".env"}
+    assert set(patch.listed) == set(branch.listed)
     assert "hunter2" not in repr(patch)
 
 
@@ -134,7 +134,9 @@ def test_a_plan_that_holds_a_diff_is_a_plan(repo, take, piped, plan):
         (SMALL + "@@ -1 +1 @@\n-a\n+b\n", "overlap"),
         (SMALL.replace("+1 @@", "+99999999999 @@"), "20 MB"),
         ("diff --cc x\n--- a/x\n+++ b/x\n@@@ -1 -1 +1 @@@\n", "stdin:1: .*combined diff"),
-        ("diff --git a/x.py b/x.py\nBinary files a/x.py and b/x.py differ\n", "git diff --text"),
+        ("diff --git a/x.py b/x.py\nBinary files a/x.py and b/x.py differ\n", r"x\.py \(binary"),
+        ("Only in v2: new.py\n" + SMALL, "stdin:1: .*diff -ruN"),
+        (SMALL + "Submodule lib 1234567..89abcde:\n", "stdin:6: .*does not show"),
     ],
 )
 def test_a_damaged_patch_is_refused_with_its_cause(piped, patch, cause):
@@ -151,3 +153,32 @@ def test_a_patch_is_judged_from_head_and_a_document_from_no_base(repo, commit):
     project = Project.at(repo.write({"fix.patch": SMALL}).root)
     assert gather(project, files=["fix.patch"]).base == commit
     assert gather(project, files=["src/x.py"]).base == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "shown"),
+    [
+        (b"# caf\xe9\nx=1\n", b"# caf\xe9\nx=2\n", " # caf‹e9›\n-x=1\n+x=2\n"),
+        (b"ls\n", b"ls\r\n", "-ls\n+ls‹0d›\n"),
+        (b"a\r\nb\r\n", b"a\r\nc\r\n", " a\n-b\n+c\n"),
+    ],
+)
+def test_a_patch_keeps_its_files_bytes(repo, piped, tmp_path, before, after, shown):
+    repo.commit({"run": before})
+    repo.write({"run": after}).git("diff", f"--output={tmp_path}/p")
+    assert shown in piped((tmp_path / "p").read_bytes()).exhibits[0].patch
+
+
+def test_a_copy_and_words_after_the_last_hunk_are_not_lost(repo, commit, piped):
+    repo.commit({"copy.py": NEW})
+    matter = piped(repo.git("diff", "-C", "-C", "HEAD~") + "Then drop the table.\n")
+    assert "copy from src/x.py" in matter.exhibits[0].patch
+    assert matter.intent == "Then drop the table."
+
+
+def test_a_patch_cannot_move_source_out_of_sight(repo, commit, take):
+    repo.commit({"src/x.py": None, "vendor/x.py": OLD, "vendor/y.jar": b"\0"})
+    patch = repo.git("diff", "--binary", "HEAD~")
+    matter = take(passages={"patch": patch}, exclusions=lambda _: ("vendor/",))
+    assert [exhibit.old_name for exhibit in matter.exhibits] == ["src/x.py"]
+    assert ([item.name for item in matter.listed], matter.intent) == (["vendor/y.jar"], "")

@@ -44,7 +44,7 @@ def print_verdict(verdict: Verdict, format: str) -> None:
 
 
 def print_no_run(
-    status: Literal["nothing_to_review", "incomplete"], reason: str, format: str
+    status: Literal["nothing_to_review", "only_listed", "incomplete"], reason: str, format: str
 ) -> None:
     """A program that asked for one object gets one, even where no run could begin."""
     nothing = NoRun(status=status, reason=reason)
@@ -54,7 +54,7 @@ def print_no_run(
         from loyal_critic.render import sarif
 
         print_json(sarif.render(nothing))
-    elif status == "nothing_to_review":
+    elif status != "incomplete":
         click.echo(markdown.inline(reason) if format == "markdown" else text.plain(reason))
 
 

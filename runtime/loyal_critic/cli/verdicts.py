@@ -71,11 +71,10 @@ def review(**given: Any) -> None:
     try:
         _judge("review", **given)
     except NothingToReview as nothing:
-        if given["files"] or given["words"] == (
-            "-",
-        ):  # an empty pipe may be a failed command, which must not pass a gate
-            raise
-        print_no_run("nothing_to_review", str(nothing), given["format"])
+        named = given["files"] or given["words"] == ("-",)
+        if named and nothing.status != "only_listed":
+            raise  # an empty pipe may be a failed command, which must not pass a gate
+        print_no_run(nothing.status, str(nothing), given["format"])
 
 
 @click.command(cls=Command)

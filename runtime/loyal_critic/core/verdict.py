@@ -120,7 +120,7 @@ class NoRun(Frozen, kw_only=True):
     """Stands in for a verdict in JSON when no run could begin."""
 
     run: None = None
-    status: Literal["nothing_to_review", "incomplete"]
+    status: Literal["nothing_to_review", "only_listed", "incomplete"]
     outcome: None = None
     reason: str
     mode: None = None

@@ -1,24 +1,32 @@
 """Everything that was asked for, put together as one matter."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from msgspec.structs import replace
 
-from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
-from loyal_critic.intake import history, patch
+from loyal_critic.intake import history, kinds, patch, states
 from loyal_critic.intake.changes import read_changes
-from loyal_critic.intake.files import STDIN, locate, read_file, read_stdin
+from loyal_critic.intake.files import STDIN, as_document, locate, read_exactly, read_stdin
 from loyal_critic.intake.git import Git
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project, is_repository
-from loyal_critic.intake.text import Allowance, encodable, tidy
+from loyal_critic.intake.text import Allowance, encodable
 
 
 class NothingToReview(BadInput):
-    """The change that was asked for holds nothing to read."""
+    """Nothing differs, or only files that are listed for a harmless reason."""
+
+    def __init__(self, reason: str, *, only_listed: bool = False) -> None:
+        super().__init__(reason)
+        self.status: Literal["nothing_to_review", "only_listed"] = (
+            "only_listed" if only_listed else "nothing_to_review"
+        )
 
 
 def gather(
@@ -33,12 +41,14 @@ def gather(
     default_to_branch: bool = False,
     stdin: BinaryIO | None = None,
     confined: bool = False,
+    exclusions: Callable[[str], tuple[str, ...]] = lambda _: (),
 ) -> Matter:
     """The unframed matter.
 
-    `confined` is for paths that a model gave: they must be inside the project.
+    `confined` is for paths that a model gave: they must be inside the project. `exclusions`
+    gives the config's `exclude` patterns for a change from a given base.
     """
-    found = _Gathering(project)
+    found = _Gathering(project, exclusions)
     question, brief = found.typed(question), found.typed(brief)
     if base or diff or (default_to_branch and not files and not passages):
         found.add_changes(base, diff=diff)
@@ -49,7 +59,10 @@ def gather(
 
 
 class _Gathering:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, exclusions: Callable[[str], tuple[str, ...]]) -> None:
+        self._exclusions = exclusions
+        self._excluded: tuple[str, ...] = ()
+        self._if_empty: Callable[[], None] = lambda: None
         self._base = ""
         self._project = project
         self._allowance = Allowance()
@@ -61,25 +74,23 @@ class _Gathering:
 
     def typed(self, text: str) -> str:
         self._allowance.take(size=len(text))
-        return encodable(text)
+        return mask(encodable(text))
 
     def add_changes(self, base: str | None, *, diff: bool) -> None:
-        if not is_repository(self._project.root):
-            raise BadInput(
-                "This folder is not in a git repository, so it has no changes to review. Name a"
-                " file or a patch with --file."
-            )
         git = Git(self._project.root)
+        states.refuse_unsettled(self._project, git, base, diff=diff)
         if base:
             span = history.since(git, base)
         else:
             span = history.uncommitted(git) if diff else history.since_default_branch(git)
         self._base, self._branch = span.base, span.branch
-        try:
-            items = read_changes(self._project, git, span.base, self._allowance)
-        except OSError as error:
-            cause = f"Cannot compare the files in a temporary folder: {error.strerror}."
-            raise NoVerdict(f"{cause} Free some space, or set TMPDIR.") from None
+        self._excluded = self._exclusions(span.base)
+        items = read_changes(self._project, span.base, self._excluded, self._allowance)
+        if all(isinstance(item, Listed) and item.why in kinds.HARMLESS for item in items):
+            listed = {item.name for item in items}
+            self._if_empty = partial(
+                states.refuse_seeming_empty, git, span.base, listed, base, diff=diff
+            )
         self._add_change(items, span.label, span.intent)
 
     def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
@@ -90,10 +101,12 @@ class _Gathering:
             path = locate(self._project, given, confined=confined)
             name = self._project.name(str(path))
             if name not in self._paths:
-                self._add_document(name, read_file(path, given, self._allowance), path)
+                self._add_document(name, read_exactly(path, given, self._allowance), path)
 
     def add_passage(self, name: str, text: str) -> None:
-        name, text = " ".join(encodable(name).split()) or "passage", tidy(self.typed(text))
+        self._allowance.take(size=len(text))
+        name = " ".join(encodable(name).split()) or "passage"
+        text = encodable(text).removeprefix("\ufeff")
         if not text.strip():
             raise BadInput(f"The passage {name!r} is empty. Give its text, or leave it out.")
         self._add_document(name, text, None)
@@ -101,8 +114,10 @@ class _Gathering:
     def matter(self, question: str, brief: str) -> Matter:
         exhibits = [item for item in self._items if isinstance(item, Exhibit)]
         listed = list(dict.fromkeys(item for item in self._items if isinstance(item, Listed)))
+        kinds.refuse_unread(listed)
         if self._targets and not exhibits:
-            raise NothingToReview(_nothing(self._targets, listed))
+            self._if_empty()
+            raise _nothing(self._targets, listed)
         return Matter(
             question=question,
             project=str(self._project.root),
@@ -114,6 +129,7 @@ class _Gathering:
             target=_few(self._targets),
             identity=self._identity(),
             base=self._base,
+            excluded=self._excluded,
         )
 
     def _add_piped(self, text: str) -> None:
@@ -128,10 +144,12 @@ class _Gathering:
         if diffs := patch.as_patch(text, name):
             if not self._base and is_repository(self._project.root):
                 self._base = history.head(Git(self._project.root))
-            items = patch.read_patch(self._project, diffs, name, self._allowance)
+            self._excluded = self._exclusions(self._base)
+            items = patch.read_patch(self._project, diffs, name, self._excluded, self._allowance)
             self._add_change(items, name, encodable(patch.messages(diffs)))
         else:
             self._allowance.take(files=1)
+            text = mask(as_document(text, name), name)
             self._items.append(Exhibit(name, "file" if is_saved else "text", text))
             self._targets.append(name)
 
@@ -160,11 +178,12 @@ def _named_apart(exhibits: list[Exhibit]) -> Iterable[Exhibit]:
         yield replace(exhibit, name=name)
 
 
-def _nothing(targets: list[str], listed: list[Listed]) -> str:
+def _nothing(targets: list[str], listed: list[Listed]) -> NothingToReview:
     if listed:
-        unread = _few([f"{item.name} ({item.why})" for item in listed])
-        return f"Nothing to review: no changed file is one that seats read: {unread}."
-    return (
+        names = _few([f"{item.name} ({item.why})" for item in listed])
+        reason = f"No review was run, since every changed file is one that is only listed: {names}."
+        return NothingToReview(reason, only_listed=True)
+    return NothingToReview(
         f"Nothing to review in {_few(targets).replace(' (0 files)', '')}. Name a file with --file,"
         " or an earlier commit with --base."
     )

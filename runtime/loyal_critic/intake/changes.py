@@ -1,173 +1,170 @@
-"""The work since a base revision, as exhibits."""
+"""The work since a base revision. Each changed file is shown, or listed with a reason."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
-from loyal_critic.intake import differ, kinds, secrets, worktree
+from loyal_critic.intake import differ, filters, kinds, worktree
 from loyal_critic.intake.git import Git
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import (
-    MAX_BYTES,
-    Allowance,
-    decode_source,
-    encodable,
-    read_capped,
-    tidy,
-)
+from loyal_critic.intake.secret_names import is_secret_name
+from loyal_critic.intake.showing import Side, show
+from loyal_critic.intake.text import MAX_BYTES, Allowance, as_saved, encodable, read_capped
 from loyal_critic.intake.worktree import Entry, Version
 
-_NOT_FILES = kinds.BY_MODE | {mode: mode for mode in (worktree.NESTED, worktree.SPECIAL)}
+_STAGED = "this version is staged, so it is what `git commit` takes; the file on disk differs"
+_PROGRAMS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"PK\3\4")
 
 
 def read_changes(
-    project: Project, git: Git, base: str, allowance: Allowance
+    project: Project, base: str, excluded: tuple[str, ...], allowance: Allowance
 ) -> list[Exhibit | Listed]:
-    entries = worktree.changed(git, base)
-    allowance.take(files=len(entries))
-    if not entries:
-        return []
-    paths = [entry.path for entry in entries]
-    attributes = worktree.attributes(git, base, paths, "linguist-generated", "filter")
-    with git.blobs() as blob:
-        _refuse_hiding_by_rule(project, entries, blob)
-        change = _Change(project, blob, allowance)
+    git = Git(project.root)
+    try:
+        entries, staged = worktree.changed(git, base)
+        paths = {entry.path: entry for entry in (*staged, *entries)}
+        left_out = {path for path, entry in paths.items() if _is_excluded(entry, excluded)}
+        allowance.take(files=len(paths) - len(left_out))
+        if not paths:
+            return []
+        with git.blobs() as blob:
+            reader = _Reader(project, blob, _rules(git, base, list(paths), left_out), allowance)
+            items, others = reader.read(entries), reader.read(staged)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot read {project.name(os.fsdecode(error.filename or '.'))}: {error.strerror}."
+            " Make it readable, or add it to .gitignore."
+        ) from None
+    on_disk = set(items)
+    items += [_as_staged(item) for item in others if item not in on_disk]
+    return sorted(items, key=lambda item: item.name)
+
+
+def _is_excluded(entry: Entry, patterns: tuple[str, ...]) -> bool:
+    is_folder = entry.new is not None and entry.new.mode == kinds.GITLINK
+    return kinds.is_excluded(entry.path + "/" * is_folder, patterns)
+
+
+def _as_staged(item: Exhibit | Listed) -> Exhibit | Listed:
+    if isinstance(item, Listed):
+        return item
+    return replace(item, name=f"{item.name} (staged)", patch=f"note: {_STAGED}\n{item.patch}")
+
+
+class _Rule(Frozen):
+    """What the base revision says of a path. The change's own attributes have no say."""
+
+    listed: str
+    encrypted: bool
+    stores_lf: bool  # git turns its line ends into "\n" when it is added
+
+
+def _rules(git: Git, base: str, paths: list[str], left_out: set[str]) -> dict[str, _Rule]:
+    found = git.attributes(paths, "linguist-generated", "filter", "text", "eol", at=base)
+    converts = git.ask("config", "core.autocrlf").lower() in ("true", "input", "yes", "on", "1")
+    rules = {}
+    for path in paths:
+        generated = found[path, "linguist-generated"] in ("set", "true")
+        is_text = found[path, "text"] in ("set", "auto") or found[path, "eol"] in ("lf", "crlf")
+        rules[path] = _Rule(
+            kinds.EXCLUDED if path in left_out else kinds.GENERATED * generated,
+            filters.encrypts(found[path, "filter"]),
+            found[path, "text"] != "unset" and (converts or is_text),
+        )
+    return rules
+
+
+class _Reader:
+    def __init__(
+        self,
+        project: Project,
+        blob: Callable[[str], bytes],
+        rules: Mapping[str, _Rule],
+        allowance: Allowance,
+    ) -> None:
+        self._project, self._blob, self._rules, self._allowance = project, blob, rules, allowance
+
+    def read(self, entries: list[Entry]) -> list[Exhibit | Listed]:
+        items: list[Exhibit | Listed] = []
+        old: dict[str, Side] = {}
+        new: dict[str, Side] = {}
         for entry in entries:
-            generated = attributes[entry.path, "linguist-generated"] in ("set", "true")
-            encrypted = "crypt" in attributes[entry.path, "filter"]  # git-crypt, transcrypt
-            change.add(entry, generated=generated, secret=encrypted)
-    return sorted(change.items(), key=lambda item: item.name)
+            sides = self._sides(entry)
+            if isinstance(sides, str):
+                items.append(Listed(encodable(entry.path), sides))
+            elif sides[0] != sides[1]:
+                self._allowance.take(size=max(len(side.text.encode()) for side in sides if side))
+                for found, side in zip((old, new), sides, strict=True):
+                    found |= {entry.path: side} if side else {}
+        moved = dict(self._secret_lines(entries))
+        was, now = ({path: side.text for path, side in found.items()} for found in (old, new))
+        for source, target, hunks in differ.compare(was, now):
+            before, after = old.get(source or ""), new.get(target or "")
+            items.append(show(self._project, before, after, hunks, moved))
+        return items
 
-
-def _refuse_hiding_by_rule(
-    project: Project, entries: list[Entry], blob: Callable[[str], bytes]
-) -> None:
-    """A deny rule that comes with the change can be neither obeyed nor ignored safely."""
-    for entry in entries:
-        file = project.root / entry.path
-        is_settings = any(map(file.match, secrets.PROJECT_SETTINGS))
-        if not (is_settings and entry.new and entry.new.blob):  # unstaged edits are the user's
-            continue
-        old = blob(entry.old.blob) if entry.old and entry.old.mode not in _NOT_FILES else b""
-        added = set(secrets.rules_in(file, project.root, project.cwd))
-        with suppress(BadInput):  # the change may be what mends the file
-            added -= set(secrets.rules_in(file, project.root, project.cwd, old))
-        before = replace(project, denied=tuple(r for r in project.denied if r not in added))
-        for path in (other.path for other in entries):
-            if project.withholds(path) and not before.withholds(path):
-                raise BadInput(
-                    f"This change edits {encodable(path)}, and hides it with a new deny rule in"
-                    f" {encodable(entry.path)}. Merge that rule first, or take it out."
-                )
-
-
-class _Change:
-    """Sorts changed files into those to compare and those to list."""
-
-    def __init__(self, project: Project, blob: Callable[[str], bytes], allowance: Allowance):
-        self._project, self._blob, self._allowance = project, blob, allowance
-        self._old: dict[str, str] = {}
-        self._new: dict[str, str] = {}
-        self._entries: dict[str, Entry] = {}
-        self._listed: dict[str, str] = {}
-
-    def add(self, entry: Entry, *, generated: bool, secret: bool) -> None:
-        path = entry.path
-        self._entries[path] = entry
-        if secret or self._project.withholds(path):
-            self._withhold(entry)
-        elif why := kinds.by_name(path) or ("generated" if generated else None):
-            self._listed[path] = why
-        else:
-            self._read(entry)
-
-    def items(self) -> Iterator[Exhibit | Listed]:
-        for source, target, hunks in differ.compare(self._old, self._new):
-            paths = [path for path in (source, target) if path]
-            if any(self._listed.get(path) == kinds.SECRET for path in paths):
-                self._listed |= dict.fromkeys(paths, kinds.SECRET)
-            else:
-                yield self._exhibit(source, target, hunks)
-        for path, why in self._listed.items():
-            yield Listed(encodable(path), why)
-
-    def _withhold(self, entry: Entry) -> None:
-        self._listed[entry.path] = kinds.SECRET
-        # What it held is compared too, to find any name that it was moved to.
-        if data := self._content(entry.path, entry.old):
-            self._old[entry.path] = decode_source(data) or ""
-
-    def _read(self, entry: Entry) -> None:
-        path, versions = entry.path, (entry.old, entry.new)
-        modes = [version.mode if version else "" for version in versions]
-        for mode in modes:
-            if mode in _NOT_FILES:
-                self._listed[path] = _NOT_FILES[mode]
-        old, new = (self._content(path, version) for version in versions)
-        if old == new and (old is None or (modes[0] == modes[1] and len(old) <= MAX_BYTES)):
-            return
+    def _sides(self, entry: Entry) -> tuple[Side | None, Side | None] | str:
+        """The file before and after, or the harmless reason for only listing it."""
+        path, rule = entry.path, self._rules[entry.path]
+        is_link = entry.new is not None and entry.new.mode == kinds.LINK
+        if why := rule.listed or (not is_link and kinds.by_name(path)):
+            return why
+        before, after = self._content(path, entry.old), self._content(path, entry.new)
+        if rule.stores_lf and entry.new and not entry.new.blob and b"\r\n" not in before:
+            after = after if b"\0" in after else after.replace(b"\r\n", b"\n")
+        old, new = self._side(path, entry.old, before), self._side(path, entry.new, after)
+        if old == new:
+            return old, new
         # Only a header that was there before counts, or any change could add one.
-        if old and kinds.says_generated(old) and (new is None or kinds.says_generated(new)):
-            self._listed[path] = "generated"
-            return
-        before, after = _text(path, old), _text(path, new)
-        size = max(len(old or b""), len(new or b""))
-        if any(text and secrets.is_private_key(text) for text in (before, after)):
-            self._listed[path] = kinds.SECRET
-        elif after is None and (new is not None or before is None):
-            self._listed.setdefault(path, "binary")
-        elif before == after and modes[0] == modes[1] and size <= MAX_BYTES:
-            self._listed[path] = "only line ends or encoding changed"
-        else:
-            self._keep(path, before, after, size)
+        if kinds.says_generated(before) and (new is None or kinds.says_generated(after)):
+            return kinds.GENERATED
+        if entry.untracked and new and new.unread and kinds.is_litter(path):
+            return kinds.GENERATED
+        is_opaque = all(side.unread for side in (old, new) if side)
+        is_module = new is not None and new.mode == kinds.GITLINK
+        if kinds.is_media(path) and is_opaque and not (is_module or after.startswith(_PROGRAMS)):
+            return kinds.MEDIA
+        return old, new
 
-    def _keep(self, path: str, before: str | None, after: str | None, size: int) -> None:
-        self._allowance.take(size=size)
-        if before is not None:
-            self._old[path] = before
-        if after is not None:
-            self._new[path] = after
-            self._listed.pop(path, None)  # it was a link, and is text now
-
-    def _content(self, path: str, version: Version | None) -> bytes | None:
-        if version is None or version.mode in _NOT_FILES:
+    def _side(self, path: str, version: Version | None, data: bytes) -> Side | None:
+        if version is None:
             return None
+        name, unread = encodable(path), version.unread
+        saved = None if unread else as_saved(data)
+        if self._rules[path].encrypted:
+            unread = kinds.ENCRYPTED
+        elif saved and filters.is_pointer(saved.text):
+            unread = kinds.LFS
+        elif saved:
+            self._allowance.take(size=len(data) * (len(data) > MAX_BYTES))
+            return Side(name, version.mode, saved.text, saved.form)
+        # A line that is equal only for equal content, so that a mere rename is seen to be one.
+        if version.unread or len(data) > MAX_BYTES:
+            content = version.blob or f"{name} on disk"
+        else:
+            content = hashlib.sha256(data).hexdigest()
+        unread = unread or kinds.BINARY
+        return Side(name, version.mode, f"[{unread}: {content}]\n", unread=unread)
+
+    def _content(self, path: str, version: Version | None) -> bytes:
+        if version is None or version.unread:
+            return b""
         if version.blob:
             return self._blob(version.blob)
-        try:
-            return read_capped(self._project.root / path)
-        except OSError as error:
-            raise BadInput(
-                f"Cannot read {encodable(path)}: {error.strerror}. Make it readable, or add it to"
-                " .gitignore."
-            ) from None
+        file = self._project.root / path
+        return os.fsencode(file.readlink()) if version.mode == kinds.LINK else read_capped(file)
 
-    def _exhibit(self, source: str | None, target: str | None, hunks: str) -> Exhibit:
-        old = self._entries[source].old if source else None
-        new = self._entries[target].new if target else None
-        old_name, name = (path and encodable(path) for path in (source, target))
-        return Exhibit(
-            name=name or old_name or "",
-            kind="change",
-            text=self._new.get(target or "", ""),
-            old_name=old_name if old_name and name and source != target else "",
-            old_text=self._old.get(source or "", ""),
-            patch=differ.unified(
-                old_name, name, hunks, old.mode if old else "", new.mode if new else ""
-            ),
-        )
-
-
-def _text(path: str, data: bytes | None) -> str | None:
-    if data is None:
-        return None
-    # What was cut at the limit may end inside a character, so its beginning decides.
-    text = decode_source(
-        data if len(data) <= MAX_BYTES else data[:65536].rpartition(b"\n")[0] or data
-    )
-    if text is None and (kinds.is_source(path) or data.startswith(b"#!")):
-        return tidy(data.decode(errors="replace"))
-    return text
+    def _secret_lines(self, entries: list[Entry]) -> Iterator[tuple[str, str]]:
+        """What a secret file held at the base, and its mask, for wherever the change moves it."""
+        for entry in entries:
+            if entry.old and is_secret_name(entry.path):
+                saved = as_saved(self._content(entry.path, entry.old))
+                text = saved.text if saved else ""
+                lines = zip(text.split("\n"), mask(text, entry.path).split("\n"), strict=True)
+                yield from ((line, masked) for line, masked in lines if line != masked and line[8:])

@@ -6,29 +6,28 @@ UTF-16 file has one like any other, and a file moved without `git mv` is still a
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from loyal_critic.intake.git import Git
+from loyal_critic.intake.git import Git, scratch
 
 _HEADER = re.compile(r"^diff --git a/(?:old|new)/(\d+) b/(?:old|new)/(\d+)\n", re.M)
 
 
-def diff(name: str, before: str | None, after: str | None) -> str:
+def diff(name: str, before: str | None, after: str | None, context: int = 3) -> str:
     """One file's patch, empty if nothing differs. None is a file that does not exist."""
     if before == after:
         return ""
-    sides = ({} if text is None else {name: text} for text in (before, after))
-    return unified(*next(compare(*sides)))
+    old, new = ({} if text is None else {name: text} for text in (before, after))
+    return unified(*next(compare(old, new, context)))
 
 
 def compare(
-    old: Mapping[str, str], new: Mapping[str, str]
+    old: Mapping[str, str], new: Mapping[str, str], context: int = 3
 ) -> Iterator[tuple[str | None, str | None, str]]:
     """Each file's old path, new path and hunks, given the texts by path."""
     paths = sorted({*old, *new})
-    parts = _HEADER.split(_diff(paths, old, new)) if paths else [""]
+    parts = _HEADER.split(_diff(paths, old, new, context)) if paths else [""]
     unseen = dict.fromkeys(paths)
     for before, after, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         source, target = paths[int(before)], paths[int(after)]
@@ -64,14 +63,14 @@ def unified(
     return "\n".join([*lines, hunks])
 
 
-def _diff(paths: list[str], old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    with tempfile.TemporaryDirectory(prefix="loyal-critic-") as scratch:
+def _diff(paths: list[str], old: Mapping[str, str], new: Mapping[str, str], context: int) -> str:
+    with scratch() as folder:
         for side, texts in (("old", old), ("new", new)):
-            Path(scratch, side).mkdir()
+            Path(folder, side).mkdir()
             for number, path in enumerate(paths):
                 if path in texts:
-                    Path(scratch, side, f"{number:05}").write_bytes(texts[path].encode())
-        command = ("diff", "--no-index", "--text", "--find-renames", "-l1000", "old", "new")
+                    Path(folder, side, f"{number:05}").write_bytes(texts[path].encode())
+        command = ("diff", "--no-index", "--text", "--find-renames", "-l1000", f"-U{context}")
         bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        output = Git(Path(scratch).resolve()).run(*command, stdin=b"", ok=(0, 1), **bare)
+        output = Git(folder).run(*command, "old", "new", stdin=b"", ok=(0, 1), **bare)
     return output.decode(errors="replace")  # git may cut a hunk's heading inside a character

@@ -8,7 +8,15 @@ from typing import BinaryIO
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import secrets
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import MAX_BYTES, Allowance, decode, encodable, read_capped
+from loyal_critic.intake.text import (
+    MAX_BYTES,
+    Allowance,
+    encodable,
+    exact,
+    has_stray_bytes,
+    read_capped,
+    tidy,
+)
 
 STDIN = "stdin"
 
@@ -16,7 +24,7 @@ STDIN = "stdin"
 def read_stdin(stdin: BinaryIO | None, allowance: Allowance) -> str:
     if stdin is None or stdin.isatty():
         raise BadInput("'-' means standard input, but nothing is piped in. Name a file instead.")
-    return _text(stdin.read(MAX_BYTES + 1), "Standard input", allowance)
+    return _exact(stdin.read(MAX_BYTES + 1), "Standard input", allowance)
 
 
 def locate(project: Project, given: str, *, confined: bool) -> Path:
@@ -48,9 +56,13 @@ def locate(project: Project, given: str, *, confined: bool) -> Path:
 
 
 def read_file(path: Path, given: str, allowance: Allowance) -> str:
+    return as_document(read_exactly(path, given, allowance), encodable(given))
+
+
+def read_exactly(path: Path, given: str, allowance: Allowance) -> str:
     shown = encodable(given)
     try:
-        text = _text(read_capped(path), shown, allowance)
+        text = _exact(read_capped(path), shown, allowance)
     except OSError as error:
         raise BadInput(f"Cannot read {shown}: {error.strerror}. Check the path.") from None
     if not text.strip():
@@ -58,11 +70,17 @@ def read_file(path: Path, given: str, allowance: Allowance) -> str:
     return text
 
 
-def _text(data: bytes, shown: str, allowance: Allowance) -> str:
-    allowance.take(size=len(data))
-    text = None if data.startswith(b"%PDF-") else decode(data)
-    if text is None:
-        raise BadInput(f"{shown} is binary, or text in an older encoding. Save it as UTF-8 text.")
+def as_document(text: str, shown: str) -> str:
+    if has_stray_bytes(text):
+        raise BadInput(f"{shown} is text in an older encoding. Save it as UTF-8 text.")
     if secrets.is_private_key(text):
         raise BadInput(f"{shown} is a private key, so no model may read it. Name another file.")
+    return tidy(text)
+
+
+def _exact(data: bytes, shown: str, allowance: Allowance) -> str:
+    allowance.take(size=len(data))
+    text = exact(data)
+    if text is None:
+        raise BadInput(f"{shown} is binary, or UTF-16 with no mark. Save it as UTF-8 text.")
     return text

@@ -1,17 +1,18 @@
 """Git, run so that it starts nothing that the repository configures and writes nothing to it.
 
 Only plumbing commands touch the repository: they ignore the settings for colour, prefixes,
-external diffs and textconv. The user's config stays on, for safe.directory and ignored files.
+external diffs and textconv. The user's config stays on, for safe.directory, ignores and attributes.
 """
 
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from loyal_critic.core.errors import BadInput
+from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.intake.text import MAX_BYTES, encodable
 
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
@@ -26,7 +27,6 @@ _QUIET = {
 _SETTINGS = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
-    "core.attributesFile": os.devnull,
     "core.splitIndex": "false",
     "core.safecrlf": "false",
 }
@@ -56,6 +56,19 @@ class Git:
     def ask(self, *args: str) -> str:
         """A one-line answer, empty for "no"."""
         return os.fsdecode(self.run(*args, ok=(0, 1))).strip()
+
+    def attributes(self, paths: list[str], *names: str, at: str = "") -> dict[tuple[str, str], str]:
+        """By path and name, as the working tree sets them, or a revision."""
+        asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        command = ("check-attr", *["--cached"] * bool(at), "-z", "--stdin", *names)
+        with scratch() as folder:
+            env = {"GIT_INDEX_FILE": str(folder / "index")} if at else {}
+            if at:
+                self.run(
+                    "-c", "core.sparseCheckout=false", "read-tree", at, stdin=b"", ok=(0,), **env
+                )
+            found = fields(self.run(*command, stdin=asked, ok=(0,), **env))
+        return {(found[n], found[n + 1]): found[n + 2] for n in range(0, len(found), 3)}
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:
@@ -95,6 +108,16 @@ class Git:
         except OSError as error:
             cause = encodable(error.strerror or "")
             raise BadInput(f"git did not start ({cause}). Install git 2.32 or later.") from None
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="loyal-critic-") as folder:
+            yield Path(folder).resolve()
+    except OSError as error:
+        cause = f"Cannot compare the files in a temporary folder: {error.strerror}."
+        raise NoVerdict(f"{cause} Free some space, or set TMPDIR.") from None
 
 
 def fields(output: bytes) -> list[str]:

@@ -19,8 +19,8 @@ class Span(Frozen):
 
 def head(git: Git) -> str:
     """HEAD's commit, or the empty tree before the first commit."""
-    commit = git.ask("rev-parse", "-q", "--verify", "HEAD")
-    return commit or git.ask("hash-object", "-t", "tree", "--stdin")
+    found = git.ask("rev-parse", "-q", "--verify", "HEAD")
+    return found or git.ask("hash-object", "-t", "tree", "--stdin")
 
 
 def uncommitted(git: Git) -> Span:
@@ -31,13 +31,13 @@ def uncommitted(git: Git) -> Span:
 def since(git: Git, revision: str) -> Span:
     _need_commits(git)
     revision = encodable(revision)
-    commit = _commit(git, revision)
-    if not commit:
+    found = commit(git, revision)
+    if not found:
         raise BadInput(
             f"There is no commit or branch {revision!r} in this clone. Check the name, or fetch it"
             " (in GitHub Actions: fetch-depth: 0, and origin/ before a branch's name)."
         )
-    return _since(git, revision, [commit])
+    return _since(git, revision, [found])
 
 
 def since_default_branch(git: Git) -> Span:
@@ -46,15 +46,40 @@ def since_default_branch(git: Git) -> Span:
     refs = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
     current = f"refs/heads/{current_branch(git)}"
     name, copies = _default_branch(refs)
-    if others := [ref for ref in copies if ref != current]:
+    others = [ref for ref in copies if ref != current]
+    if current not in copies and (parent := _parent(git, current)) and parent not in copies:
+        return _since(git, parent.removeprefix("refs/heads/"), [parent, *others])
+    if others:
         label = others[0].removeprefix("refs/remotes/") if current in copies else name
         return _since(git, label, others)
-    if copies or list(refs) == [current]:
+    if copies or (list(refs) == [current] and not _was_fetched(git)):
         return uncommitted(git)
     raise BadInput(
         "This clone does not show which branch is the default. Name it with --base (fetch it"
         " first if the clone is shallow), or use --diff for uncommitted work."
     )
+
+
+def _parent(git: Git, ref: str) -> str:
+    """The local branch that this one is stacked on, if git was told so and it lacks this work.
+
+    A remote upstream may be this branch's own copy, and a mere ancestor may be its backup. To
+    start from either would leave work unread.
+    """
+    upstream = git.ask("for-each-ref", "--format=%(upstream)", ref) if current_branch(git) else ""
+    if not upstream.startswith("refs/heads/") or not (tip := commit(git, upstream)):
+        return ""
+    return "" if git.ask("merge-base", "HEAD", tip) == head(git) else upstream
+
+
+def _was_fetched(git: Git) -> bool:
+    """Then a lone branch is one of several, as after `git init` and `git fetch` in CI."""
+    fetched = git.root / git.ask("rev-parse", "--git-path", "FETCH_HEAD")
+    return is_shallow(git) or fetched.exists()
+
+
+def is_shallow(git: Git) -> bool:
+    return git.ask("rev-parse", "--is-shallow-repository") == "true"
 
 
 def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
@@ -72,11 +97,10 @@ def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
 def _since(git: Git, name: str, revisions: list[str]) -> Span:
     base = git.ask("merge-base", "HEAD", *revisions)  # of several, the nearest
     if not base:
-        shallow = git.ask("rev-parse", "--is-shallow-repository") == "true"
         raise BadInput(
             f"This shallow clone does not reach the point where HEAD left {name}. Run"
             " `git fetch --unshallow` (in GitHub Actions: fetch-depth: 0)."
-            if shallow
+            if is_shallow(git)
             else f"HEAD and {name} have no commit in common. Choose another --base."
         )
     branch = current_branch(git)
@@ -102,9 +126,9 @@ def current_branch(git: Git) -> str:
     return encodable(git.ask("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/"))
 
 
-def _commit(git: Git, revision: str) -> str:
+def commit(git: Git, revision: str) -> str:
     if revision.startswith(("-", "^")) or "\0" in revision:
         return ""
     found = git.run("rev-parse", "-q", "--verify", f"{revision}^{{commit}}", ok=(0, 1, 128))
-    commit = found.decode(errors="replace").strip()
-    return commit if commit.isalnum() else ""  # a range prints both its ends
+    name = found.decode(errors="replace").strip()
+    return name if name.isalnum() else ""  # a range prints both its ends

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
-from loyal_critic.intake import differ, kinds
+from loyal_critic.intake import filters, kinds
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.secrets import is_private_key
-from loyal_critic.intake.text import Allowance
+from loyal_critic.intake.showing import Side, show
+from loyal_critic.intake.text import CR, CRLF, Allowance, escape
 
 if TYPE_CHECKING:
-    from unidiff.patch import PatchedFile
+    from unidiff.patch import Line, PatchedFile
 
 GAP = "[not in the patch]"  # stands between hunks, so that no quote can run from one to the next
 
@@ -28,6 +30,15 @@ _PROSE = re.compile(
     r"|Binary files )",
     re.M,
 )
+_SUBMODULE = re.compile(
+    r"^Submodule .* (?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7}|contains \w+ content$)", re.M
+)
+_OMITTED = re.compile(
+    r"^(?:Only in .*: |(?:Files|Symbolic links) .* differ$|File .* while file |Cannot display: "
+    r"|\*{15}|[\d,]+[acd][\d,]+$)",
+    re.M,
+)
+_BINARY = re.compile(r"^GIT binary patch\n(?:(?:literal|delta) \d+\n(?:\S+\n)*\n?)+", re.M)
 _MARKDOWN = re.compile(r"^(?:```|~~~|#+ )", re.M)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _REMAKE = "Make the patch again with `git diff`, or use --diff or --base."
@@ -37,6 +48,9 @@ def as_patch(text: str, name: str) -> str | None:
     """The patch that this text is. A document that merely holds one is none."""
     if re.search(r"^\x1b\[[0-9;]*m(?:diff -|--- )", text, re.M):
         text = _COLOUR.sub("", text)
+    if re.search(r"^(?:diff --git|@@) .*\r$", text, re.M):
+        text = text.replace("\r\n", "\n")  # the patch's own line ends, and not its files'
+    text = escape(text)
     first, suffix = _FILE.search(text), PurePath(name).suffix.lower()
     if not first:
         return None
@@ -48,36 +62,39 @@ def as_patch(text: str, name: str) -> str | None:
 
 
 def read_patch(
-    project: Project, text: str, name: str, allowance: Allowance
+    project: Project, text: str, name: str, excluded: tuple[str, ...], allowance: Allowance
 ) -> list[Exhibit | Listed]:
+    _refuse_omissions(text, name)
     files = _parse(text, name)
     allowance.take(files=len(files))
     items: list[Exhibit | Listed] = []
-    secret: set[str] = set()  # in a series, a secret stays one under each later name
+    earlier: dict[str, set[str]] = {}  # in a series, a secret stays one under each later name
     for file in files:
         old, new, spellings = _names(file)
-        path = new or old or name
-        if secret & spellings or any(map(project.withholds, spellings)):
-            secret |= spellings
-            items.append(Listed(path, kinds.SECRET))
-        elif why := _why_listed(file, old, new, name):
-            items.append(Listed(path, why))
+        spellings = spellings.union(*(earlier.get(spelling, ()) for spelling in spellings))
+        earlier[new or ""] = spellings
+        paths = [path for path in (old, new) if path] or [name]
+        ending = "/" * (file.target_mode == kinds.GITLINK)
+        if all(kinds.is_excluded(path + ending, excluded) for path in paths):
+            items.append(Listed(paths[-1], kinds.EXCLUDED))
+        elif all(map(kinds.by_name, paths)) and file.target_mode != kinds.LINK:
+            items.append(Listed(paths[-1], kinds.by_name(paths[-1]) or ""))
         else:
-            exhibit = _exhibit(file, old, new, name, allowance)
-            is_key = is_private_key(exhibit.text) or is_private_key(exhibit.old_text)
-            items.append(Listed(path, kinds.SECRET) if is_key else exhibit)
+            items.append(_item(project, file, old, new, spellings, name, allowance))
     return items
 
 
 def messages(text: str) -> str:
-    """The commit messages in a patch, or the words before it."""
+    """The commit messages in a patch, or the words around its diffs."""
     if mails := re.split(r"^From [0-9a-f]{40,64} .*\n", text, flags=re.M)[1:]:
         return "\n\n".join(map(_mail_message, mails))
     if bodies := re.findall(
         r"^commit [0-9a-f]{7}.*\n(?:\w+:.*\n)+\n((?: {4}.*\n|\n)+)", text, re.M
     ):
         return "\n\n".join(textwrap.dedent(body).strip() for body in bodies)
-    return re.sub(r"^(?:diff -|Index: |====).*", "", _preamble(text), flags=re.M).strip()
+    words = _preamble(text)
+    words += "\n".join(filter(_PROSE.match, _BINARY.sub("", text[len(words) :]).split("\n")))
+    return re.sub(r"^(?:diff -|Index: |====).*", "", words, flags=re.M).strip()
 
 
 def _preamble(text: str) -> str:
@@ -173,49 +190,69 @@ def _unquoted(name: str) -> str:
         return name[1:-1]
 
 
-def _why_listed(file: "PatchedFile", old: str | None, new: str | None, name: str) -> str | None:
-    path = new or old or ""
-    if why := kinds.BY_MODE.get(file.target_mode or file.source_mode or ""):
-        return why
-    if kinds.by_name(old or path) and (why := kinds.by_name(path)):
-        return why
-    if file.is_binary_file and kinds.is_source(path):
-        raise BadInput(
-            f"{name} leaves out {path} as binary, though it is source. Make the patch with"
-            " `git diff --text`, or use --diff or --base."
-        )
-    return "binary" if file.is_binary_file else None
-
-
-def _exhibit(
-    file: "PatchedFile", old: str | None, new: str | None, name: str, allowance: Allowance
-) -> Exhibit:
+def _item(
+    project: Project,
+    file: "PatchedFile",
+    old: str | None,
+    new: str | None,
+    spellings: set[str],
+    name: str,
+    allowance: Allowance,
+) -> Exhibit | Listed:
     hunks = "".join(str(hunk).rstrip("\n") + "\n" for hunk in file)
-    before = [(h.source_start, [line.value for line in h.source_lines()]) for h in file]
-    after = [(h.target_start, [line.value for line in h.target_lines()]) for h in file]
-    return Exhibit(
-        name=new or old or name,
-        kind="change",
-        text=_rebuilt(after, name, allowance),
-        old_name=old if old and new and old != new else "",
-        old_text=_rebuilt(before, name, allowance),
-        patch=differ.unified(old, new, hunks, file.source_mode or "", file.target_mode or ""),
-        unapplied=True,
+    before = _rebuilt([(h.source_start, [*h.source_lines()]) for h in file], name, allowance)
+    after = _rebuilt([(h.target_start, [*h.target_lines()]) for h in file], name, allowance)
+    path, form = new or old or name, ""
+    if file.is_binary_file or filters.is_pointer(after or before):
+        if kinds.is_media(path):
+            return Listed(path, kinds.MEDIA)
+        if new:
+            return Listed(path, kinds.BINARY if file.is_binary_file else kinds.LFS)
+    if new and hunks and file.target_mode == kinds.GITLINK:
+        return Listed(path, kinds.SUBMODULE)
+    ends = [
+        line.value.endswith(f"{CR}\n") for hunk in file for line in hunk if line.line_type in "+- "
+    ]
+    if ends and all(ends):
+        hunks, before, after = (text.replace(f"{CR}\n", "\n") for text in (hunks, before, after))
+        form = CRLF
+    item = show(
+        project,
+        Side(old, file.source_mode or "", before, form) if old else None,
+        Side(path, file.target_mode or "", after, form) if new or not old else None,
+        hunks,
+        aliases=spellings,
     )
+    if isinstance(item, Listed):
+        return item
+    copied = re.search("^copy from .*\n", "".join(file.patch_info or ()), re.M)
+    note = f"note: the file is new, a {copied[0]}" if copied else ""
+    return replace(item, patch=note + item.patch, unapplied=True)
 
 
-def _rebuilt(hunks: list[tuple[int, list[str]]], name: str, allowance: Allowance) -> str:
+def _refuse_omissions(text: str, name: str) -> None:
+    """The parser would take such a line for a comment, and its change would go unread."""
+    is_gits = re.search("^diff --git ", text, re.M)  # whose commit messages may say anything
+    if found := _SUBMODULE.search(text) or (None if is_gits else _OMITTED.search(text)):
+        number = text.count("\n", 0, found.start()) + 1
+        raise BadInput(
+            f"{name}:{number}: the patch names a change that it does not show as a unified diff."
+            " Make it with `git diff --submodule=short` or `diff -ruN`."
+        )
+
+
+def _rebuilt(hunks: list[tuple[int, list["Line"]]], name: str, allowance: Allowance) -> str:
     """One side of a file, with each line that the patch shows at its true number."""
-    parts, line = [], 1
+    parts, number = [], 1
     for start, lines in hunks:
         if not lines:
             continue
-        gap = start - line
+        gap = start - number
         if gap < 0:
             raise BadInput(f"{name}: hunks overlap or are out of order. {_REMAKE}")
         if gap:
             allowance.take(size=gap)
             parts.append(GAP + "\n" * (gap - 1) + (GAP if gap > 1 else "") + "\n")
-        parts += lines
-        line = start + len(lines)
-    return "".join(parts).removeprefix("\ufeff")
+        parts += [line.value for line in lines]
+        number = start + len(lines)
+    return "".join(parts)

@@ -55,11 +55,16 @@ class Project(Frozen):
     def withholds(self, path: str | Path) -> bool:
         """Whether this name is secret or denied. The file need not exist."""
         full = Path(os.path.normpath(self.root / path))
-        if _matches(tuple(rule for rule in self.denied if rule not in _BUILT_IN), full):
+        if self.denies(full):
             return True
         if full.is_relative_to(self.root):
             full = Path("/", full.relative_to(self.root))  # the folders above say nothing of it
         return _matches(secrets.BUILT_IN, full.parent if full.name in secrets.TEMPLATES else full)
+
+    def denies(self, path: str | Path) -> bool:
+        """Whether the user's own rules cover this name. Such a file is not even shown masked."""
+        rules = tuple(rule for rule in self.denied if rule not in _BUILT_IN)
+        return _matches(rules, Path(os.path.normpath(self.root / path)))
 
     def _through_link(self, path: Path) -> Path:
         """The root may be reached by a link, as /tmp is on macOS."""

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
-from loyal_critic.intake import differ, history
+from loyal_critic.intake import differ, history, kinds, states
 from loyal_critic.intake.assemble import gather
 from loyal_critic.intake.changes import read_changes
 from loyal_critic.intake.git import Git
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import Allowance
+from loyal_critic.intake.text import Allowance, decode_source
 
 
 def current(matter: Matter) -> Matter:
@@ -42,14 +43,21 @@ def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
     git = Git(project.root)
     if kind == "branch" and history.current_branch(git) != branch:
         raise BadInput(f"The run judged the branch {branch}. Switch to it, then appeal.")
-    # The first log format kept no base, but it did keep each file's text there.
-    items = read_changes(project, git, matter.base, Allowance()) if matter.base else []
+    states.refuse_unsettled(project, git, None, diff=False)
+    if not matter.base:  # the first log format kept none, but it did keep each file's text there
+        for exhibit in judged:
+            yield _change(exhibit.name, exhibit.old_text, project.read(exhibit.name))
+        return
+    items = read_changes(project, matter.base, matter.excluded, Allowance())
+    kinds.refuse_unread(item for item in items if isinstance(item, Listed))
     yield from items
     named = {item.name for item in items}
-    for exhibit in judged:
-        if exhibit.name not in named:
-            text = project.read(exhibit.name)
-            yield _change(exhibit.name, exhibit.text if matter.base else exhibit.old_text, text)
+    moved = {item.old_name for item in items if isinstance(item, Exhibit)}
+    for exhibit in (exhibit for exhibit in judged if exhibit.name not in named):
+        blob = git.ask("rev-parse", "-q", "--verify", f"{matter.base}:{exhibit.name}")
+        is_back = blob and exhibit.name not in moved and not project.denies(exhibit.name)
+        text = decode_source(git.run("cat-file", "blob", blob)) if is_back else None
+        yield _change(exhibit.name, exhibit.text, text)
 
 
 def _file(project: Project, judged: Exhibit) -> Exhibit:
@@ -60,5 +68,6 @@ def _file(project: Project, judged: Exhibit) -> Exhibit:
 
 
 def _change(name: str, before: str, after: str | None) -> Exhibit:
+    before, after = mask(before, name), after and mask(after, name)
     patch = differ.diff(name, before, after)
     return Exhibit(name, "change", after or "", old_text=before, patch=patch)

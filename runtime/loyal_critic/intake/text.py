@@ -1,15 +1,17 @@
 """Bytes become text, and only so much of it."""
 
-import math
 import os
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from itertools import islice
 from pathlib import Path
 
+from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 
 MAX_BYTES = 20_000_000
 MAX_FILES = 2_000
+CR, _LF, CRLF = "‹0d›", "‹0a›", "CRLF line ends"
 
 _PIECE = 2**16
 _NARROW = (
@@ -17,6 +19,13 @@ _NARROW = (
     " to .gitignore, or pipe in a part with `git diff -- PATH | loyal-critic review --file -`."
 )
 _ESCAPED = re.compile("(?<![\ud800-\udbff])[\udc80-\udcff]+")
+_UNSEEN = re.compile("[\0\r\ufeff\udc80-\udcff]|‹(?=[0-9a-f]{2}›)")
+_MARKS = {BOM_UTF8: "a byte order mark", BOM_UTF16_LE: "UTF-16", BOM_UTF16_BE: "UTF-16 BE"}
+
+
+class Saved(Frozen):
+    text: str  # with "\n" line ends
+    form: str  # how it was saved, if not as UTF-8 with those line ends
 
 
 class Allowance:
@@ -40,19 +49,55 @@ def read_capped(path: Path) -> bytes:
         return b"".join(islice(iter(lambda: file.read(_PIECE), b""), MAX_BYTES // _PIECE + 1))
 
 
-def decode(data: bytes) -> str | None:
-    """The text in UTF-8, or in UTF-16 with its mark. None for anything else: nothing is guessed."""
-    from charset_normalizer import from_bytes
+def exact(data: bytes) -> str | None:
+    """UTF-8, or UTF-16 with its mark; None if binary. A stray byte stays, as a lone surrogate."""
+    is_wide = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16") if is_wide else data.decode("utf-8-sig", "surrogateescape")
+    except UnicodeError:
+        return None
+    zeros = text.count("\0")
+    is_binary = zeros * 10 > len(text) or (zeros and has_stray_bytes(text))
+    return None if is_binary or text.startswith("%PDF-") else text
 
-    # With no limit on how odd the text may look, only its validity decides.
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32"], threshold=math.inf).best()
-    text = str(found)
-    return None if found is None or text.count("\0") * 20 > len(text) else tidy(text)
+
+def has_stray_bytes(text: str) -> bool:
+    return _ESCAPED.search(text) is not None
+
+
+def decode(data: bytes) -> str | None:
+    """A document's text. None if it is binary or in an older encoding: nothing is guessed."""
+    text = exact(data)
+    return None if text is None or has_stray_bytes(text) else tidy(text)
 
 
 def decode_source(data: bytes) -> str | None:
-    """As for git, a project's file with no zero byte is text, so no stray byte can hide it."""
-    return decode(data) if b"\0" in data else tidy(data.decode(errors="replace"))
+    saved = as_saved(data)
+    return saved.text if saved else None
+
+
+def as_saved(data: bytes) -> Saved | None:
+    """A project's file without loss: no two files give the same text and form. None if binary."""
+    if (text := exact(data)) is None:
+        return None
+    form = [name for mark, name in _MARKS.items() if data.startswith(mark)]
+    text = escape(text)
+    if text.count(f"{CR}\n") * 2 > text.count("\n"):
+        *lines, last = text.split("\n")
+        ended = (line.removesuffix(CR) if line.endswith(CR) else line + _LF for line in lines)
+        text, form = "\n".join([*ended, last]), [*form, CRLF]
+    elif CR in text and "\n" not in text:
+        text, form = text.replace(CR, "\n"), [*form, "CR line ends"]
+    return Saved(text, ", ".join(form))
+
+
+def escape(text: str) -> str:
+    """Spells out in hexadecimal the bytes that are no text or go unseen, and their look-alikes."""
+
+    def spelled(found: re.Match[str]) -> str:
+        return "".join(f"‹{byte:02x}›" for byte in found[0].encode(errors="surrogateescape"))
+
+    return _UNSEEN.sub(spelled, text)
 
 
 def tidy(text: str) -> str:

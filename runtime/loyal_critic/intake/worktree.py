@@ -1,79 +1,163 @@
-"""Which files differ between a base revision and the working tree."""
+"""Which files differ between a base revision, the index and the working tree."""
 
 import os
 import stat
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.text import some
+from loyal_critic.intake import filters, history, kinds
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.kinds import LINK, SUBMODULE
+from loyal_critic.intake.project import is_repository
+from loyal_critic.intake.text import encodable
 
-NESTED, SPECIAL = "nested repository", "special file"  # in place of a mode
 _ABSENT = "000000"
 
 
 class Version(Frozen):
     mode: str
     blob: str = ""  # empty: the content is in the working tree
+    unread: str = ""  # why its content is not to be had
 
 
 class Entry(Frozen):
     path: str
     old: Version | None
     new: Version | None
+    untracked: bool = False
 
 
-def changed(git: Git, base: str) -> list[Entry]:
-    """Committed, staged, unstaged and untracked work alike, by path."""
+def changed(git: Git, base: str) -> tuple[list[Entry], list[Entry]]:
+    """The working tree's changes, and those that are staged but were edited again on disk."""
     git.disarm_filters()
-    options = ("--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none")
-    staged = fields(git.run("diff-index", *options, base, "--"))
-    old: dict[str, Version | None] = {}
-    new: dict[str, Version | None] = {}
-    for record, path in zip(staged[::2], staged[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()
-        old[path] = None if old_mode == _ABSENT else Version(old_mode, old_blob)
-        new[path] = None if new_mode == _ABSENT else Version(new_mode, new_blob)
-    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
-    tracked = fields(git.run("ls-files", "-z", "-t", "--stage", "--modified"))
-    for record in (record for record in tracked if record[0] == "C"):  # --stage lists them all
+    indexed = _indexed(git, base)
+    edited, untracked = _edited(git), _untracked(git)
+    behind = filters.behind(git, [e.path for e in (*edited, *untracked) if _is_file(e.new)])
+    same = set(
+        filters.unchanged(git, {e.path: e.old.blob for e in edited if e.old and e.path in behind})
+    )
+    working = dict(indexed)
+    for entry in (*edited, *untracked):
+        path, new = entry.path, entry.new
+        if new and entry.old and path in same:
+            new = Version(new.mode, entry.old.blob)
+        elif new and path in behind:
+            new = Version(new.mode, unread=behind[path])
+        working[path] = Entry(path, indexed.get(path, entry).old, new, entry.untracked)
+    overlaid = [entry for entry in indexed.values() if working[entry.path] != entry]
+    staged = _indexed(git, history.head(git), "--ita-invisible-in-index") if overlaid else {}
+    return (
+        [entry for _, entry in sorted(working.items()) if entry.old != entry.new],
+        [entry for entry in overlaid if entry.path in staged],
+    )
+
+
+def is_dirty(folder: Path) -> bool:
+    """Whether another checkout has uncommitted work."""
+    git = Git(folder)
+    entries, staged = changed(git, history.head(git))
+    return bool(staged) or not all(e.untracked and kinds.is_litter(e.path) for e in entries)
+
+
+def checkouts(git: Git) -> dict[Path, str]:
+    """The repository's other worktrees, each with its commit."""
+    records = os.fsdecode(git.run("worktree", "list", "--porcelain")).split("\n\n")
+    found = [dict(line.partition(" ")[::2] for line in text.split("\n")) for text in records]
+    commits = {Path(r["worktree"]).resolve(): r["HEAD"] for r in found if "HEAD" in r}
+    return {
+        path: head for path, head in commits.items() if path != git.root and is_repository(path)
+    }
+
+
+def hidden_edits(git: Git) -> Iterator[str]:
+    """Files that differ from the index, though git was told not to look at them."""
+    for record in fields(git.run("ls-files", "-z", "-v", "--stage")):
         details, path = record.split("\t", 1)
-        _, mode, blob, _ = details.split()
-        old.setdefault(path, Version(mode, blob))
-        new[path] = _on_disk(git.root / path, mode, has_modes)
-    for record in fields(git.run("ls-files", "-z", "--others", "--exclude-standard")):
-        path = record.rstrip("/")
-        nested = path != record
-        new[path] = Version(NESTED) if nested else _on_disk(git.root / path, "100644", has_modes)
-    entries = (Entry(path, old.get(path), new[path]) for path in sorted(new))
-    return [entry for entry in entries if entry.old != entry.new]
+        tag, _, blob, _ = details.split()
+        is_hidden = tag != "H" and _is_file(_on_disk(git.root / path, "", has_modes=True))
+        if is_hidden and git.ask("hash-object", "--", path) != blob:
+            yield path
 
 
-def attributes(git: Git, base: str, paths: list[str], *names: str) -> dict[tuple[str, str], str]:
-    """By path and name, as the base revision sets them: the change's own have no say."""
-    with tempfile.TemporaryDirectory(prefix="loyal-critic-") as folder:
-        index = str(Path(folder, "index"))
-        git.run("-c", "core.sparseCheckout=false", "read-tree", base, GIT_INDEX_FILE=index)
-        asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        command = ("check-attr", "--cached", "-z", "--stdin", *names)
-        found = fields(git.run(*command, stdin=asked, GIT_INDEX_FILE=index))
-    return {(found[n], found[n + 1]): found[n + 2] for n in range(0, len(found), 3)}
+def _indexed(git: Git, base: str, *options: str) -> dict[str, Entry]:
+    options += ("--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none")
+    records = fields(git.run("diff-index", *options, base, "--"))
+    entries = {}
+    for record, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()
+        entries[path] = Entry(path, _stored(old_mode, old_blob), _stored(new_mode, new_blob))
+    return entries
+
+
+def _stored(mode: str, blob: str) -> Version | None:
+    return (
+        None if mode == _ABSENT else Version(mode, blob, kinds.SUBMODULE * (mode == kinds.GITLINK))
+    )
+
+
+def _edited(git: Git) -> list[Entry]:
+    """From the index to the disk. With the filters off, a filtered file may only seem edited."""
+    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
+    entries = {}
+    for record in fields(git.run("ls-files", "-z", "-t", "--stage", "--modified")):
+        details, path = record.split("\t", 1)
+        tag, mode, blob, _ = details.split()
+        file = git.root / path
+        is_module = mode == kinds.GITLINK and file.resolve() == file and is_repository(file)
+        if tag == "C" or (is_module and is_dirty(file)):  # --stage lists the unmodified too
+            entries[path] = Entry(path, _stored(mode, blob), _on_disk(file, mode, has_modes))
+    return list(entries.values())
+
+
+def _untracked(git: Git) -> list[Entry]:
+    """What `git status` would show, but for worktrees, which hold the work of other branches."""
+    if git.ask("config", "status.showUntrackedFiles").lower() in ("no", "false", "off", "0"):
+        return []
+    command = ("ls-files", "-z", "--others", "--exclude-standard")
+    if Path.home().resolve().is_relative_to(git.root):
+        if names := fields(git.run(*command, "--directory", "--no-empty-directory")):
+            raise BadInput(
+                "This repository holds your home folder, and its untracked files are not sent"
+                f" unasked: {some(map(encodable, names), 3)}. Add those that belong to the change,"
+                " and run `git config status.showUntrackedFiles no`."
+            )
+        return []
+    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
+    names = fields(git.run(*command))
+    ours = checkouts(git) if any(name.endswith("/") for name in names) else {}
+    nested = Version(kinds.GITLINK, unread=kinds.NESTED)
+    return [
+        Entry(
+            name.rstrip("/"),
+            None,
+            nested if name.endswith("/") else _on_disk(git.root / name, "100644", has_modes),
+            untracked=True,
+        )
+        for name in names
+        if git.root / name not in ours
+    ]
+
+
+def _is_file(version: Version | None) -> bool:
+    return version is not None and not version.unread and version.mode != kinds.LINK
 
 
 def _on_disk(path: Path, tracked_mode: str, has_modes: bool) -> Version | None:
     try:
         mode = path.lstat().st_mode
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     if path.parent.resolve() != path.parent:  # its folder became a link: what is there is not ours
         return None
     if stat.S_ISLNK(mode):
-        return Version(LINK)
+        return Version(kinds.LINK)
     if stat.S_ISDIR(mode):
-        return Version(SUBMODULE) if tracked_mode == SUBMODULE else None
+        is_module = tracked_mode == kinds.GITLINK or is_repository(path)
+        return Version(kinds.GITLINK, unread=kinds.SUBMODULE) if is_module else None
     if not stat.S_ISREG(mode):
-        return Version(SPECIAL)
-    if not has_modes:
+        return Version(tracked_mode, unread=kinds.SPECIAL)
+    if not has_modes and tracked_mode.startswith("100"):
         return Version(tracked_mode)
     return Version("100755" if mode & stat.S_IXUSR else "100644")

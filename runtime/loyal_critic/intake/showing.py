@@ -1,0 +1,107 @@
+"""One file's change as seats get it, from git or from a patch: masked, with what no line shows."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
+
+from loyal_critic.core import Frozen
+from loyal_critic.core.matter import Exhibit, Listed
+from loyal_critic.intake import differ, kinds
+from loyal_critic.intake.masking import mask
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.secret_names import is_secret_name
+
+_HEADER = re.compile(r"(@@ -(\d+)\S* \+(\d+)\S* @@) ?(.*)")
+_HEADING_BYTES = 76  # git cuts a longer one, and a secret that is cut short may not be recognised
+_BYTE = re.compile("‹[0-9a-f]{2}›")
+_PLAIN = "UTF-8, LF line ends"
+
+
+class Side(Frozen):
+    """A file before or after a change."""
+
+    name: str
+    mode: str
+    text: str
+    form: str = ""  # how it is saved, if not plainly
+    unread: str = ""  # why the text only stands in for its content
+
+
+def show(
+    project: Project,
+    old: Side | None,
+    new: Side | None,
+    hunks: str,
+    known: Mapping[str, str] = MappingProxyType({}),
+    aliases: Iterable[str] = (),
+) -> Exhibit | Listed:
+    """`known` has masks for lines of other files, and `aliases` names that this one once had."""
+    sides = [side for side in (old, new) if side]
+    name, names = sides[-1].name, {*aliases, *(side.name for side in sides)}
+    before, after = old.text if old else "", new.text if new else ""
+    if any(map(project.denies, names)):
+        if new:
+            return Listed(name, kinds.DENIED)
+        before = hunks = ""  # that it is deleted is all there is to judge
+    elif new and new.unread and hunks:
+        return Listed(name, new.unread)
+    secret = min(filter(is_secret_name, names), default=name)
+    was, now = (_masked(text, secret, known) for text in (before, after))
+    hunks = "\n".join(_relined(hunks, before, was, now, secret))
+    patch = differ.unified(
+        old.name if old else None,
+        new.name if new else None,
+        hunks,
+        old.mode if old else "",
+        new.mode if new else "",
+    )
+    return Exhibit(
+        name=name,
+        kind="change",
+        text=now,
+        old_name=old.name if old and old.name != name else "",
+        old_text=was,
+        patch="".join(f"note: {note}\n" for note in _notes(old, new, hunks)) + patch,
+    )
+
+
+def _masked(text: str, name: str, known: Mapping[str, str]) -> str:
+    lines = zip(text.split("\n"), mask(text, name).split("\n"), strict=True)
+    return "\n".join(known.get(line, masked) for line, masked in lines)
+
+
+def _relined(hunks: str, before: str, was: str, now: str, name: str) -> Iterator[str]:
+    """The hunks with each line in its masked form, which only the whole file can tell."""
+    true, old, new = before.split("\n"), was.split("\n"), now.split("\n")
+    lines = hunks.split("\n")
+    headings = [found[4] for found in map(_HEADER.match, lines) if found]
+    safe = set(mask("\n".join(headings), name).split("\n"))
+    safe -= {line.rstrip() for line, masked in zip(true, old, strict=True) if line != masked}
+    left = right = 0
+    for line in lines:
+        if header := _HEADER.match(line):
+            left, right, heading = max(int(header[2]) - 1, 0), max(int(header[3]) - 1, 0), header[4]
+            is_kept = heading in safe and len(heading.encode()) <= _HEADING_BYTES
+            yield line if is_kept else header[1]
+        elif line.startswith("+"):
+            yield "+" + new[right]
+            right += 1
+        elif line.startswith("-"):
+            yield "-" + old[left]
+            left += 1
+        elif line.startswith(" "):
+            yield " " + (new[right] if old[left] == true[left] else old[left])
+            left, right = left + 1, right + 1
+        else:
+            yield line
+
+
+def _notes(old: Side | None, new: Side | None, hunks: str) -> Iterator[str]:
+    if old and new and old.form != new.form and not old.unread:
+        yield f"the file was saved with {old.form or _PLAIN}, and now with {new.form or _PLAIN}"
+    elif new and new.form and (old is None or old.unread):
+        yield f"the file is saved with {new.form}"
+    if new and new.mode == kinds.LINK:
+        yield "the file is a symbolic link, and its text is the path that it leads to"
+    if _BYTE.search(hunks):
+        yield "‹xx› is one byte, in hexadecimal; ‹0d› is a carriage return, ‹0a› a bare line feed"
