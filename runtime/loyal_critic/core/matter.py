@@ -32,7 +32,7 @@ class Listed(Frozen):
     """Something in the matter that is named but not read."""
 
     name: str
-    why: str  # "binary", "lock file", "generated", "secret, withheld", "submodule", ...
+    why: str  # "lock file", "generated", "media" or "excluded"; older runs have other reasons
 
 
 class Option(Frozen):
