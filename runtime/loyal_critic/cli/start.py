@@ -50,16 +50,27 @@ def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> "Run":
 
 
 def _is_piped_to() -> bool:
-    """A pipe may be the user's plan, or a git hook's list of refs, so neither is assumed."""
+    """A pipe may be the user's plan, or a git hook's list of refs, so neither is assumed.
+
+    Only its first word or its end can tell, however long either takes.
+    """
     import select
 
     stdin = sys.stdin and sys.stdin.buffer
     if not isinstance(stdin, io.BufferedReader) or stdin.isatty():
         return False
-    return bool(select.select([stdin], [], [], 0.05)[0] and stdin.peek(1).strip())
+    if not select.select([stdin], [], [], 0)[0]:
+        click.echo(
+            "Waiting for standard input to end. If it holds nothing, add </dev/null.", err=True
+        )
+    return any(map(bytes.strip, iter(stdin.read1, b"")))
 
 
 def _is_path(word: str) -> bool:
     """Nobody means "plan.md" as a question, whether or not they have spelt it right."""
+    from loyal_critic.intake.references import is_range
+
     named = Path(word).suffix[1:].isalpha() and Path(word).suffix.isascii() and " " not in word
-    return os.path.lexists(word) or word == "-" or (named and "://" not in word)
+    return (
+        os.path.lexists(word) or word == "-" or (named and "://" not in word and not is_range(word))
+    )
