@@ -9,7 +9,7 @@ import os
 import sys
 
 # This file keeps to syntax that any Python can read, so that an old one gets this far.
-if sys.version_info < (3, 11):  # noqa: UP036
+if sys.version_info < (3, 8):  # noqa: UP036
     sys.exit(
         "Loyal Critic needs Python 3.11 or later, and this is " + sys.version.split()[0] + ". "
         "Run this with a newer one, such as: python3.13 install.py"
@@ -45,9 +45,14 @@ def main():
         sys.exit("install.py needs the rest of the repository. Clone it, and run this from there.")
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(SOURCE / "runtime"))
-    from loyal_critic.install import SetupFailed, environment, steps
+    from loyal_critic.install import SetupFailed, environment
 
     try:
+        if sys.version_info < environment.OLDEST:
+            newer = str(environment.base_python())
+            os.execv(newer, [newer, str(SOURCE / "install.py")] + sys.argv[1:])  # noqa: RUF005
+        from loyal_critic.install import steps
+
         if given.uninstall:
             steps.uninstall(say)
             return

@@ -9,11 +9,14 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from itertools import chain
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from loyal_critic.cli import cli
 from loyal_critic.install import SetupFailed, command, environment, places, plugin, teams
@@ -209,9 +212,21 @@ def test_settings_that_cannot_be_read_are_named_and_nothing_changes(text):
     assert everything() == before
 
 
-def test_an_old_python_is_told_which_is_needed(source):
-    posing = "import runpy, sys; sys.version_info = (3, 10, 0); runpy.run_path('install.py')"
-    assert "needs Python 3.11 or later" in run(sys.executable, "-c", posing, cwd=source, status=1)
+@pytest.mark.parametrize("helper", ["python3.12", "python3", "uv", None])
+def test_an_old_python_hands_over_to_a_newer_one_or_says_which_is_needed(source, tmp_path, helper):
+    folder = tmp_path / "bin"
+    put(folder / "python3.11", "#!/bin/sh\nexit 127\n").chmod(0o755)  # a version manager's stub
+    if helper == "uv":  # which has no Python until it is asked for one
+        has = f"test -e {tmp_path}/has && echo {sys.executable}"
+        uv = f'#!/bin/sh\ncase "$2" in install) : > {tmp_path}/has;; find) {has};; esac\n'
+        put(folder / "uv", uv).chmod(0o755)
+    elif helper:
+        (folder / helper).symlink_to(sys.executable)
+    posing = "import runpy, sys; sys.version_info = (3, 9, 6); "
+    posing += "runpy.run_path('install.py', run_name='__main__')"
+    argv = (sys.executable, "-c", posing, "--uninstall")
+    said = run(*argv, cwd=source, env={"PATH": str(folder)}, status=0 if helper else 1)
+    assert ("No plugin of ours" if helper else "needs Python 3.11 or later") in said
 
 
 @pytest.mark.parametrize("minor", [8, 9])
@@ -221,7 +236,7 @@ def test_a_first_start_on_a_real_old_python_says_why_it_cannot_go_on(source, tmp
         pytest.skip(f"python3.{minor} is not on PATH")
     env = {"PATH": str(tmp_path), "CLAUDE_PLUGIN_DATA": str(tmp_path / "data")}
     launcher = (old, "-I", source / ".claude-plugin/launch.py")
-    assert "needs Python 3.11" in run(old, source / "install.py", status=1)
+    assert "needs Python 3.11" in run(old, source / "install.py", env=env, status=1)
     assert "needs Python 3.11" in run(*launcher, "build", env=env, status=1)
     assert "needs Python 3.11" in json.loads(run(*launcher, "announce", env=env))["systemMessage"]
 
@@ -243,6 +258,19 @@ def test_every_dependency_is_pinned(source):
     project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
     needed = names(chain(project["dependencies"], *project["optional-dependencies"].values()))
     assert needed - names((source / "constraints.txt").read_text().splitlines()) == {"loyal-critic"}
+
+
+def test_all_that_is_imported_is_declared(source):
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = {
+        Requirement(r).name for r in project["dependencies"] + extras["openai"] + extras["bench"]
+    }
+    code = "\n".join(path.read_text() for path in source.glob("runtime/**/*.py"))
+    imported = set(re.findall(r"(?m)^ *(?:import|from(?= \S+ import)) (\w+)", code))
+    owners = packages_distributions()
+    for module in imported - sys.stdlib_module_names - {"loyal_critic"}:
+        assert set(map(canonicalize_name, owners[module])) & declared, module
 
 
 def test_uninstall_takes_no_other_option(source):

@@ -11,7 +11,7 @@ import pytest
 
 from loyal_critic import store
 from loyal_critic.config import user_folder
-from loyal_critic.install import command, environment, lease, places, teams
+from loyal_critic.install import command, environment, in_use, places, teams
 from support import wait_until
 from support.claude_code import headless, processes
 from support.installing import (
@@ -108,7 +108,7 @@ def failed_upgrade_changes_nothing(newer, first):
 def upgrade_spares_a_running_server(newer, first):
     argv = environment.argv(first / "bin/python", "serve")
     with subprocess.Popen(argv, stdin=subprocess.PIPE):
-        wait_until(lambda: lease.is_held(first))
+        wait_until(lambda: in_use.is_held(first))
         install_py(newer)
         assert first.exists()
     assert (places.plugin() / "skills/council/NEW.md").exists()

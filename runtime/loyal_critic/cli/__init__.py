@@ -8,7 +8,7 @@ import click
 from loyal_critic import __version__
 from loyal_critic.cli import bench, grill, setup, stored, verdicts
 from loyal_critic.cli.base import Group
-from loyal_critic.install import lease
+from loyal_critic.install import in_use
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -38,7 +38,7 @@ cli.add_command(serve)
 
 
 def main() -> None:
-    lease.hold()
+    in_use.hold()
     sys.stderr = sys.stderr or io.StringIO()  # it may have been closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -5,16 +5,19 @@ An upgrade builds a new one beside the old, which works on until the new one is 
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
+import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from loyal_critic.install import SetupFailed, lease, places
+from loyal_critic.install import SetupFailed, in_use, places
 
 OLDEST = (3, 11)
 DOWNLOAD = "about 200 MB"
@@ -46,18 +49,18 @@ def python_for(source: Path, home: Path) -> Path:
 
 def is_ready(python: Path) -> bool:
     """False too once the Python that it was made from is removed or replaced."""
-    built = (python.parents[1] / lease.MARK).exists()
+    built = (python.parents[1] / in_use.MARK).exists()
     return built and _run(python, *ISOLATED, "-c", "import loyal_critic")[0]
 
 
 def build(source: Path, python: Path) -> None:
     """Call it under `locked`. A failure leaves nothing behind."""
-    base, folder = _base_python(), python.parents[1]
+    base, folder = base_python(), python.parents[1]
     places.discard(folder)
     try:
         _pip_install(_make_venv(base, python), python, source)
         prove(python)
-        (folder / lease.MARK).touch()
+        (folder / in_use.MARK).touch()
     except BaseException:
         places.discard(folder)
         raise
@@ -72,35 +75,42 @@ def prove(python: Path) -> None:
 def prune(home: Path, wanted: Collection[Path], *, even_if_running: bool = False) -> None:
     for folder in home.glob("environments/*"):
         unwanted = all(python.parents[1] != folder for python in wanted)
-        if unwanted and (even_if_running or not lease.is_held(folder)):
+        if unwanted and (even_if_running or not in_use.is_held(folder)):
             places.discard(folder)
 
 
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
     """Wait for any other set-up in this folder."""
-    if sys.platform == "win32":
-        raise SetupFailed("The plugin needs Linux or macOS. On Windows, install it inside WSL.")
-    import fcntl
-
     home.mkdir(parents=True, exist_ok=True)
     with (home / "lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
-def _base_python() -> Path:
-    """This Python, or a newer one on PATH where `python3` is old, as it is on macOS."""
+def base_python() -> Path:
+    """This Python, or a newer one where `python3` is old, as it is on macOS."""
     if sys.version_info >= OLDEST:
         return Path(sys.executable)
-    for minor in range(OLDEST[1], 20):
-        found = shutil.which(f"python3.{minor}")
-        if found and _run(Path(found), "--version")[0]:  # a version manager's stub may not run
+    for found in _other_pythons():  # each is tried, since a version manager's stub may not run
+        if _run(Path(found), "-I", "-c", f"import sys; sys.exit(sys.version_info < {OLDEST})")[0]:
             return Path(found)
     raise SetupFailed(
         f"Loyal Critic needs Python 3.11 or later, and this is {sys.version.split()[0]}. "
-        "Install a newer one so that it is on PATH, then try again."
+        "Install a newer one, or uv, so that it is on PATH; then try again."
     )
+
+
+def _other_pythons() -> Iterator[str]:
+    names = (*(f"python3.{minor}" for minor in range(OLDEST[1], 20)), "python3", "python")
+    folders = [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]
+    yield from filter(None, (shutil.which(name, path=f) for name in names for f in folders))
+    if uv := shutil.which("uv"):
+        # From the root, so that no project's uv.toml or environment has a say.
+        ask = partial(_run, Path(uv), "python", cwd=Path("/"))
+        find = ("find", "--quiet", "--system", "--no-project", ">=3.11")
+        if ask(*find)[0] or ask("install", "--no-bin", "3.13")[0]:
+            yield ask(*find)[1].strip()
 
 
 def _make_venv(base: Path, python: Path) -> Path:
@@ -127,6 +137,8 @@ def _pip_install(installer: Path, python: Path, source: Path) -> None:
         return
     if "No space left" in said:
         cause = f"The disk is full. Free 1 GB for {python.parents[2]} and the temporary folder"
+    elif "SOCKS support" in said:
+        cause = "pip cannot use a SOCKS proxy. Unset ALL_PROXY, or set HTTPS_PROXY to an HTTP one"
     elif _NETWORK.search(said):
         cause = "The download failed. Check the network, and pip's index and proxy settings"
     else:

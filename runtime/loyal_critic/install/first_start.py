@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from loyal_critic.install import SetupFailed, command, environment, places
-from loyal_critic.install.standin import StandIn
+from loyal_critic.install.setup_server import SetupServer
 
 SETTING_UP = f"Loyal Critic is setting itself up: a download of {environment.DOWNLOAD}."
 _FAILURE = "failure.txt"
@@ -25,7 +25,7 @@ def main(step: str) -> None:
 def serve(source: Path, home: Path) -> None:
     """Become the server. Until that is installed, answer in its place."""
     while not environment.is_ready(python := environment.python_for(source, home)):
-        if not StandIn(Build(source), _tools(source)).serve():
+        if not SetupServer(Build(source), _tools(source)).serve():
             return
     os.execv(python, environment.argv(python, "serve"))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import sys
 from contextlib import suppress
@@ -13,14 +14,10 @@ def hold() -> None:
     """Until the process ends. Outside a private environment there is nothing to hold."""
     with suppress(OSError):
         mark = os.open(f"{sys.prefix}/{MARK}", os.O_RDONLY)
-        import fcntl
-
         fcntl.flock(mark, fcntl.LOCK_SH)
 
 
 def is_held(environment: os.PathLike[str]) -> bool:
-    import fcntl
-
     try:
         with open(f"{os.fspath(environment)}/{MARK}") as mark:  # noqa: PTH123
             fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -32,7 +32,7 @@ class Work(Protocol):
     def outcome(self) -> str | None: ...
 
 
-class StandIn:
+class SetupServer:
     def __init__(self, work: Work, tools: list[str]) -> None:
         self._work, self._tools = work, tools
         self._calls: dict[object, object] = {}  # the progress token of each waiting call
