@@ -11,11 +11,21 @@ from hypothesis import settings
 
 from support import sealed_env
 from support.messages_api import MessagesAPI
+from support.slow import is_slow
 
 OUTER_ENV = dict(os.environ)
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: starts a real client or another slow program")
+
+
+def pytest_itemcollected(item):
+    if is_slow(item):
+        item.add_marker("slow")
 
 
 @contextmanager
