@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 SIGN_IN = "Set ANTHROPIC_API_KEY to a valid key, or sign in with `claude auth login`."
 
-_BY_ERROR: dict[str | None, Cause] = {
+BY_ERROR: dict[str | None, Cause] = {
     "authentication_failed": "auth",
     "max_output_tokens": "context",
     "model_not_found": "missing",
@@ -56,4 +56,4 @@ def of_result(result: "ResultMessage", error: str | None) -> Fault:
 
 def _cause(status: int | None, error: str | None) -> Cause:
     cause = faults.cause_of(status or 0, "")
-    return _BY_ERROR.get(error, "other") if cause == "other" else cause
+    return BY_ERROR.get(error, "other") if cause == "other" else cause
