@@ -108,9 +108,9 @@ def _other_pythons() -> Iterator[str]:
     if uv := shutil.which("uv"):
         # From the root, so that no project's uv.toml or environment has a say.
         ask = partial(_run, Path(uv), "python", cwd=Path("/"))
-        find = ("find", "--quiet", "--system", "--no-project", ">=3.11")
+        find = ("find", "--system", "--no-project", ">=3.11")
         if ask(*find)[0] or ask("install", "--no-bin", "3.13")[0]:
-            yield ask(*find)[1].strip()
+            yield ask(*find)[1].strip().rpartition("\n")[2]  # after any warnings
 
 
 def _make_venv(base: Path, python: Path) -> Path:
