@@ -14,7 +14,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
-from loyal_critic.intake.differ import unified
+from loyal_critic.intake.differ import diff
 from loyal_critic.intake.files import read_file
 from loyal_critic.intake.text import Allowance
 
@@ -254,10 +254,7 @@ def _exhibits(before: dict[str, str] | None, files: dict[str, str]) -> tuple[Exh
 
 def _change(path: str, old: str | None, new: str | None) -> Exhibit:
     """The patch has the whole file as context, because seats have no project to look it up in."""
-    sides = [text.removesuffix("\n").split("\n") if text else [] for text in (old, new)]
-    lines = list(difflib.unified_diff(sides[0], sides[1], n=max(map(len, sides)), lineterm=""))
-    hunks = "".join(f"{line}\n" for line in lines[2:])
-    patch = unified(None if old is None else path, None if new is None else path, hunks)
+    patch = diff(path, old, new, context=(old or "").count("\n") + 1)
     return Exhibit(path, "change", new or "", old_text=old or "", patch=patch)
 
 
