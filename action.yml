@@ -38,7 +38,7 @@ inputs:
 
 outputs:
   outcome:
-    description: ship, revise, undecided, block, nothing_to_review or incomplete.
+    description: ship, revise, undecided, block, nothing_to_review, only_listed or incomplete.
     value: ${{ steps.review.outputs.outcome }}
   json:
     description: The path of the verdict as JSON.
