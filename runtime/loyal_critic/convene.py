@@ -7,8 +7,8 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from loyal_critic import config, earlier, seating, store
-from loyal_critic.backends import has_tools
 from loyal_critic.core import budget, shelf
+from loyal_critic.core.calls import has_tools
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger

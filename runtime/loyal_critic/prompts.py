@@ -7,9 +7,8 @@ from typing import Any
 
 import jinja2
 
-from loyal_critic.backends import has_tools
 from loyal_critic.core import shelf, text
-from loyal_critic.core.calls import Setting, split_model
+from loyal_critic.core.calls import Setting, has_tools, split_model
 from loyal_critic.core.entries import Appeal
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Source
