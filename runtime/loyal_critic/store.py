@@ -19,6 +19,8 @@ from loyal_critic.core.ledger import Ledger
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+    from loyal_critic.intake.redaction import Redactor
+
 LOG = "events.jsonl"
 LOOK_BACK = 200  # runs
 _ID = re.compile(r"\d{6}-\d{6}-[0-9a-f]{6}")
@@ -120,8 +122,12 @@ class Run:
 
     def _apply(self, line: bytes) -> None:
         try:
-            self._check_version(msgspec.json.decode(line, type=_Versioned).v)
+            versioned = msgspec.json.decode(line, type=_Versioned)
+            self._check_version(versioned.v)
             event: Event = msgspec.json.decode(line, type=Event)
+            if versioned.v == 1:  # written with its secrets in it
+                self._redactor.learn(plain := msgspec.json.decode(line))
+                event = msgspec.convert(self._redactor.apply(plain), Event)
         except msgspec.DecodeError as error:
             number = len(self._ledger.events) + 1 if self._ledger else 1
             raise NoVerdict(f"{self._log} is damaged at line {number}: {error}.") from None
@@ -150,12 +156,17 @@ class Run:
         finally:
             self._write_lock.release()
 
-    def append(self, event: Event) -> None:
+    def append(self, event: Event) -> Event:
+        """Returns the event as it is stored, with its secrets masked."""
         with self.locked(), _disk("write to", self._log):
             self._write(event)
+            return self.ledger.events[-1]
 
     def _write(self, event: Event) -> None:
-        line = msgspec.json.encode(msgspec.structs.replace(event, at=round(time.time(), 3)))
+        from loyal_critic.intake import redaction
+
+        stamped = msgspec.structs.replace(event, v=LOG_VERSION, at=round(time.time(), 3))
+        line = msgspec.json.encode(redaction.of_new(msgspec.to_builtins(stamped)))
         with open(self._log, "ab", opener=_private) as log:
             log.truncate(self._end)  # drops a torn line, and nothing else
             log.write(line + b"\n")
@@ -201,6 +212,12 @@ class Run:
             return True
         except OSError:  # a read-only folder, in which nothing can be running
             return False
+
+    @cached_property
+    def _redactor(self) -> "Redactor":
+        from loyal_critic.intake.redaction import Redactor
+
+        return Redactor()
 
     @cached_property
     def _write_lock(self) -> "BaseFileLock":

@@ -43,8 +43,7 @@ def test_a_mark_tells_secrets_apart_and_gives_none_away(monkeypatch, tmp_path):
     first = mask(f'password = "{weak}"')
     assert first == mask(f'password = "{weak}"') != mask(f'password = "{weak}3"')
     assert hashlib.sha256(weak.encode()).hexdigest()[:10] not in first
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setenv("LOYAL_CRITIC_HOME", str(tmp_path))
     assert mask(f'password = "{weak}"') != first
     assert [key.stat().st_mode & 0o777 for key in tmp_path.rglob("mask.key")] == [0o600]
 

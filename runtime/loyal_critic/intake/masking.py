@@ -17,11 +17,7 @@ from loyal_critic.intake import secret_values, spotting
 from loyal_critic.intake.secret_names import is_secret_name
 from loyal_critic.intake.spotting import MARK, Span
 
-_RUNS = re.compile(
-    r"\$\([^\n]{0,400}\)|`[^`\n]{1,400}`|[$#]\{[^\n]{1,400}\}|\{[^\n]{0,200}\([^\n]{0,200}\}"
-    r"|(?<![A-Za-z_.])[A-Za-z_.]{3,80}\([^\n]{0,400}\)"
-    r"|\n"
-)
+_CODE = re.compile(r"\$\(|`|[$#]\{|(?<![A-Za-z_.])[A-Za-z_.]{3,}+\(")
 
 
 def mask(text: str, name: str = "") -> str:
@@ -40,16 +36,25 @@ def mask_all(value: Any) -> Any:
     return mask(value) if isinstance(value, str) else value
 
 
+def hidden(text: str, name: str = "") -> dict[str, str]:
+    """The text's secrets, each with its mark."""
+    return {text[start:end]: _mark(text[start:end]) for start, end in _spans(text, name)}
+
+
 def _once(text: str, name: str) -> str:
+    parts, done = [], 0
+    for start, end in _spans(text, name):
+        parts += [text[done:start], _mark(text[start:end])]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _spans(text: str, name: str) -> Iterator[Span]:
     plain = text.encode("ascii", "replace").decode().replace("\0", "?")  # a byte a character
     spans = list(spotting.spot(plain, name))
     if name and is_secret_name(name):
         spans += secret_values.spot(plain, name)
-    parts, done = [], 0
-    for start, end in _inert(plain, _merged(spans)):
-        parts += [text[done:start], _mark(text[start:end])]
-        done = end
-    return "".join([*parts, text[done:]])
+    return _inert(plain, _merged(spans))
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
@@ -69,26 +74,30 @@ def _inert(text: str, spans: list[Span]) -> Iterator[Span]:
         near = MARK.finditer(text, max(0, start - reach), end + reach)
         if any(mark.start() < end and start < mark.end() for mark in near):
             continue
-        for kept in (*(run.span() for run in _RUNS.finditer(text, start, end)), (end, end)):
-            if any(map(str.isalnum, text[start : kept[0]])) or "?" in text[start : kept[0]]:
-                yield start, kept[0]
-            start = kept[1]
+        closed = max(text.rfind(closer, start, end) for closer in ")}`")
+        code = _CODE.search(text, start, max(start, closed))
+        for part in [(start, code.start()), (closed + 1, end)] if code else [(start, end)]:
+            if re.search(r"[\w?]", text[slice(*part)]):
+                yield part
 
 
 def _mark(secret: str) -> str:
     """Keyed, since a plain hash of a weak password is as good as the password."""
-    from platformdirs import user_state_path
-
-    key = _key(user_state_path("loyal-critic", appauthor=False) / "mask.key")
+    key = _key(os.environ.get("LOYAL_CRITIC_HOME", ""), os.environ.get("HOME", ""))
     return f"[masked-{hmac.digest(key, secret.encode(errors='replace'), 'sha256').hex()[:10]}]"
 
 
 @cache
-def _key(file: Path) -> bytes:
+def _key(chosen: str, user: str) -> bytes:
+    """Kept beside the stored runs. The arguments are what that place depends on."""
+    from platformdirs import user_state_path
+
+    state = user_state_path("loyal-critic", appauthor=False)
+    file = Path(chosen or state).expanduser() / "mask.key"
     key = os.urandom(32)
     with suppress(OSError):  # with nowhere to keep it, marks hold for this process alone
         if not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=file.parent, buffering=0) as draft:
                 draft.write(key)
                 with suppress(FileExistsError):  # the first of several processes wins

@@ -1,0 +1,37 @@
+"""Nothing is stored with a secret in it, and what once was is masked as it is read."""
+
+import json
+from pathlib import Path
+
+from loyal_critic import store
+from loyal_critic.core.events import Failed
+from support.canaries import github_token
+from support.script import QUIET, cli, convened, dutiful, hold, objection, ruling_all, turn
+
+TOKEN = github_token("stored")
+
+
+def test_a_reply_and_an_error_are_masked_before_they_are_stored(tmp_path):
+    said = f'It uses {TOKEN} and\npassword = "tulipHarbour7"'
+    script = {"1/opening/red-team": turn(objection(said))} | QUIET
+    court = hold(tmp_path, script | {"*/defence/*": dutiful, "*/ruling/*": ruling_all()})
+    assert court.verdict.outcome == "block"
+    kept = "".join(file.read_text() for file in court.run.folder.iterdir())
+    sent = "".join(call.prompt for call in court.calls)
+    for text in (kept, sent):
+        assert "It uses [masked-" in text and TOKEN not in text and "tulip" not in text
+    run = convened(tmp_path)
+    assert TOKEN not in run.append(Failed("k", "s", "auth", f"Bad key {TOKEN}.")).detail
+
+
+def test_an_old_run_is_masked_even_where_a_model_repeated_a_password_in_prose(tmp_path):
+    log = (Path(__file__).parent / "released/1/review.jsonl").read_text()
+    events = list(map(json.loads, log.splitlines()))
+    events[0]["matter"]["exhibits"][0]["text"] += '\npassword = "tulipHarbour7"'
+    events[-1]["verdict"]["reason"] += f" It commits tulipHarbour7 and {TOKEN}."
+    folder = store.home() / "runs" / events[0]["run"]
+    folder.mkdir(parents=True)
+    (folder / store.LOG).write_text("".join(json.dumps(event) + "\n" for event in events))
+    assert "tulip" not in repr(store.find("last").ledger.events)
+    shown = cli("show", "last", "--format=json", cwd=tmp_path).stdout
+    assert "It commits [masked-" in shown and "tulip" not in shown and TOKEN not in shown
