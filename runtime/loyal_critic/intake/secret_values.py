@@ -15,9 +15,9 @@ _KEY = r"[A-Za-z_/@][\w./:@-]{0,80}?"
 _ASSIGNMENT = re.compile(rf"(?:[#;] ?)?(?:export )?({_KEY})(?:[ \t]*=(?!=|$)|=$|:(?= |$))[ \t]*")
 _STRUCTURE = re.compile(r"\[[\w .\"-]+\]|[\w \"-]+\{|-*(?:BEGIN|END) [A-Z0-9 ]+-----|#!/.*")
 _STRING = re.compile(
-    r""""((?:[^"\\]|\\.)*+)"(\s*[:=])?|'([^']*+)'|((?<=# ).+|[^\s"'\[\]{},=]+)(\s*=(?!=))?"""
+    r""""((?:[^"\\]|\\.)*+)"?(\s*[:=])?|'([^']*+)'?|((?<=# ).+|[^\s"'\[\]{},=]+)(\s*=(?!=))?"""
 )
-_COMMAND = re.compile(r"(?:^|\s)(?:--?[a-z]|\.{0,2}/\w|[|<>]|&&)|\$\(|`|;\s|[A-Za-z_]\(.*\)")
+_COMMAND = re.compile(r"(?:^|\s)(?:--?[a-z]|\.{0,2}/\w|[|<>]|&&)|\$\(|`|;\s|[A-Za-z_]\(++[^()]*+\)")
 _BUILTIN = re.compile(r"(?:source|\.|eval|exec|sh|bash|python3?|node|import|use|if|fi|then|else)\b")
 _PATH = re.compile(r"(?:\.{1,2}|~)?(?:/[a-z_.-][a-z0-9_.-]*)+|--[a-z-]+|\$[A-Z_]+")
 _NEVER_RUN = re.compile(r"history|netrc|pgpass|htpasswd|viminfo|\.csv", re.IGNORECASE)
@@ -54,7 +54,7 @@ def _value(text: str, start: int, end: int, secret: bool) -> Iterator[Span]:
     elif re.match(r"\$\(|`", value):
         return
     else:
-        cut = re.search(r"\s+#|[\s;|]" if _COMMAND.search(value) else r"\s+#", value)
+        cut = re.search(r"[\s;|]" if _COMMAND.search(value) else r"\s#", value)
         yield from _unless_harmless(text, start, start + cut.start() if cut else end)
         if comment := re.search(r"\s#", value):
             yield from _unless_harmless(text, start + comment.end(), end)

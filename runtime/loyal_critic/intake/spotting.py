@@ -27,7 +27,7 @@ SECRET_NAME = (
 HARMLESS = re.compile(r"(?i:true|false|yes|no|on|off|null|none|nil)|-?\d{1,5}(?:\.\d{1,3}){0,2}")
 
 _QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>[^"'`\n]{4,4096}?)(?P=quote)"""
-_BARE = r"""(?P<bare>[^\s"'`;&|<>(){}\[\],\\]{4,4096})(?![^\s"'`;&|<>)},\\])"""
+_BARE = r"""(?P<bare>[^\s"'`;&|<>(){}\[\],\\]{4,}+)"""
 _NAMED = re.compile(
     rf"(?P<name>{SECRET_NAME})(?:_?(?:\d|prod|live|old|new))?"
     r"""(?P<link>\\?["']?\]?(?:: ?[a-z&]{3,9})?[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}"""
@@ -139,10 +139,12 @@ def _named(text: str, in_settings: bool) -> Iterator[Span]:
         name = (stem[0][::-1] if stem else "") + text[found.start() : at]
         start, end = found.span("quoted" if found["quoted"] else "bare")
         value, link = text[start:end], found["link"]
-        if not _is_value(value):
+        at = max(at, end - 200)  # or a long value would be read again for each name in it
+        if not _is_value(value) or (found["bare"] and text[end : end + 1] in ("(", "[", "{")):
             continue
         if found["quoted"]:
-            closes = text[found.start() - len(before) : start].count(found["quote"][-1]) % 2 == 0
+            line, quote = text[found.start() - len(before) : start], found["quote"]
+            closes = (line.count(quote) - line.count(f"\\{quote}")) % 2 == 0
             if closes and len(before) < 200 and "'s " not in before:
                 continue  # "password=" + code + "..."
             # In a list or a call, the next string is as often another name.

@@ -1,0 +1,65 @@
+"""What masking adds to a 2 MB diff, and how that grows: python benchmarks/masking.py
+
+The diff is of Python's own library, with the tests' made-up secrets in it. The other texts are
+built to make a pattern backtrack. Times are the processor's, so a busy machine matters little.
+"""
+
+import os
+import sys
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from loyal_critic.intake import spotting
+from loyal_critic.intake.masking import mask
+from support.canaries import drawn, planted, private_key
+
+SIZE = 2_000_000
+LIMIT = 1.0  # seconds, for the diff, with the scanner's start
+GROWTH = 6  # for four times the text
+
+
+def diff() -> str:
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    secrets = [text for _, text in planted().values()]
+    parts = (file.read_text("utf-8") + secrets[n % len(secrets)] for n, file in enumerate(files))
+    return "".join(f"+{line}\n" for part in parts for line in part.split("\n"))
+
+
+def seconds(text: str, name: str) -> float:
+    began = time.process_time()
+    mask(text, name)
+    return time.process_time() - began
+
+
+def main() -> int:
+    began = time.process_time()
+    spotting.scanner()
+    start = time.process_time() - began
+    print(f"{'the scanner starts':28} {start:5.2f} s")
+    cases = {
+        "a diff": (diff(), ""),
+        "one line of base64": (drawn(1, SIZE), ""),
+        "a password a line": ('password = "a1b2c3"\n', ""),
+        "names with no value": ("password=", ""),
+        "key headers": (private_key(1)[0], ""),
+        "unclosed calls, in .env": ("a(", ".env"),
+        "unclosed strings, in .env": ('"\\', ".env"),
+        "spaces, in .env": (" ", ".env"),
+    }
+    failed = False
+    for title, (unit, name) in cases.items():
+        text = (unit * (SIZE // len(unit) + 1))[:SIZE]
+        small, large = (min(seconds(text[:n], name) for _ in "12") for n in (SIZE // 4, SIZE))
+        print(f"{title:28} {large:5.2f} s, {large / small:.1f} x the time of a quarter", flush=True)
+        failed |= large > GROWTH * small or (title == "a diff" and start + large > LIMIT)
+    return failed
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["LOYAL_CRITIC_HOME"] = home
+        sys.exit(main())
