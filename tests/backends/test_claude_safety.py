@@ -90,7 +90,13 @@ def test_a_seat_reads_the_project_but_no_secret_and_nothing_outside(api, tmp_pat
         ),
         ANSWER,
     )
-    denied = ("**/.env", "Read(./vault/**)", "/ops/**", "odd, (name).txt", f"/{project}/absolute")
+    denied = (
+        "//**/.env",
+        "//**/vault/**",
+        f"/{project}/ops/**",
+        "//**/odd? ?name?.txt",
+        f"/{project}/absolute",
+    )
 
     ask(source="project", project=str(project), denied=denied)
 

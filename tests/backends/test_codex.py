@@ -13,12 +13,12 @@ import pytest
 from msgspec.structs import replace
 
 from loyal_critic.backends.codex import CodexBackend
-from loyal_critic.backends.codex.confine import denied_paths
 from loyal_critic.core.calls import Call, CallFailed, Setting, Usage
-from loyal_critic.intake.secrets import BUILT_IN
+from loyal_critic.intake.secret_names import BUILT_IN
 from support import wait_until
 from support.messages_api import error, in_turn, search_results, stall, text
 from support.openai_api import OpenAIAPI, configure_codex, needs_codex, script, search, shell
+from support.repo import Repo
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 PLAIN = Setting("", "The ground rules.", SCHEMA)
@@ -56,9 +56,11 @@ def check():
 @needs_codex
 def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server, tmp_path):
     project, shelf = tmp_path / "my prøject {1}", tmp_path / "shelf"
-    hidden = [".env", "Deep/er/.ENV.local", ".git/config", "vault/a/b", "app/[id]/k.pem", "target"]
+    hidden = [".env", "Deep/er/.ENV.local", ".git/x", "vault/a/b", "app/[id]/k.pem", "target"]
     hidden += ["[x]/vault/c", "odd[1].pem"]
-    write(project, {"plan.md": "OPEN plan", ".gitignore": "*", **dict.fromkeys(hidden, "HIDDEN")})
+    Repo(project)
+    write(project, {"plan.md": "OPEN plan", **dict.fromkeys([*hidden, "local.py"], "HIDDEN")})
+    write(project, {".gitignore": "local.py", "app.py": 'OPEN; password = "HIDDEN-7x"'})
     write(tmp_path, {"outside": "HIDDEN"})
     write(shelf, {"part-001.txt": "OPEN line\n" * 3500 + "one", "part-002.txt": "first\nsecond"})
     (project / "way-out").symlink_to(tmp_path / "outside")
@@ -68,7 +70,7 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
     os.environ["OPENAI_API_KEY"] = "HIDDEN-key"
     server.model = in_turn(
         shell(
-            f"cd '{project}'; rg OPEN plan.md; grep -Rs HID . ../outside; env; ls /etc/passwd;"
+            f"cd project; rg OPEN; grep -Rs HID . {tmp_path}; env; ls /etc/passwd;"
             f" touch made; head -1 {shelf}/part-002.txt"
         ),
         shell(f"cat {shelf}/part-001.txt"),
@@ -82,7 +84,7 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
             source="project",
             project=str(project),
             shelf=str(shelf),
-            denied=(*BUILT_IN, "vault"),
+            denied=(*BUILT_IN, "//**/vault"),
         )
     )
 
@@ -94,7 +96,7 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
     assert (shelf / "part-001.txt").read_text() in part
     assert reply.read == ("part-001.txt",)
     assert "exec_command" in tools and "web" not in tools
-    assert str(project) in server.requests[0].system
+    assert 'password = "[masked-' in looked
 
 
 @needs_codex
@@ -104,7 +106,7 @@ def test_a_resumed_thread_is_confined_by_its_new_setting(server, tmp_path):
     setting = replace(PLAIN, source="project", project=str(project), denied=BUILT_IN)
     thread = ask(setting, thread="").thread
     write(tmp_path, {"project/.env": "HIDDEN", "outside": "HIDDEN"})
-    server.model = in_turn(shell(f"cd {project}; cat plan.md .env ../outside"), text("Done."))
+    server.model = in_turn(shell(f"cd project; cat plan.md .env {tmp_path}/outside"), text("Done."))
 
     assert ask(setting, thread=thread).thread == thread
     assert "OPEN" in server.requests[-1].tool_results[0]
@@ -301,22 +303,3 @@ def test_nothing_outlives_a_call_however_it_is_ended(server, tmp_path, how):
             print(how, file=runtime.stdin, flush=True)
         wait_until(lambda: started.isdisjoint(processes()) and not server.open_connections, 2)
         wait_until(lambda: not list(Path(tempfile.gettempdir()).glob("loyal-critic-*")), 2)
-
-
-@pytest.mark.parametrize(
-    ("rule", "denied"),
-    [
-        ("//**/*.pem", {"a.pem", "src/B.PEM"}),
-        ("*.pem", {"a.pem", "src/B.PEM"}),
-        ("/*.pem", {"a.pem"}),
-        ("./src/*.pem", {"src/B.PEM"}),
-        ("keys/", {"src/keys"}),
-        ("~/project/src/keys/*", {"src/keys/k"}),
-        ("~/elsewhere/**", set()),
-        ("//**", {"a.pem", "src"}),
-    ],
-)
-def test_a_deny_rule_means_what_it_means_to_claude_code(rule, denied):
-    project = Path.home().resolve() / "project"
-    write(project, dict.fromkeys(["a.pem", "src/B.PEM", "src/keys/k"], ""))
-    assert {str(p.relative_to(project)) for p in denied_paths(project, [rule])} == denied

@@ -19,7 +19,7 @@ def grep(repo, pattern, mode, content="", filenames=()):
 
 def test_what_git_keeps_back_is_withheld_but_not_tracked_files_or_dependencies(repo):
     shown = ["tracked.py", "new.py", ":odd.py", "node_modules/a/index.js", "nested/a.py"]
-    hidden = ["local.py", "out/a.js", "node_modules/a/.cfg", "vault.txt", ".env", "deploy"]
+    hidden = ["local.py", "out/a.js", "node_modules/a/.cfg", "vault.txt", ".env copy", "deploy"]
     hidden += ["nested/own.py", "out/clone/a.py", "link"]
     repo.commit({"tracked.py": "a"})
     Repo(repo.root / "nested").write({".gitignore": "own.py"})

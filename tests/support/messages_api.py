@@ -148,7 +148,7 @@ def forced_call(tool, /, **arguments):
 
 def not_offered(request, response):
     called = {block["name"] for block in response.content if block["type"] == "tool_use"}
-    return sorted(called - {*request.tools, *response.forced})
+    return sorted(called - {*request.tools, *response.forced}) if called else []
 
 
 def once_loaded(request, response):

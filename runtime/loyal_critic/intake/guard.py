@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
 from loyal_critic.intake import readable
@@ -38,6 +40,12 @@ _NUMBER = re.compile(r"(?=([:-])(\d+)\1)")
 
 class Refused(Exception):
     """The call must not run. The message is for the model."""
+
+
+def project_at(folder: Path, denied: tuple[str, ...]) -> Project:
+    """The project with today's deny rules, and those that its run began with."""
+    project = Project.at(folder)
+    return replace(project, denied=tuple(dict.fromkeys((*project.denied, *denied))))
 
 
 def before(project: Project | None, shelf: str, tool: str, given: Json) -> Json:

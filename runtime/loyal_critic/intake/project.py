@@ -8,10 +8,12 @@ from typing import Self
 
 from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import secrets
-from loyal_critic.intake.text import MAX_BYTES, decode_source, encodable
+from loyal_critic.intake import readable, secrets
+from loyal_critic.intake.readable import is_repository as is_repository
+from loyal_critic.intake.secret_names import BUILT_IN, is_secret_name
+from loyal_critic.intake.text import encodable
 
-_BUILT_IN = frozenset(secrets.BUILT_IN)
+_BUILT_IN = frozenset(BUILT_IN)
 
 
 class Project(Frozen):
@@ -28,7 +30,7 @@ class Project(Frozen):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
-        return cls(root, cwd, (*secrets.BUILT_IN, *secrets.users_rules(root, cwd)))
+        return cls(root, cwd, (*BUILT_IN, *secrets.users_rules(root, cwd)))
 
     def name(self, path: str) -> str:
         """A path's name from the root. One outside the project stays absolute."""
@@ -39,18 +41,8 @@ class Project(Frozen):
         return encodable((full.relative_to(self.root) if inside else full).as_posix())
 
     def read(self, path: str) -> str | None:
-        """The text of a file that seats may read, else None, whatever the path holds."""
-        try:
-            given = self.root / path
-            real = given.resolve(strict=True)
-            if not real.is_relative_to(self.root) or self.withholds(given) or self.withholds(real):
-                return None
-            if not real.is_file() or real.stat().st_size > MAX_BYTES:
-                return None
-            text = decode_source(real.read_bytes())
-        except (OSError, ValueError, RuntimeError):
-            return None
-        return None if text is None or secrets.is_private_key(text) else text
+        """The masked text of a file that seats may read, else None, whatever the path holds."""
+        return readable.texts(self, [path]).get(path)
 
     def withholds(self, path: str | Path) -> bool:
         """Whether this name is secret or denied. The file need not exist."""
@@ -58,8 +50,8 @@ class Project(Frozen):
         if self.denies(full):
             return True
         if full.is_relative_to(self.root):
-            full = Path("/", full.relative_to(self.root))  # the folders above say nothing of it
-        return _matches(secrets.BUILT_IN, full.parent if full.name in secrets.TEMPLATES else full)
+            full = full.relative_to(self.root)  # the folders above say nothing of it
+        return is_secret_name(full.as_posix())
 
     def denies(self, path: str | Path) -> bool:
         """Whether the user's own rules cover this name. Such a file is not even shown masked."""
@@ -73,10 +65,6 @@ class Project(Frozen):
         except (OSError, ValueError, RuntimeError):
             return path
         return real if real.is_relative_to(self.root) else path
-
-
-def is_repository(folder: Path) -> bool:
-    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
 
 
 def _matches(rules: tuple[str, ...], path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""What nobody may read: well-known secret files, and what Claude Code's settings deny.
+"""What nobody may read: private keys, and what Claude Code's settings deny.
 
 Every rule is in the syntax of Claude Code's `Read(...)`, in its absolute form (`//path`), so that
 it means the same from any working folder.
@@ -15,22 +15,6 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.text import decode, read_capped
 
-_NAMES = """
-    .env .env.* .env-* .env_* *.env .envrc .dev.vars
-    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa id_dsa id_ecdsa id_ed25519
-    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg
-    credentials.json credentials.yaml credentials.yml credentials.toml credentials.ini
-    credentials.csv .credentials .credentials.json *_credentials.json *-credentials.json
-    client_secret*.json service-account*.json service_account*.json
-    secrets.json secrets.yaml secrets.yml secrets.toml secrets.ini .secrets
-    *.tfstate *.tfstate.backup *.tfvars kubeconfig
-    .git .git/** .ssh/** .gnupg/** .aws/** .azure/** .kube/config .docker/config.json
-    .cargo/credentials .gem/credentials .config/gcloud/** .config/gh/hosts.yml
-    .*_history .history .viminfo
-    .claude.json .claude/settings.local.json .codex/auth.json
-"""
-BUILT_IN = tuple(f"//**/{name}" for name in _NAMES.split())
-TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
 MANAGED = Path(

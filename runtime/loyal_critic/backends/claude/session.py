@@ -25,6 +25,7 @@ from claude_agent_sdk import (
 
 from loyal_critic.backends.claude import faults
 from loyal_critic.backends.claude.client import MAX_TURNS
+from loyal_critic.backends.claude.guarding import Guard
 from loyal_critic.backends.claude.process import Child
 from loyal_critic.backends.claude.tally import Tally
 from loyal_critic.backends.faults import Fault, Streak
@@ -78,11 +79,9 @@ class Session:
         self._rejections = 0
         # A sign-in or a key helper may yield a fresh token after a 401. A fixed key never does.
         self._fixed_key = any(map(child.env.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
-        ration = HookMatcher("Read|Grep|Glob|WebSearch", [self._ration_tools])
-        complete = HookMatcher("StructuredOutput", [self._complete_answer])
-        options = ClaudeAgentOptions(
-            verbatim_prompts=True, hooks={"PreToolUse": [ration, complete]}
-        )
+        hooks = Guard(setting, self._spent_look_ups).hooks
+        hooks["PreToolUse"].append(HookMatcher("StructuredOutput", [self._complete_answer]))
+        options = ClaudeAgentOptions(verbatim_prompts=True, hooks=hooks)
         self.sdk = ClaudeSDKClient(options, Pipes(child))
 
     async def ask(self, prompt: str, deadline: float) -> Reply:
@@ -127,19 +126,11 @@ class Session:
         answer = _with_defaults(use.get("tool_input"), self._defaults)
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": answer}}
 
-    async def _ration_tools(
-        self, use: HookInput, use_id: str | None, context: HookContext
-    ) -> HookJSONOutput:
+    def _spent_look_ups(self) -> str | None:
         in_time = time.monotonic() < self._last_look_up
         if in_time and self.tally.turns <= MAX_TURNS - TURNS_TO_ANSWER:
-            return {}
-        return {
-            "hookSpecificOutput": {
-                "hookEventName": "PreToolUse",
-                "permissionDecision": "deny",
-                "permissionDecisionReason": "No look-ups are left. Answer from what you have.",
-            }
-        }
+            return None
+        return "No look-ups are left. Answer from what you have."
 
 
 def _with_defaults(value: Any, defaults: dict[str, Any], path: str = "") -> Any:

@@ -1,7 +1,6 @@
 """OpenAI's models through the Codex CLI, with the user's own sign-in and provider."""
 
 import asyncio
-import errno
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -12,12 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loyal_critic.backends import prices
-from loyal_critic.backends.codex import confine
+from loyal_critic.backends.codex import confine, view
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
 from loyal_critic.backends.faults import Fault, Meter, persist
 from loyal_critic.backends.reaper import reaped, room
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+from loyal_critic.core.errors import BadInput
 
 _ADVICE: dict[Cause, str] = {"auth": "Run `codex login`, or set a valid key."}
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
@@ -33,6 +33,7 @@ class CodexBackend:
         self._totals: dict[str, dict[str, int]] = {}  # each thread's tokens so far
         self._turns: set[asyncio.Task[Reply]] = set()
         self._asking = asyncio.Lock()
+        self._copies: dict[tuple[str, ...], tempfile.TemporaryDirectory[str]] = {}
 
     async def check(self, project: str = "") -> None:
         try:
@@ -55,6 +56,8 @@ class CodexBackend:
             turn.cancel()
         await asyncio.gather(*self._turns, return_exceptions=True)
         self._home = None
+        while self._copies:
+            self._copies.popitem()[1].cleanup()
 
     async def _in_turn(self, call: Call) -> Reply:
         async with room():  # Codex mends a broken connection by itself
@@ -75,8 +78,23 @@ class CodexBackend:
             self._tools = self._tools or await _find_tools(home)
             return self._tools
 
+    async def _copy(self, setting: Setting, home: Home) -> str:
+        """The project's masked copy, which is made once."""
+        async with self._asking:
+            if (key := (setting.project, *setting.denied)) not in self._copies:
+                folder = tempfile.TemporaryDirectory(prefix="loyal-critic-")
+                try:
+                    await asyncio.to_thread(view.copy, setting, home.path, Path(folder.name))
+                except (OSError, BadInput) as error:
+                    raise CallFailed("other", f"Codex cannot read the project: {error}") from None
+                self._copies[key] = folder
+            return self._copies[key].name
+
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         home = await self._checked()
+        if call.setting.source == "project":
+            copied = replace(call.setting, project=await self._copy(call.setting, home))
+            call = replace(call, setting=copied)
         reads = confine.readable(call.setting)
         tools = await self._sandbox_tools(home) if reads else []
         turn = Turn()
@@ -152,9 +170,7 @@ async def _scratch() -> AsyncIterator[Path]:
         try:
             yield Path(folder).resolve()
         except OSError as error:
-            crowded = "the project holds more secret files than can be hidden from it"
-            said = crowded if error.errno == errno.E2BIG else str(error)
-            raise CallFailed("other", f"Codex could not start: {said}.") from None
+            raise CallFailed("other", f"Codex could not start: {error}.") from None
 
 
 async def _output(home: Home, *arguments: str) -> tuple[int | None, str]:

@@ -3,9 +3,8 @@
 import glob
 import json
 import os
-import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +44,8 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
     (scratch / "system.md").write_text(_instructions(call), "utf-8", newline="")
     (scratch / "schema.json").write_text(json.dumps(setting.schema), "utf-8")
     (scratch / "empty").mkdir()
+    if setting.source == "project":  # a resumed thread remembers this name, and no other copy's
+        (scratch / "empty/project").symlink_to(setting.project)
     config = {
         **home.config,
         **_ALWAYS,
@@ -53,7 +54,7 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
         "web_search": "live" if setting.source == "web" else "disabled",
         "features.shell_tool": bool(readable(setting)),
         # Also with no shell: apply_patch could otherwise test what any file holds.
-        "permissions.seat.filesystem": _filesystem(setting, home, tools),
+        "permissions.seat.filesystem": _filesystem(setting, tools, scratch / "empty"),
         **({"model": setting.model} if setting.model else {}),
         **({"model_reasoning_effort": setting.effort} if setting.effort else {}),
     }
@@ -72,8 +73,8 @@ def _instructions(call: Call) -> str:
     notes = ["Nobody can answer questions. Personal instructions in AGENTS.md do not apply here."]
     if setting.source == "project":
         notes.append(
-            f"The project is in {Path(setting.project).resolve()}. Read it with the shell, and"
-            " cite paths relative to that folder."
+            "The project is in the folder `project`. Read it with the shell, and cite paths"
+            " relative to that folder."
         )
     if setting.shelf and setting.source != "web":
         notes.append(
@@ -85,7 +86,7 @@ def _instructions(call: Call) -> str:
     return "\n\n".join((setting.system, *notes))
 
 
-def _filesystem(setting: Setting, home: Home, tools: Sequence[str]) -> dict[str, str]:
+def _filesystem(setting: Setting, tools: Sequence[str], cwd: Path) -> dict[str, str]:
     folders = readable(setting)
     if not folders:
         return {os.devnull: "read"}  # an empty profile would draw a warning
@@ -96,54 +97,10 @@ def _filesystem(setting: Setting, home: Home, tools: Sequence[str]) -> dict[str,
                 f"Codex cannot be confined to {folder}: it takes * ? [ ] in a path for a pattern."
                 " Rename the folder, or name another model.",
             )
-    access = dict.fromkeys((":minimal", *tools, *map(str, folders)), "read")
+    access = dict.fromkeys((":minimal", *tools, *map(str, (cwd, *folders))), "read")
     if sys.platform == "linux" and not any(path.startswith("/etc") for path in access):
         access["/etc"] = "deny"  # part of :minimal, and no tool that reads text needs it
-    if setting.source == "project":
-        own = [home.path.resolve() / name for name in ("auth.json", "config.toml", "sessions")]
-        inside = (path for path in own if path.is_relative_to(folders[0]) and path.exists())
-        for path in _outermost({*denied_paths(folders[0], setting.denied), *inside}):
-            access |= dict.fromkeys(_literal(path), "deny")
     return access
-
-
-def denied_paths(project: Path, rules: Sequence[str]) -> Iterator[Path]:
-    """What the rules match today. Codex's own patterns would miss folders and links."""
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern as Pattern
-
-    patterns = (Pattern(_absolute(rule, project).lower()) for rule in rules)
-    sources = (p.regex.pattern for p in patterns if p.include and p.regex)
-    matches = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", s) for s in sources) or "(?!)").match
-    for folder, folders, files in os.walk(project):
-        prefix = folder.lstrip("/").lower()
-        hits = [name for name in files if matches(f"{prefix}/{name.lower()}")]
-        hits += (name for name in folders if matches(f"{prefix}/{name.lower()}/"))
-        folders[:] = [name for name in folders if name not in hits]
-        targets = (Path(os.path.realpath(Path(folder, name))) for name in hits)
-        yield from (path for path in targets if path.is_relative_to(project) and path.exists())
-
-
-def _absolute(rule: str, project: Path) -> str:
-    """A rule of Claude Code's as a gitignore pattern that is anchored at the disk's root."""
-    if rule.startswith("//"):
-        return rule[1:]
-    if rule.startswith("~/"):
-        return f"{Path.home().resolve()}{rule[1:]}"
-    rule = rule.removeprefix("./")
-    anywhere = "/" not in rule.removesuffix("/**").rstrip("/")
-    return f"{project}/{'**/' if anywhere else ''}{rule.lstrip('/')}"
-
-
-def _outermost(paths: set[Path]) -> list[Path]:
-    return sorted(path for path in paths if paths.isdisjoint(path.parents))
-
-
-def _literal(path: Path) -> list[str]:
-    """Entries for just this path, although Codex takes some names for patterns."""
-    if not re.search(r"[][*?]", str(path)):
-        return [str(path)]
-    pattern = re.sub(r"[][*?{}\\]", "?", str(path))
-    return [pattern, f"{pattern}/**"] if path.is_dir() else [pattern]
 
 
 def _toml(value: Any) -> str:
