@@ -17,7 +17,7 @@ def test_a_reply_and_an_error_are_masked_before_they_are_stored(tmp_path):
     court = hold(tmp_path, script | {"*/defence/*": dutiful, "*/ruling/*": ruling_all()})
     assert court.verdict.outcome == "block"
     kept = "".join(file.read_text() for file in court.run.folder.iterdir())
-    sent = "".join(call.prompt for call in court.calls)
+    sent = str(court.sent("*/ruling/*"))
     for text in (kept, sent):
         assert "It uses [masked-" in text and TOKEN not in text and "tulip" not in text
     run = convened(tmp_path)
