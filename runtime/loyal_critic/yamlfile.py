@@ -108,6 +108,8 @@ def _syntax(error: yaml.MarkedYAMLError, text: str) -> str:
         return f"{number}: this is a Markdown code fence. Remove the lines of backticks."
     if re.match(r" *\t", lines[number - 1]):
         return f"{number}: YAML is indented with spaces. Replace the tab."
+    if re.search("an alias|undefined alias|the tag", cause):
+        return f"{number}: {cause}. Text that begins with * or ! must be in quotes."
     if "mapping values" in cause:
         return f"{number}: {cause}. Check the indentation, and quote text that holds ': '."
     return f"{number}: {cause}."

@@ -174,6 +174,9 @@ def test_exclusions_come_from_the_user_and_the_base_and_never_cover_the_config(r
     assert taken() == ([".loyal-critic/config.yaml", "a.py", "data/y.csv"], ["b.py", "data/x.csv"])
 
 
-def test_an_exclusion_that_is_no_pattern_is_refused_with_its_line(load):
-    with pytest.raises(BadInput, match=r"config\.yaml:2: `exclude`"):
-        load({"config.yaml": "rounds: 1\nexclude: ['data\\']\n"})
+@pytest.mark.parametrize(
+    ("pattern", "cause"), [("'data\\'", "`exclude`"), ("*.jar", "in quotes"), ("!a/b", "in quotes")]
+)
+def test_an_exclusion_that_is_no_pattern_is_refused_with_its_line(load, pattern, cause):
+    with pytest.raises(BadInput, match=rf"config\.yaml:[23]: .*{cause}"):
+        load({"config.yaml": f"rounds: 1\nexclude:\n  - {pattern}\n"})

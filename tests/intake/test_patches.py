@@ -1,4 +1,5 @@
 import difflib
+import textwrap
 from io import BytesIO
 
 import pytest
@@ -182,3 +183,13 @@ def test_a_patch_cannot_move_source_out_of_sight(repo, commit, take):
     matter = take(passages={"patch": patch}, exclusions=lambda _: ("vendor/",))
     assert [exhibit.old_name for exhibit in matter.exhibits] == ["src/x.py"]
     assert ([item.name for item in matter.listed], matter.intent) == (["vendor/y.jar"], "")
+
+
+@pytest.mark.parametrize("indent", ["", "    ", "> "])
+def test_a_secret_files_diff_is_masked_inside_a_document_too(take, indent):
+    diffs = "--- a/.env\n+++ b/.env\n@@ -5,2 +5,2 @@ A=plain\n-B=plain\n+B=plainer\n C=plain\n"
+    diffs += SMALL.replace("new", "size = large")
+    plan = f"# Plan\n\n```diff\n{textwrap.indent(diffs, indent)}```\n\nThen deploy.\n"
+    matter = take(question=plan, passages={"plan": plan})
+    assert "plain" not in repr(matter)
+    assert all(part in matter.exhibits[0].text for part in ("+B=", "+size = large", "Then deploy."))

@@ -14,8 +14,8 @@ from loyal_critic.intake import history, kinds, patch, states
 from loyal_critic.intake.changes import read_changes
 from loyal_critic.intake.files import STDIN, as_document, locate, read_exactly, read_stdin
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.showing import show_text
 from loyal_critic.intake.text import Allowance, encodable
 
 
@@ -74,7 +74,7 @@ class _Gathering:
 
     def typed(self, text: str) -> str:
         self._allowance.take(size=len(text))
-        return mask(encodable(text))
+        return show_text(self._project, encodable(text))
 
     def add_changes(self, base: str | None, *, diff: bool) -> None:
         git = Git(self._project.root)
@@ -149,7 +149,7 @@ class _Gathering:
             self._add_change(items, name, encodable(patch.messages(diffs)))
         else:
             self._allowance.take(files=1)
-            text = mask(as_document(text, name), name)
+            text = show_text(self._project, as_document(text, name), name)
             self._items.append(Exhibit(name, "file" if is_saved else "text", text))
             self._targets.append(name)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Listed
 from loyal_critic.core.text import some
+from loyal_critic.intake.text import encodable
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -74,7 +75,7 @@ def is_excluded(name: str, patterns: tuple[str, ...]) -> bool:
     """A change to the config is always read, since the next change is judged by it."""
     if not patterns or name.startswith(f"{CONFIG_FOLDER}/"):
         return False
-    return exclusions(patterns).match_file(name)
+    return exclusions(patterns).match_file(encodable(name))
 
 
 @lru_cache(maxsize=4)

@@ -1,10 +1,11 @@
-"""One file's change as seats get it, from git or from a patch: masked, with what no line shows."""
+"""A change or a document as seats get it: masked, and with notes on what no line shows."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.intake import differ, kinds
 from loyal_critic.intake.masking import mask
@@ -12,6 +13,8 @@ from loyal_critic.intake.project import Project
 from loyal_critic.intake.secret_names import is_secret_name
 
 _HEADER = re.compile(r"(@@ -(\d+)\S* \+(\d+)\S* @@) ?(.*)")
+_NAMES = r"[ \t>]*+(?:---|\*\*\*) ([^\t\n]*+).*\n[ \t>]*+(?:\+\+\+|---) ([^\t\n]*+).*\n"
+_PASTED = re.compile(rf"^{_NAMES}((?:(?!{_NAMES})(?:[-+ \t>!@*\\].*\n?|\n))*+)", re.M)
 _HEADING_BYTES = 76  # git cuts a longer one, and a secret that is cut short may not be recognised
 _BYTE = re.compile("‹[0-9a-f]{2}›")
 _PLAIN = "UTF-8, LF line ends"
@@ -63,6 +66,26 @@ def show(
         old_text=was,
         patch="".join(f"note: {note}\n" for note in _notes(old, new, hunks)) + patch,
     )
+
+
+def show_text(project: Project, text: str, name: str = "") -> str:
+    """A document, masked. A diff that is pasted into it is masked as its own file would be."""
+
+    def pasted(found: re.Match[str]) -> str:
+        given = [path.strip('" \r') for path in found.group(1, 2)]
+        paths = [*given, *(path.partition("/")[2] for path in given if "/" in path)]
+        for path in filter(project.denies, set(paths) - {"/dev/null", "dev/null"}):
+            raise BadInput(
+                f"The text holds a diff of {path}, which a deny rule covers. Take it out."
+            )
+        if not (secret := next(filter(is_secret_name, paths), "")):
+            return found[0]
+        body = re.sub(r"^([ \t>]*@@ [^@\n]*@@).*", r"\1", found[3], flags=re.M)
+        margins, lines = zip(*re.findall(r"^([ \t>]*)(.*)", body, re.M), strict=True)
+        masked = map(str.__add__, margins, mask("\n".join(lines), secret).split("\n"))
+        return text[found.start() : found.start(3)] + "\n".join(masked)
+
+    return mask(_PASTED.sub(pasted, text), name)
 
 
 def _masked(text: str, name: str, known: Mapping[str, str]) -> str:
