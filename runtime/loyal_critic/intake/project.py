@@ -68,8 +68,8 @@ class Project(Frozen):
 
 
 def _matches(rules: tuple[str, ...], path: Path) -> bool:
-    # Case is ignored, since on macOS and Windows .ENV opens .env.
-    name = secrets.rule_path(path).lstrip("/").lower().replace("\n", " ")
+    # Case is ignored, since on macOS .ENV opens .env.
+    name = str(path).lstrip("/").lower().replace("\n", " ")
     return any(pattern.search(name) for pattern in _compiled(rules))
 
 

@@ -18,10 +18,7 @@ from loyal_critic.intake.text import decode, read_capped
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
 MANAGED = Path(
-    {
-        "darwin": "/Library/Application Support/ClaudeCode",
-        "win32": "C:/Program Files/ClaudeCode",
-    }.get(sys.platform, "/etc/claude-code")
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
 _PRIVATE_KEY = re.compile(
     r"\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,-]*-----\s*", re.ASCII
@@ -50,11 +47,10 @@ def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
     return tuple(dict.fromkeys(rule for file in files for rule in rules_in(file, root, cwd)))
 
 
-def rules_in(file: Path, root: Path, cwd: Path, content: bytes | None = None) -> Iterator[str]:
-    """One settings file's rules, or those it would have with this content."""
+def rules_in(file: Path, root: Path, cwd: Path) -> Iterator[str]:
+    """One settings file's rules."""
     try:
-        if content is None:
-            content = read_capped(file) if file.is_file() else b""
+        content = read_capped(file) if file.is_file() else b""
     except OSError as error:
         raise _unreadable(str(file), error.strerror) from None
     for pattern in _denied_in(content, str(file)):
@@ -99,16 +95,11 @@ def _anchored(pattern: str, starts: list[Path], beside: Path) -> Iterator[str]:
         yield from (_under(folder, pattern) for folder in starts)
 
 
-def rule_path(path: Path) -> str:
-    """A path as rules spell it, where C:\\work is /c/work."""
-    return re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", path.as_posix())
-
-
 def _under(folder: Path, pattern: str) -> str:
     while pattern.startswith("../"):
         folder, pattern = folder.parent, pattern[3:]
     # "?" stands for any character that a pattern or a rule would read as syntax.
-    literal = re.sub(r"[][*?\\(),]", "?", rule_path(folder))
+    literal = re.sub(r"[][*?\\(),]", "?", str(folder))
     return f"/{literal.rstrip('/')}/{pattern}"
 
 
