@@ -35,6 +35,9 @@ def convene(
 ) -> tuple[Started, config.Config]:
     """The first event of a run, not yet stored. `confined` is for paths that a model gave."""
     _validate(request)
+    for field in ("compare", "from_run"):
+        if getattr(request, field) == "last":
+            request = replace(request, **{field: store.find("last", project.root).id})
     named = bool(request.files or request.passages or request.from_run)
     if request.format in ("review", "council") and not named:
         references.refuse(request.question, project, targeted=request.diff or bool(request.base))

@@ -19,9 +19,9 @@ INTRODUCTION = (
 )
 
 
-def started() -> Started:
+def started(project: Path) -> Started:
     plan = Exhibit("plan.md", "text", (FOLDER / "plan.md").read_text("utf-8"))
-    matter = Matter(QUESTION, str(FOLDER), exhibits=(plan,), target=plan.name, kind="proposal")
+    matter = Matter(QUESTION, str(project), exhibits=(plan,), target=plan.name, kind="proposal")
     recording = f"scripted:{FOLDER / 'replies.json'}"
     request = Request(format="council", bounds=Bounds(model=recording, judge=recording))
     return Started(

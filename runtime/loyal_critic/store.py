@@ -32,6 +32,16 @@ class _Versioned(msgspec.Struct):
     v: int
 
 
+class _Placed(msgspec.Struct):
+    project: str
+
+
+class _First(msgspec.Struct):
+    """As much of a log's first line as says whose run it is."""
+
+    matter: _Placed
+
+
 def home() -> Path:
     if chosen := os.environ.get("LOYAL_CRITIC_HOME"):
         return Path(chosen).expanduser().absolute()
@@ -68,11 +78,14 @@ def _ids() -> list[str]:
     return sorted(filter(_ID.fullmatch, names), reverse=True)
 
 
-def find(name: str) -> "Run":
-    """The run with this id, or a unique start or end of it, or the `last` one."""
+def find(name: str, project: Path | None = None) -> "Run":
+    """The run with this id, or a unique start or end of it, or the `last` one of the project."""
+    if name == "last":
+        for run in runs():
+            if project is None or run.project in (str(project), None):
+                return run  # a damaged one too, or an older verdict would pass for the last
+        raise BadInput("There is no run of this project yet. `loyal-critic runs` lists all runs.")
     ids = _ids()
-    if name == "last" and ids:
-        return Run(home() / "runs" / ids[0])
     found = [id for id in ids if name and (id.startswith(name) or id.endswith(name))]
     if not found:
         raise BadInput(f"There is no run {name!r}. `loyal-critic runs` lists them.")
@@ -107,6 +120,13 @@ class Run:
                 draft._log.unlink(missing_ok=True)
                 draft.folder.rmdir()
                 raise
+
+    @property
+    def project(self) -> str | None:
+        """Its project's root, without reading the whole log. None if the log is damaged."""
+        with suppress(OSError, msgspec.DecodeError), self._log.open("rb") as log:
+            return msgspec.json.decode(log.readline(), type=_First).matter.project
+        return None
 
     @property
     def ledger(self) -> Ledger:

@@ -18,7 +18,7 @@ from loyal_critic.backends.scripted import ScriptedBackend
 from loyal_critic.server import build
 from loyal_critic.server.tasks import TASKS
 from support.repo import Repo
-from support.script import QUIET, convened, scripted
+from support.script import QUIET, convened, hold, scripted
 
 LOGIN = "".join(f"def login_{n}(password, token): ...\n" for n in range(6))
 
@@ -250,3 +250,14 @@ def test_a_task_ends_with_its_server_and_the_next_server_says_how_to_go_on(held)
     id, told = asyncio.run(main())
     assert "incomplete, no verdict" in told
     assert f"loyal-critic resume {id}" in told
+
+
+def test_last_is_this_projects_and_a_branchs_name_is_no_question(repo, tmp_path):
+    (tmp_path / "other").mkdir()
+    ours = hold(repo.root, QUIET).run
+    hold(tmp_path / "other", QUIET)
+    assert ours.id in call("status", run="last")
+    assert "names a branch" in call(question="main")
+    assert "pull request" in call(question="https://example.test/a/b/pull/1", diff=True)
+    os.environ["CLAUDE_PROJECT_DIR"] = str(Repo(tmp_path / "new").root)
+    assert "no run of this project" in call("resume", run="last")

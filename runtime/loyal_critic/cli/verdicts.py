@@ -1,5 +1,6 @@
 """The commands that begin a run and end in a verdict."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -84,10 +85,11 @@ def demo(format: str, open_report: bool) -> None:
     """Replay a recorded council. Needs no sign-in."""
     from loyal_critic import demo, session
     from loyal_critic.cli import output, watching
+    from loyal_critic.intake import Project
     from loyal_critic.store import Run
 
     click.echo(demo.INTRODUCTION, err=True)
-    run = Run.create(demo.started())
+    run = Run.create(demo.started(Project.at(Path.cwd()).root))
     watching.announce(run.ledger)
     verdict = watching.watched(run, lambda watch: session.conduct(run, watch))
     output.finish(verdict, format, "never", open_report)

@@ -14,13 +14,16 @@ from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 
 from mcp.server.mcpserver import Context, ListRoots, Resolve
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ListRootsResult
 from msgspec.structs import replace
 from pydantic import Field
 
-from loyal_critic.core.errors import BadInput
+from loyal_critic import store
+from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.intake import Project, checkouts
 from loyal_critic.intake.project import is_repository
+from loyal_critic.render.text import harmless
 
 Tool = Callable[..., Coroutine[Any, Any, Any]]
 
@@ -45,7 +48,7 @@ _ADDED = {
 
 
 def located(tool: Tool) -> Tool:
-    """The same tool, within which `project()` is its caller's. An agent's key needs none."""
+    """The same tool, within which `project()` is its caller's, as `last` is. A key needs none."""
     signature = inspect.signature(tool)
     if "key" in signature.parameters:
         return tool
@@ -53,6 +56,11 @@ def located(tool: Tool) -> Tool:
     @functools.wraps(tool)
     async def call(*, folder: str | None, roots: ListRootsResult, **arguments: Any) -> Any:
         _call.set(([Path(unquote(urlsplit(str(r.uri)).path)) for r in roots.roots], folder))
+        if arguments.get("run") == "last":
+            try:
+                arguments["run"] = store.find("last", project().root).id
+            except (BadInput, NoVerdict) as error:
+                raise ToolError(f"No verdict: {harmless(str(error))}") from None
         return await tool(**arguments)
 
     added = (
