@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from loyal_critic import __version__
+from loyal_critic import __version__, claude_home
 from loyal_critic.install import environment, places
 from support.claude_code import Terminal, claude, headless
 from support.installing import (
@@ -34,7 +34,7 @@ META = {
 
 
 def data():
-    return places.claude() / "plugins/data/loyal-critic-loyal-critic"
+    return claude_home.folder() / "plugins/data/loyal-critic-loyal-critic"
 
 
 def add_and_install(source):

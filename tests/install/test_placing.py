@@ -18,6 +18,7 @@ from click.testing import CliRunner
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from loyal_critic import claude_home
 from loyal_critic.cli import cli
 from loyal_critic.install import SetupFailed, command, environment, places, plugin, teams
 from support.installing import environments, install_py, run
@@ -48,11 +49,11 @@ def put(path, text=""):
 
 
 def everything():
-    return places.files_in(places.claude().parent, "claude", "home")
+    return places.files_in(claude_home.folder().parent, "claude", "home")
 
 
 def test_installing_twice_is_installing_once_and_uninstalling_leaves_nothing():
-    settings = put(places.claude() / "settings.json", '{ "model":"opus" }')
+    settings = put(claude_home.folder() / "settings.json", '{ "model":"opus" }')
     before = everything()
     install()
     once = everything()
@@ -89,9 +90,9 @@ def test_a_folder_that_the_installer_did_not_make_is_never_touched(source, name)
 
 
 def test_each_name_clash_is_reported_with_what_to_type_instead(tmp_path):
-    theirs = put(places.claude() / "skills/debate/SKILL.md", "Theirs.")
-    put(places.claude() / "skills/roast/SKILL.md", '\ufeff---\r\nname: "grill"\r\n---\r\n')
-    put(places.claude() / "skills/other/SKILL.md", "---\nname: other\n---\nname: council\n")
+    theirs = put(claude_home.folder() / "skills/debate/SKILL.md", "Theirs.")
+    put(claude_home.folder() / "skills/roast/SKILL.md", '\ufeff---\r\nname: "grill"\r\n---\r\n')
+    put(claude_home.folder() / "skills/other/SKILL.md", "---\nname: other\n---\nname: council\n")
     said = install()
     assert f"/debate is also the name of {theirs}. Type /loyal-critic:debate" in said
     assert "Type /loyal-critic:grill" in said
@@ -100,7 +101,7 @@ def test_each_name_clash_is_reported_with_what_to_type_instead(tmp_path):
 
     put(tmp_path / "pack/commands/council.md")
     listed = {id: [{"installPath": str(tmp_path / "pack")}] for id in ("a@b", "loyal-critic@b")}
-    put(places.claude() / "plugins/installed_plugins.json", json.dumps({"plugins": listed}))
+    put(claude_home.folder() / "plugins/installed_plugins.json", json.dumps({"plugins": listed}))
     said = install()
     assert "Type /loyal-critic:council" in said
     assert "claude plugin uninstall loyal-critic@b" in said
@@ -186,7 +187,7 @@ def test_enabling_teams_adds_one_line_to_a_linked_settings_file(tmp_path, mark, 
         lines = ["{", '\t"z": "é\\ud800",', '\t"env": {', f'\t\t"A": "b"{added}', "\t}", "}", ""]
         return mark + "\n".join(lines).replace("\n", newline).encode()
 
-    real, link = tmp_path / "dotfiles.json", places.claude() / "settings.json"
+    real, link = tmp_path / "dotfiles.json", claude_home.folder() / "settings.json"
     real.write_bytes(saved(""))
     real.chmod(0o640)
     link.symlink_to(real)
@@ -199,14 +200,14 @@ def test_enabling_teams_adds_one_line_to_a_linked_settings_file(tmp_path, mark, 
 @pytest.mark.parametrize("text", [None, "", json.dumps({"env": {teams.FLAG: "0"}})])
 def test_enabling_teams_works_with_missing_empty_or_contrary_settings(text):
     if text is not None:
-        put(places.claude() / "settings.json", text)
+        put(claude_home.folder() / "settings.json", text)
     install("--enable-teams")
     assert teams.read() == {"env": {teams.FLAG: "1"}}
 
 
 @pytest.mark.parametrize("text", ['{"a": 1,}', "// note\n{}", "[]", '{"env": []}'])
 def test_settings_that_cannot_be_read_are_named_and_nothing_changes(text):
-    settings = put(places.claude() / "settings.json", text)
+    settings = put(claude_home.folder() / "settings.json", text)
     before = everything()
     assert str(settings) in install("--enable-teams", status=1)
     assert everything() == before

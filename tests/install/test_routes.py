@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import claude_home, store
 from loyal_critic.config import user_folder
 from loyal_critic.install import command, environment, in_use, places, teams
 from support import wait_until
@@ -93,7 +93,7 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
 
 
 def failed_upgrade_changes_nothing(newer, first):
-    before = places.files_in(places.claude(), "skills")
+    before = places.files_in(claude_home.folder(), "skills")
     (newer / "skills/council/NEW.md").write_text("New in this version.")
     venv.create(newer.parent / "no-pip", symlinks=True)  # so the environment needs its own
     python = newer.parent / "no-pip/bin/python"
@@ -101,7 +101,7 @@ def failed_upgrade_changes_nothing(newer, first):
     assert "The download failed" in said
     assert "Traceback" not in said
     assert environments(places.data()) == [first]
-    assert places.files_in(places.claude(), "skills") == before
+    assert places.files_in(claude_home.folder(), "skills") == before
     assert "loyal-critic, version" in run(places.command(), "--version")
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project, gather, secrets
 from loyal_critic.intake.text import decode
@@ -157,7 +158,7 @@ def test_claude_codes_deny_rules_hold_from_every_scope(tmp_path, monkeypatch):
     monkeypatch.setattr(secrets, "MANAGED", tmp_path)
     deny(tmp_path / "managed-settings.json", "Read(//**/managed.txt)")
     deny(tmp_path / "managed-settings.d/10.json", "Read(*.csv)")
-    deny(secrets.claude_home() / "settings.json", "Read(~/*/home.txt)", "Edit(a.py)", "Bash(ls)")
+    deny(claude_home.folder() / "settings.json", "Read(~/*/home.txt)", "Edit(a.py)", "Bash(ls)")
     deny(root / ".claude/settings.json", "Read(./private/**)", "Read(/top.txt)")
     deny(root / ".claude/settings.local.json", "Read(docs/pay.md)")
     project = Project.at(root)

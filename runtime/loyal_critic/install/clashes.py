@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from loyal_critic import claude_home
 from loyal_critic.install import command, places
 
 _NAME = re.compile(r"""^name:\s*["']?([\w-]+)["']?\s*$""", re.MULTILINE)
@@ -43,14 +44,14 @@ def of_command(python: Path) -> Path | None:
 
 
 def _slash_names(project: Path | None) -> Iterator[tuple[str, Path]]:
-    plugins = {path.name: [path] for path in places.claude().glob("skills/*")}
+    plugins = {path.name: [path] for path in claude_home.folder().glob("skills/*")}
     others = [
         path
         for id, paths in (plugins | _marketplace_plugins()).items()
         for path in paths
         if id.partition("@")[0] != places.NAME
     ]
-    for folder in (places.claude(), *([project / ".claude"] if project else []), *others):
+    for folder in (claude_home.folder(), *([project / ".claude"] if project else []), *others):
         for path in folder.glob("commands/*.md"):
             yield path.stem, path
         for path in (skill / "SKILL.md" for skill in folder.glob("skills/*")):
@@ -62,7 +63,7 @@ def _slash_names(project: Path | None) -> Iterator[tuple[str, Path]]:
 
 def _marketplace_plugins() -> dict[str, list[Path]]:
     try:
-        listed = json.loads((places.claude() / "plugins/installed_plugins.json").read_bytes())
+        listed = json.loads((claude_home.folder() / "plugins/installed_plugins.json").read_bytes())
         plugins = listed["plugins"].items()
         return {id: [Path(copy["installPath"]) for copy in copies] for id, copies in plugins}
     except (OSError, ValueError, KeyError, TypeError):  # Claude Code's own file, in its own form

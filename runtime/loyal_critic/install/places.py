@@ -6,12 +6,14 @@ import os
 import shutil
 from pathlib import Path
 
+from loyal_critic import claude_home
+
 NAME = "loyal-critic"
 PACKAGE = Path(__file__).parents[1]
 
 
 def claude() -> Path:
-    return _chosen("CLAUDE_CONFIG_DIR", ".claude")
+    return claude_home.folder()
 
 
 def plugin() -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loyal_critic import __version__
+from loyal_critic import __version__, claude_home
 from loyal_critic.install import SetupFailed, clashes, command, environment, places, plugin, teams
 
 Say = Callable[[str], None]
@@ -19,7 +19,7 @@ def install(say: Say, source: Path | None = None, *, enable_teams: bool = False)
     with _alone():
         if enable_teams:
             teams.read()  # whatever can be refused is refused before the download
-        if source or not Path(sys.prefix).is_relative_to(places.claude() / "plugins"):
+        if source or not Path(sys.prefix).is_relative_to(claude_home.folder() / "plugins"):
             plugin.check_free(places.plugin())
             python = _private_python(say, source) if source else _this_python()
             _place(say, python)
@@ -47,7 +47,11 @@ def uninstall(say: Say) -> None:
             places.discard(places.data())
             with suppress(OSError):  # stored runs may share this folder
                 places.data().parent.rmdir()
-    say(f"Removed {places.plugin()}." if found else f"No plugin of ours is in {places.claude()}.")
+    say(
+        f"Removed {places.plugin()}."
+        if found
+        else f"No plugin of ours is in {claude_home.folder()}."
+    )
     if found and not others:
         say("Removed what the installer had made of the command and the private environment.")
     for path in kept:

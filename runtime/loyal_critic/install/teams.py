@@ -8,6 +8,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
+from loyal_critic import claude_home
 from loyal_critic.install import SetupFailed, places
 
 FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
@@ -50,7 +51,7 @@ def _laid_out_like(old: bytes, settings: dict[str, Any]) -> bytes:
 
 
 def _path() -> Path:
-    return places.claude() / "settings.json"
+    return claude_home.folder() / "settings.json"
 
 
 def _bytes(path: Path) -> bytes:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
+from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import secrets
 from loyal_critic.intake.project import Project
@@ -38,7 +39,7 @@ def locate(project: Project, given: str, *, confined: bool) -> Path:
     if confined and not os.path.lexists(path):
         path = project.root / given  # a model names files from the root
     real = Path(os.path.realpath(path))
-    plans = Path(os.path.realpath(secrets.claude_home() / "plans"))
+    plans = Path(os.path.realpath(claude_home.folder() / "plans"))
     if confined and not (real.is_relative_to(project.root) or real.is_relative_to(plans)):
         raise BadInput(f"{shown} is outside the project. Copy it in, or pass its text.")
     if project.withholds(path) or project.withholds(real):

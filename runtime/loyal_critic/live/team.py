@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
+from loyal_critic import claude_home
 from loyal_critic.core import Frozen, shelf
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
-from loyal_critic.intake.secrets import claude_home
 
 FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 MODELS = ("opus", "sonnet", "haiku")  # all that the client's Agent tool takes
@@ -69,7 +69,7 @@ def stamped(stamp: dict[str, Any] | None) -> Caller | None:
 def members(lead: int) -> set[str] | None:
     """The names in the team that this process leads, or None if no such team can be read."""
     found: set[str] = set()
-    for config in claude_home().glob("teams/*/config.json"):
+    for config in claude_home.folder().glob("teams/*/config.json"):
         try:
             team = msgspec.json.decode(config.read_bytes(), type=_Team)
         except (OSError, msgspec.DecodeError):  # the client is rewriting it
