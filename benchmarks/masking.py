@@ -10,12 +10,14 @@ import sysconfig
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from loyal_critic.intake import spotting
+from loyal_critic.intake import Project, gather, masking, spotting
 from loyal_critic.intake.masking import mask
 from support.canaries import drawn, planted, private_key
+from support.repo import Repo
 
 SIZE = 2_000_000
 LIMIT = 1.0  # seconds, for the diff, with the scanner's start
@@ -35,6 +37,27 @@ def seconds(text: str, name: str) -> float:
     return time.process_time() - began
 
 
+def in_intake(text: str) -> float:
+    """Intake masks each file of a change on both sides, and the rest of its time is not counted."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = [line[1:] for line in text.split("\n")]
+        files = {f"{n}.py": "\n".join(lines[n : n + 500]) for n in range(0, len(lines), 500)}
+        repo = Repo(folder)
+        repo.commit()
+        project, taken = Project.at(repo.write(files).root), []
+        once = masking._once
+
+        def timed(text: str, name: str) -> str:
+            began = time.process_time()
+            masked = once(text, name)
+            taken.append(time.process_time() - began)
+            return masked
+
+        with mock.patch.object(masking, "_once", timed):
+            assert len(gather(project, diff=True).exhibits) == len(files)
+    return sum(taken)
+
+
 def main() -> int:
     began = time.process_time()
     spotting.scanner()
@@ -50,12 +73,14 @@ def main() -> int:
         "unclosed strings, in .env": ('"\\', ".env"),
         "spaces, in .env": (" ", ".env"),
     }
-    failed = False
+    added = start + in_intake(cases["a diff"][0][:SIZE])
+    print(f"{'added to a review, in all':28} {added:5.2f} s")
+    failed = added > LIMIT
     for title, (unit, name) in cases.items():
         text = (unit * (SIZE // len(unit) + 1))[:SIZE]
         small, large = (min(seconds(text[:n], name) for _ in "12") for n in (SIZE // 4, SIZE))
         print(f"{title:28} {large:5.2f} s, {large / small:.1f} x the time of a quarter", flush=True)
-        failed |= large > GROWTH * small or (title == "a diff" and start + large > LIMIT)
+        failed |= large > GROWTH * small
     return failed
 
 

@@ -17,20 +17,29 @@ _STRUCTURE = re.compile(r"\[[\w .\"-]+\]|[\w \"-]+\{|-*(?:BEGIN|END) [A-Z0-9 ]+-
 _STRING = re.compile(
     r""""((?:[^"\\]|\\.)*+)"?(\s*[:=])?|'([^']*+)'?|((?<=# ).+|[^\s"'\[\]{},=]+)(\s*=(?!=))?"""
 )
+_LITERAL = re.compile(r"""[:=] ?(["'])([^\s"']++)\1|[A-Z]=([\w@:/+.-]++)(?![(\[])""")
 _COMMAND = re.compile(r"(?:^|\s)(?:--?[a-z]|\.{0,2}/\w|[|<>]|&&)|\$\(|`|;\s|[A-Za-z_]\(++[^()]*+\)")
 _BUILTIN = re.compile(r"(?:source|\.|eval|exec|sh|bash|python3?|node|import|use|if|fi|then|else)\b")
 _PATH = re.compile(r"(?:\.{1,2}|~)?(?:/[a-z_.-][a-z0-9_.-]*)+|--[a-z-]+|\$[A-Z_]+")
+_SITE = re.compile(r"https?://(?:[a-z-]{1,15}\d{0,2}\.)*[a-z]+(?::\d+)?/?")
+_PROGRAM = re.compile(r"\.(?:py|sh|bash|zsh|[cm]?[jt]s|rb|php|go|ps1)$")
 _NEVER_RUN = re.compile(r"history|netrc|pgpass|htpasswd|viminfo|\.csv", re.IGNORECASE)
 
 
 def spot(text: str, name: str) -> Iterator[Span]:
     only_data = _NEVER_RUN.search(name.rpartition("/")[2])
+    is_program = _PROGRAM.search(name) or text.startswith("#!")
+    is_sourced = "env" in name.rpartition("/")[2]
     for line in _LINE.finditer(text):
         start, end = line.span(1)
         if _DIFF_HEADER.match(line[0]) or _STRUCTURE.fullmatch(line[1]):
             continue
-        if only_data:
+        if is_program:
+            yield from _literals(text, start, end)
+        elif only_data:
             yield start, end
+        elif is_sourced and re.fullmatch(r"[a-z]+(?: [^=]+)?", line[1]):
+            continue  # a command
         elif (assigned := _ASSIGNMENT.match(text, start, end)) and not _is_padded(line[1]):
             secret = re.search(rf"(?:{SECRET_NAME}|pin)$", assigned[1].lower())
             yield from _value(text, assigned.end(), end, secret is not None)
@@ -38,6 +47,12 @@ def spot(text: str, name: str) -> Iterator[Span]:
             yield from _strings(text, start, end)
         elif line[1][0] == "#" or not (_COMMAND.search(line[1]) or _BUILTIN.match(line[1])):
             yield from _unless_harmless(text, start + (line[1][0] == "#"), end)
+
+
+def _literals(text: str, start: int, end: int) -> Iterator[Span]:
+    """In a program, only what a name is set to, and only a single word."""
+    for found in _LITERAL.finditer(text, start, end):
+        yield from _unless_harmless(text, *found.span(2 if found[2] else 3))
 
 
 def _is_padded(line: str) -> bool:
@@ -71,5 +86,8 @@ def _strings(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _unless_harmless(text: str, start: int, end: int) -> Iterator[Span]:
     start = end - len(text[start:end].lstrip())
-    if not all(HARMLESS.fullmatch(w) or _PATH.fullmatch(w) for w in text[start:end].split()):
+    words = text[start:end].split()
+    is_command = len(words) > 1 and re.search(r" (?:\||&&|-[a-z]|--[a-z])", text[start:end])
+    harmless = (any(kind.fullmatch(word) for kind in (HARMLESS, _PATH, _SITE)) for word in words)
+    if not (is_command or all(harmless)):
         yield start, end

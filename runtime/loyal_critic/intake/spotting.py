@@ -8,6 +8,7 @@ headers is not taken for a key.
 import base64
 import os
 import re
+import threading
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -26,25 +27,38 @@ SECRET_NAME = (
 )
 HARMLESS = re.compile(r"(?i:true|false|yes|no|on|off|null|none|nil)|-?\d{1,5}(?:\.\d{1,3}){0,2}")
 
-_QUOTED = r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>[^"'`\n]{4,4096}?)(?P=quote)"""
-_BARE = r"""(?P<bare>[^\s"'`;&|<>(){}\[\],\\]{4,}+)"""
+_PLAIN = r"""[^"'`\n]"""
+_QUOTED = (
+    rf"""[bru]?(?P<quote>\\?["'`])"""
+    rf"""(?P<quoted>{_PLAIN}{{4,4096}}?|\w{{1,80}}'[\w!@#%^*-]{{1,80}})(?P=quote)"""
+)
+_BARE = r"""(?P<bare>[^\s"'`;&|<>(){}\[\],\\]{3,}+)"""
+_LINKS = (  # between a name and its value
+    r"""\\?["']?\]?(?:: ?[a-z&]{3,9})?[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}"""
+    r"(?:[(|>]-?\n[-+]?[ \t]{1,40})?",  # an assignment, perhaps over two lines
+    r"""["'], ?(?=["'])""",  # get("NAME", "default")
+    r"""["']?\s{1,40}[-+]?\s{0,40}value: |["'] value=""",  # Kubernetes, .NET
+    r">(?=[^<\s]{4,200}</)",  # XML
+    r""" (?:is:? )?|\((?=["'])""",  # prose, SQL, a Dockerfile, a setter
+)
 _NAMED = re.compile(
     rf"(?P<name>{SECRET_NAME})(?:_?(?:\d|prod|live|old|new))?"
-    r"""(?P<link>\\?["']?\]?(?:: ?[a-z&]{3,9})?[ \t]{0,40}(?::=|=>|[:=])[ \t]{0,40}"""
-    r"""|["'], ?(?=["'])|["']?\s{1,40}[-+]?\s{0,40}value: |["'] value=|>(?=[^<\s]{4,200}</)"""
-    rf"""| (?=["'])|\((?=["']))(?:{_QUOTED}|{_BARE})"""
+    rf"(?P<link>{'|'.join(_LINKS)})(?:{_QUOTED}|{_BARE})"
 )
-_PASSWORD = re.compile(r"pass(?:word|wd|phrase)$|[_.-](?:pass|pwd)$|^pwd$")
+_REST_OF_SETTING = re.compile(r"[^\s;&|]{0,200}")
+_HELPER = re.compile(r"secret-access-key|api-secret|security-token|passphrase|consumer-key")
+_LOADING = threading.Lock()
+_PASSWORD = re.compile(r"pass(?:word|wd|phrase)$|[_.-](?:pass|pwd)$|^pwd$|(?:user|db|admin)pass$")
 _KEY = re.compile(
     r"(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)"
     r"[_.-]?key(?:-data)?$|secret|token$"
 )
-_NAME_BEFORE = re.compile(r"[\w.-]*")
+_NOT_OF_A_NAME = re.compile(r"[^\w.-]")
 _SETTINGS = re.compile(r"\.(?:ya?ml|ini|cfg|conf|cnf|properties)(?:\.\w+)?$", re.IGNORECASE)
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _STAND_IN = re.compile(
-    r"[$%]\(?[A-Za-z_]+\d?[%)]?s?|.{0,40}(?:\{[\w. !:]*\}|%s|\.\.\.).{0,40}|<.*>|\{\{.*|(.)\1*"
-    r"|(?:\.{0,2}|~)/[a-z_./-]+|https?://[^@?]*"
+    r"[$%]\(?[A-Za-z_]+\d?[%)]?s?|.{0,40}(?:\{(?:[\w. !:]{2,40})?\}|%s|\.\.\.).{0,40}"
+    r"|<.*>|\{\{.*|(.)\1*|(?:\.{0,2}|~)/[a-z_./-]+|https?://[^@?]*"
     r"|(?i:(?:your|my|the|new|old|current)?[_ -]?(?:password|secret|token|api[_ -]?key|pass)"
     r"(?:[_ -]here)?)"
 )
@@ -52,7 +66,9 @@ _ENDS_TEXT = re.compile(r"\*/|/\*|-->|[?%]>|</")  # what follows may be outside 
 _IN_PLACE = [
     re.compile(pattern)
     for pattern in (
-        r"""://[^\s:/@"'`]{0,100}:([^\s/"'`;|<>]{1,200})@[\w\[$-]""",
+        r"""://[^\s:/@"'`]{0,100}:(?!\d+/)([^\s"'`;|<>,]{1,200})@[\w\[$-]""",
+        r"""://([A-Za-z0-9_-]{20,200})@\w""",
+        r"""[Aa]uth ?=? ?\(["'][\w.@-]{1,80}["'], ?["']([^\s"'`]{4,200})["']\)""",
         r"""(?:Bearer|Basic|Authorization: [Tt]oken) ([\w.~+/-]{12,4096}=*)(?![\w(])""",
         r"""curl [^\n]{0,200}?(?:-u|--user) ["']?[\w.@-]{1,80}:([^\s"'`;&|<>]{4,200})""",
         r"""mysql(?:dump|admin)? [^\n]{0,200}?-p["']?(?<=[ "']-p|-p["'])([^\s"'`;&|<>]{4,200})""",
@@ -106,10 +122,20 @@ def _vendors_keys(text: str) -> Iterator[Span]:
     # Loading the rules is most of the cost, and a text of plain words needs none.
     if not any(looks_random(word[0]) for word in _LONG_WORD.finditer(text)):
         return
-    for finding in scanner().scan(text):
+    with _LOADING:
+        loaded = scanner()
+    findings = loaded.scan(text)
+    # The other half of a pair of keys is only reported in aid of the first, a few lines away.
+    near = {f.location["line"] + step for f in findings if f.visible for step in range(-3, 4)}
+    for finding in findings:
         start, end = finding.location["start_offset"], finding.location["end_offset"]
         value = text[start:end]
-        if finding.visible and not re.search(r"""[\s"'`|<>]""", value) and _is_value(value, True):
+        paired = finding.location["line"] in near and _HELPER.search(finding.rule_id)
+        if (
+            (finding.visible or paired)
+            and not re.search(r"""[\s"'`|<>]""", value)
+            and _is_value(value, True)
+        ):
             yield start, end
 
 
@@ -133,29 +159,37 @@ def _private_keys(text: str) -> Iterator[Span]:
 def _named(text: str, in_settings: bool) -> Iterator[Span]:
     lower, at = text.lower(), 0
     while found := _NAMED.search(lower, at):
-        at = found.end("name")
+        quoted, link = found["quoted"] is not None, found["link"]
+        start, end = found.span("quoted" if quoted else "bare")
+        at = max(found.end("name"), end - 200)  # or a long value is read again for each name in it
         before = text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
-        stem = _NAME_BEFORE.match(before[::-1])
-        name = (stem[0][::-1] if stem else "") + text[found.start() : at]
-        start, end = found.span("quoted" if found["quoted"] else "bare")
-        value, link = text[start:end], found["link"]
-        at = max(at, end - 200)  # or a long value would be read again for each name in it
-        if not _is_value(value) or (found["bare"] and text[end : end + 1] in ("(", "[", "{")):
-            continue
-        if found["quoted"]:
-            line, quote = text[found.start() - len(before) : start], found["quote"]
-            closes = (line.count(quote) - line.count(f"\\{quote}")) % 2 == 0
-            if closes and len(before) < 200 and "'s " not in before:
-                continue  # "password=" + code + "..."
+        stem = _NOT_OF_A_NAME.split(before[::-1], 1)[0][::-1]
+        name = stem + text[slice(*found.span("name"))]
+        if quoted:
+            # In "password=" + code + "...", that quote ends a string.
+            if len(before) < 200 and _closes(found["quote"], before + text[found.start() : start]):
+                continue
             # In a list or a call, the next string is as often another name.
-            literal = ":" in link or "=" in link or (link == " " and name.isupper())
+            literal = bool(re.search("[:=]", link)) or (link == " " and name.isupper())
         else:
+            if in_settings and link != "=" and (rest := _REST_OF_SETTING.match(text, end)):
+                end = rest.end() if link[0] != " " and text[end : end + 1] not in "\"'," else end
+            elif text[end : end + 1] in ("(", "[", "{"):
+                continue
             ends = text[end : end + 1] in ("", "\n", "\r", " ", "&", ";", '"', "<")
             as_text = name.isupper() or name[:2] == "--" or before[-1:] in (";", "&", "?")
-            literal = ends and (in_settings or link == ">" or (link == "=" and as_text))
-        if _is_secret(name.lower(), value, literal, quoted=bool(found["quoted"])):
+            assigned = (in_settings and link.strip() not in ("", "is")) or (link == "=" and as_text)
+            literal = ends and (assigned or link == ">")
+        value = text[start:end]
+        if len(value) > 3 and _is_value(value) and _is_secret(name.lower(), value, literal, quoted):
             yield start, end
             at = end
+
+
+def _closes(quote: str, line: str) -> bool:
+    """Whether the quote that ends this line so far has a partner in it."""
+    line = re.sub(r"(?<=\w\w)'(?=(?:s|t|d|ll|re|ve) )", "", line)
+    return (line.count(quote) - line.count(f"\\{quote}")) % 2 == 0
 
 
 def _is_secret(name: str, value: str, literal: bool, quoted: bool) -> bool:
@@ -170,7 +204,8 @@ def _is_secret(name: str, value: str, literal: bool, quoted: bool) -> bool:
     if " " in value or "," in value:
         return False
     if _KEY.search(name):
-        has_digit = quoted and literal and len(value) >= 12 and re.search(r"\d", value)
+        digits = len(re.findall(r"\d+", value))
+        has_digit = len(value) >= 12 and digits >= (1 if quoted and literal else 3)
         wordy = literal and "secret" in name and not re.search("(?i)secret|[_./]", value)
         return len(value) >= 8 and bool(looks_random(value) or has_digit or wordy)
     is_token = re.fullmatch(r"[\w+/=%-]{20,}", value) and re.search(r"\d", value)
