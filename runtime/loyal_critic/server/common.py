@@ -91,4 +91,4 @@ def errors() -> Iterator[None]:
     try:
         yield
     except (BadInput, NoVerdict) as error:
-        raise ToolError(f"No verdict: {harmless(str(error))}") from None
+        raise ToolError(f"No verdict: {harmless(mask(str(error)))}") from None
