@@ -14,7 +14,7 @@ from pathlib import Path
 
 LIMIT = 2.0
 REPEATS = 60
-HOOK = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "hooks" / "referee.py")]
+HOOKS = Path(__file__).parents[1] / "hooks"
 BARE = [sys.executable, "-c", "pass"]
 RUN = "260101-000000-abcdef"
 
@@ -46,6 +46,9 @@ def main() -> int:
     cases = {
         "another team's message": before("SendMessage", to="tester", message="Hello"),
         "the end of a turn": {"hook_event_name": "Stop", "session_id": "s"},
+        "the lead's read": before("Read", file_path="plan.md"),
+        "another agent's read": before("Read", file_path="plan.md") | {"agent_type": "Explore"},
+        "another agent's start": before("Agent", subagent_type="Explore", prompt="Look."),
         "a ticket swapped": before("SendMessage", to="b-2abcdef", message="1"),
         "a turn approved": before(tool, run=RUN, turn={"points": [{"claim": "x" * 300}] * 10}),
     }
@@ -53,10 +56,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         for name, event in cases.items():
+            script = HOOKS / ("reads.py" if name.endswith("read") else "referee.py")
             hook, bare = [], []
             for _ in range(REPEATS):
                 set_out(home)
-                taken, said = seconds(HOOK, event, home)
+                taken, said = seconds([sys.executable, "-I", "-S", str(script)], event, home)
                 assert ("updatedInput" in said) == name.startswith("a "), said
                 hook.append(taken)
                 bare.append(seconds(BARE, event, home)[0])

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from json import dumps, loads
 
 sys.dont_write_bytecode = True
 sys.path.append(os.path.dirname(__file__))
@@ -41,6 +40,7 @@ FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", 
 UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
 COSTLY = ("budget", "model", "judge")
 TIME_TO_CANCEL = 8.0  # seconds, within the hook's time-out
+UNKNOWN_NAME = "Not started: make the call exactly as the debate tool gave it."
 NO_TICKET = (
     "Not sent: a debater hears only checked turns. A debater files its turn with debate_turn, and "
     "sends the ticket that comes back, once, as the whole message. Nobody else may argue."
@@ -183,7 +183,10 @@ def handle(event: Json) -> Json | None:
     searched = (kind, tool) == ("PostToolUse", "WebSearch")
     if tool == "Agent" and event["tool_input"].get("subagent_type") in DEBATERS:
         mailbox = mailbox_named(mailboxes, event["tool_input"].get("name"))
-        return on_start(mailbox, event) if mailbox else None
+        if mailbox:
+            return on_start(mailbox, event)
+        # Under any other name, its reads would not be known for ours.
+        return denial(UNKNOWN_NAME) if kind == "PreToolUse" else None
     if tool == "Agent" or (event.get("agent_type") in SEATS and not searched):
         import seats
 
@@ -204,5 +207,11 @@ def handle(event: Json) -> Json | None:
     return None
 
 
-if __name__ == "__main__" and (answer := handle(loads(sys.stdin.buffer.read().decode()))):
-    sys.stdout.write(dumps(answer))
+if __name__ == "__main__":
+    fed = sys.stdin.buffer.read()
+    if not (b"loyal-critic" in fed or every_mailbox()):  # most events; `json` is half the cost
+        sys.exit()
+    from json import dumps, loads
+
+    if answer := handle(loads(fed.decode())):
+        sys.stdout.write(dumps(answer))

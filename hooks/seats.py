@@ -46,7 +46,7 @@ def before_start(mailboxes: list[str], event: Json) -> Json | None:
         named = os.path.basename(mailbox) in str(given.get("prompt"))
         if named and moved(f"{mailbox}/ticket", started):
             append(f"{mailbox}/lead", who(event))
-            return decision(updatedInput=loads(read(started)))
+            return decision("allow", updatedInput=loads(read(started)))
     return denial(NO_TICKET) if given.get("subagent_type") in SEATS else None
 
 

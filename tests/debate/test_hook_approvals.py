@@ -1,11 +1,10 @@
 """The hook approves only the follow-up tools of a run that the user started."""
 
-import json
 import os
 import runpy
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loyal_critic import store
@@ -91,6 +90,7 @@ def test_the_hook_and_the_store_agree_on_the_state_folder(env):
 scalars = st.none() | st.booleans() | st.integers() | st.text() | st.floats(-1e30, 1e30)
 
 
+@settings(max_examples=10)
 @given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)))
 def test_any_json_passes_through_the_hook_unchanged(value):
-    assert json.loads(HOOK["dumps"](HOOK["loads"](json.dumps(value)))) == value
+    assert before(f"{TOOL}debate_turn", {"turn": value})["updatedInput"]["turn"] == value

@@ -38,7 +38,7 @@ def answer(task):
     if "decisions" in fields:
         return grill.tree() if "the person's answer" in task else grill.TREE
     if "motion" in fields or "checks" in fields or re.search(r"^<<\w+ option ", task, re.M):
-        return debate.seat(task, schema)
+        return debate.seat(task, schema, "project")
     if "claims" in fields:
         return opinion(*map(ruled, to_rule(task)))
     critic = "how this fails in practice" in task or "You doubt what" in task
@@ -62,6 +62,7 @@ class Host:
         self.last = request
         ours = [result for result in request.tool_results if result.name.startswith(TOOL)]
         if f"{TOOL}seats_wait" not in request.tools:
+            assert len(request.tool_results) < 9, "the server never came up"
             return tool_call("ToolSearch", query=f"select:{','.join(self.tools)}")
         if ours and tickets_in(ours[-1].text):
             return self.start(ours[-1].text)

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from loyal_critic import __version__, config, store
 from loyal_critic.backends import Backends, validate
-from loyal_critic.backends.claude import client_path
+from loyal_critic.backends.claude import client_path, route
 from loyal_critic.core import Frozen
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
@@ -26,6 +26,7 @@ Status = Literal["ok", "warn", "fail"]  # only "fail" stops a council
 Found = tuple[Status, str]
 
 PATIENCE = 30  # seconds for any program that a check starts
+_SUBAGENTS = "run seats as Claude Code's subagents, on its own sign-in"
 _REINSTALL = "Run `loyal-critic install`."
 
 
@@ -63,8 +64,20 @@ def _client() -> Found:
 
 def _sign_in() -> Found:
     names = _backends()
-    asyncio.run(_check_backends(*names))
-    return "ok", f"Found for {' and '.join(names)}. Only a run shows that a key is accepted."
+    try:
+        asyncio.run(_check_backends(*names))
+    except CallFailed as failure:
+        if failure.cause != "auth" or names != ["claude"]:
+            raise
+        if route.find().barred:
+            return "warn", f"The command line cannot run here. {failure} The skills {_SUBAGENTS}."
+        return "fail", f"{failure} If Claude Code itself works, the skills {_SUBAGENTS}."
+    found = f"Found for {' and '.join(names)}. Only a run shows that a key is accepted."
+    if "claude" not in names:
+        return "ok", found
+    if setting := route.find().withheld_by:
+        return "ok", f"{found} Seats are isolated, but with {setting} set the skills {_SUBAGENTS}."
+    return "ok", f"{found} Seats are isolated."
 
 
 def _backends() -> list[str]:

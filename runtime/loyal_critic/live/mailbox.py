@@ -4,6 +4,7 @@
     owes      the run waits for it            urls             its own search results
     nudged    `owes`, once it was reminded    failed           its turn ended in an error
     silent    `nudged`, once it idled again   over             the lead, who has yet to stop it
+    scope     what it may read                pages, copies/   what it has read, and was given
 
 A teammate's also has `called` once the lead begins to start it, `awaited` (the lead's id) once the
 lead waits for the debate, `ticket-T`, a message that may be sent to it, and `sent-T` once that is
@@ -14,9 +15,11 @@ Nothing here counts towards a verdict. That is all in the log.
 """
 
 import hashlib
+import json
 import re
 import secrets
 import shutil
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +27,7 @@ from pathlib import Path
 import msgspec
 
 from loyal_critic import store
+from loyal_critic.core.calls import Setting
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
 from loyal_critic.live.team import Caller
@@ -36,12 +40,19 @@ class Mailbox:
         self.name = name
         self._folder = _root() / name
 
-    def open(self) -> str:
-        """Set the mailbox up, and return its key, which is stored nowhere."""
+    def open(self, setting: Setting) -> str:
+        """Set the mailbox up for an agent with this setting, and return its key."""
         _root().mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder.mkdir(mode=0o700)
         key = secrets.token_hex(8)
         self.write("key", digest(key))
+        scope = {
+            "guard": [sys.executable, "-I", "-m", "loyal_critic.live.reads"],
+            "project": setting.project if setting.source == "project" else "",
+            "shelf": setting.shelf if setting.source != "web" else "",
+            "denied": setting.denied,
+        }
+        self.write("scope", json.dumps(scope))
         self.owe()
         return key
 
@@ -63,9 +74,9 @@ class Mailbox:
 
     @property
     def stirred(self) -> float:
-        """When the agent last fetched its task, or searched."""
+        """When the agent last fetched its task, searched or read."""
         times = [0.0]
-        for name in ("owes", "nudged", "urls"):
+        for name in ("owes", "nudged", "urls", "pages"):
             with suppress(FileNotFoundError):
                 times.append((self._folder / name).stat().st_mtime)
         return max(times)

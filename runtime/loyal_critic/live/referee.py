@@ -8,6 +8,7 @@ from loyal_critic import prompts, session
 from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import Event, Stopped
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Turn
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.formats.steps import Ask
@@ -64,7 +65,9 @@ class Referee:
         self._mailboxes = mailboxes(ledger)
         try:
             clear_abandoned()
-            calls = [_spawn_call(ledger, mailbox, mailbox.open()) for mailbox in self._mailboxes]
+            # Teammates have the whole matter inline, and differ in nothing that they may read.
+            setting = prompts.setting(ledger, ledger.seats[0], Turn, self.run.folder)
+            calls = [_spawn_call(ledger, box, box.open(setting)) for box in self._mailboxes]
         except OSError as error:
             raise NoVerdict(f"Cannot write to {error.filename}: {error.strerror}.") from None
         return prompts.render("live-start", run=ledger.run, matter=ledger.matter, calls=calls)

@@ -9,10 +9,12 @@ import json
 import re
 import secrets
 import time
+from pathlib import Path
 
 from loyal_critic import prompts
 from loyal_critic.backends import faults
 from loyal_critic.backends.claude.faults import BY_ERROR
+from loyal_critic.backends.claude.pages import read_whole
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 from loyal_critic.core.errors import BadInput
 from loyal_critic.live import team
@@ -81,7 +83,7 @@ class Subagent:
         setting = self.call.setting
         try:
             clear_abandoned()
-            key = self.mailbox.open()
+            key = self.mailbox.open(setting)
         except OSError as error:
             raise CallFailed(
                 "other", f"Cannot write to {error.filename}: {error.strerror}."
@@ -126,7 +128,9 @@ class Subagent:
 
     def _reply(self, text: str, model: str) -> Reply:
         model = model or self.call.setting.model
-        return Reply(text=text, model=model, urls=self.mailbox.urls, subagent=True)
+        pages = map(json.loads, self.mailbox.read("pages").splitlines())
+        read = read_whole(pages, self.call.setting.shelf, Path())
+        return Reply(text=text, model=model, urls=self.mailbox.urls, read=read, subagent=True)
 
 
 def take(key: str, caller: Caller | None, answer: object = None) -> str:

@@ -52,6 +52,16 @@ class Route:
         return _provider(self.env)
 
     @property
+    def withheld_by(self) -> str:
+        """The variable for which Claude Code would keep this sign-in from a server, if any."""
+        held = [name for name in _WITHHOLDING if _is_on(self.env.get(name))]
+        given = [name for name in _CREDENTIALS if self.env.get(name)]
+        helped = "apiKeyHelper" in self.settings
+        if given == ["CLAUDE_CODE_OAUTH_TOKEN"] and not (self.provider or helped):
+            held += given
+        return next(iter(held), "")
+
+    @property
     def url(self) -> str:
         """Empty for the provider's own."""
         if not self.provider:

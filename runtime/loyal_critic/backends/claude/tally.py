@@ -1,7 +1,6 @@
 """What a seat has spent, read and found, gathered from the client's messages."""
 
 import json
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from claude_agent_sdk import (
 from msgspec.structs import replace
 
 from loyal_critic.backends import prices
+from loyal_critic.backends.claude.pages import read_whole
 from loyal_critic.core.calls import Reply, Usage
 
 
@@ -34,14 +34,13 @@ class Tally:
         self.error: str | None = None
         self.last_attempt = ""  # at a structured answer
         self._cwd = cwd
-        self._shelf = Path(shelf).resolve() if shelf else None
+        self._shelf = shelf
         self._turns: dict[str | None, _Turn] = {}  # by message id
         self._streaming = _Turn("", {})
         self._bill: Usage | None = None
         self._unseen: list[dict[str, Any]] = []  # tool results that the model has yet to get
         self._urls: list[str] = []
-        self._lines: defaultdict[str, set[int]] = defaultdict(set)
-        self._whole: set[str] = set()
+        self._pages: list[dict[str, Any]] = []
 
     @property
     def turns(self) -> int:
@@ -61,7 +60,9 @@ class Tally:
 
     def reply(self, text: str) -> Reply:
         urls = tuple(dict.fromkeys(self._urls))
-        return Reply(text, self.model, self.usage, urls, tuple(sorted(self._whole)))
+        return Reply(
+            text, self.model, self.usage, urls, read_whole(self._pages, self._shelf, self._cwd)
+        )
 
     def add(self, message: Message) -> None:
         match message:
@@ -110,19 +111,7 @@ class Tally:
                 searches = (part for part in parts if isinstance(part, dict))
                 self._urls += (hit["url"] for search in searches for hit in search["content"])
             case {"type": "text", "file": dict(page)}:
-                self._add_page(page)
-
-    def _add_page(self, page: dict[str, Any]) -> None:
-        path = (self._cwd / page["filePath"]).resolve()
-        if not self._shelf or not path.is_relative_to(self._shelf):
-            return
-        name = path.relative_to(self._shelf).as_posix()
-        first = max(page["startLine"], 1)
-        self._lines[name].update(range(first, first + page["numLines"]))
-        text = path.read_bytes()
-        # The client counts an empty line after the last line break; nobody needs to read that.
-        if self._lines[name].issuperset(range(1, text.rstrip().count(b"\n") + 2)):
-            self._whole.add(name)
+                self._pages.append(page)
 
 
 def _bill(result: ResultMessage) -> Usage:

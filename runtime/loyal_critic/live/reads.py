@@ -1,0 +1,61 @@
+"""Puts one Read, Grep or Glob of a teammate or a subagent seat to the rule in intake/guard.py.
+
+hooks/reads.py runs this with the agent's mailbox and the hook's event, and passes the answer on.
+"""
+
+import hashlib
+import json
+import os
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from loyal_critic.intake import Project, guard
+from loyal_critic.intake.guard import Json
+
+
+def answer(mailbox: Path, event: Json) -> Json:
+    scope = json.loads((mailbox / "scope").read_bytes())
+    kind, tool, given = event["hook_event_name"], event["tool_name"], event["tool_input"]
+    project, shelf = _project(scope, Path(event["cwd"])), scope["shelf"]
+    said: Json
+    if kind == "PostToolUse":
+        said = {
+            "updatedToolOutput": guard.after(project, shelf, tool, given, event["tool_response"])
+        }
+    else:
+        try:
+            given = guard.before(project, shelf, tool, given)
+            if tool == "Read":
+                given["file_path"] = _copy(mailbox, project, shelf, given["file_path"])
+            said = {"permissionDecision": "allow", "updatedInput": given}
+        except guard.Refused as refusal:
+            said = {"permissionDecision": "deny", "permissionDecisionReason": str(refusal)}
+    return {"hookSpecificOutput": {"hookEventName": kind, **said}}
+
+
+def _project(scope: Json, cwd: Path) -> Project | None:
+    """The run's project, seen from the client's folder, against which its tools give names."""
+    if not scope["project"]:
+        return None
+    project = guard.project_at(Path(scope["project"]), scope["denied"])
+    return replace(project, cwd=cwd.resolve())
+
+
+def _copy(mailbox: Path, project: Project | None, shelf: str, path: str) -> str:
+    """With a file of the project, the client would load the instruction files above it, and all
+    that those import. So it is given a masked copy."""
+    if shelf and Path(path).resolve().is_relative_to(Path(shelf).resolve()):
+        return path
+    if not project or (text := project.read(path)) is None:
+        raise guard.Refused(guard.WITHHELD)
+    copy = mailbox / "copies" / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}.txt"
+    copy.parent.mkdir(exist_ok=True)
+    draft = copy.with_suffix(f".{os.getpid()}")  # one turn may read a file twice at once
+    draft.write_text(text, "utf-8")
+    return str(draft.replace(copy))
+
+
+if __name__ == "__main__":
+    print(json.dumps(answer(Path(sys.argv[1]), json.load(sys.stdin.buffer))))
