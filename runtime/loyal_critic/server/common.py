@@ -18,6 +18,7 @@ from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
+from loyal_critic.intake.masking import mask
 from loyal_critic.render import markdown
 from loyal_critic.render.text import harmless
 from loyal_critic.request import Request
