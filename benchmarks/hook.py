@@ -27,15 +27,16 @@ def seconds(command: list[str], event: object, home: Path) -> tuple[float, str]:
 
 
 def before(tool: str, **given: object) -> dict[str, object]:
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t"}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t", "cwd": "."}
     return event | {"tool_name": tool, "tool_input": given}
 
 
-def set_out(home: Path) -> None:
-    """A run with a 100 kB matter, and a ticket that has yet to be sent."""
+def set_out(home: Path, live: bool) -> None:
+    """A run with a 100 kB matter and, if it is live, a ticket that has yet to be sent."""
     matter = {"project": str(home), "exhibits": [{"text": "A line of a plan.\n" * 5600}]}
     letter = {"summary": "For Redis", "text": "A checked turn. " * 200}
-    files = {f"runs/{RUN}/events.jsonl": {"matter": matter}, "live/b-2abcdef/ticket-1": letter}
+    files: dict[str, object] = {f"runs/{RUN}/events.jsonl": {"matter": matter}}
+    files |= {"live/b-2abcdef/ticket-1": letter} if live else {}
     for name, content in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(json.dumps(content))
@@ -49,8 +50,11 @@ def main() -> int:
         "the lead's read": before("Read", file_path="plan.md"),
         "another agent's read": before("Read", file_path="plan.md") | {"agent_type": "Explore"},
         "another agent's start": before("Agent", subagent_type="Explore", prompt="Look."),
-        "a ticket swapped": before("SendMessage", to="b-2abcdef", message="1"),
-        "a turn approved": before(tool, run=RUN, turn={"points": [{"claim": "x" * 300}] * 10}),
+        "others' message, in a debate": before("SendMessage", to="tester", message="Hello"),
+        "a debate's ticket swapped": before("SendMessage", to="b-2abcdef", message="1"),
+        "a debate's turn approved": before(
+            tool, run=RUN, turn={"points": [{"claim": "x" * 300}] * 10}
+        ),
     }
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
@@ -59,14 +63,14 @@ def main() -> int:
             script = HOOKS / ("reads.py" if name.endswith("read") else "referee.py")
             hook, bare = [], []
             for _ in range(REPEATS):
-                set_out(home)
+                set_out(home, live="debate" in name)
                 taken, said = seconds([sys.executable, "-I", "-S", str(script)], event, home)
                 assert ("updatedInput" in said) == name.startswith("a "), said
                 hook.append(taken)
                 bare.append(seconds(BARE, event, home)[0])
             ours, theirs = statistics.median(hook), statistics.median(bare)
             ratios.append(ours / theirs)
-            print(f"{name:24} {ours * 1e3:5.1f} ms / {theirs * 1e3:5.1f} ms = {ratios[-1]:.2f}")
+            print(f"{name:28} {ours * 1e3:5.1f} ms / {theirs * 1e3:5.1f} ms = {ratios[-1]:.2f}")
     return max(ratios) > LIMIT
 
 
