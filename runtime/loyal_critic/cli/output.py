@@ -47,7 +47,9 @@ def print_no_run(
     status: Literal["nothing_to_review", "only_listed", "incomplete"], reason: str, format: str
 ) -> None:
     """A program that asked for one object gets one, even where no run could begin."""
-    nothing = NoRun(status=status, reason=reason)
+    from loyal_critic.intake.masking import mask
+
+    nothing = NoRun(status=status, reason=(reason := mask(reason)))
     if format == "json":
         print_json(nothing)
     elif format == "sarif":

@@ -22,8 +22,12 @@ _CODE = re.compile(r"\$\(|`|[$#]\{|(?<![A-Za-z_.])[A-Za-z_.]{3,}+\(")
 
 def mask(text: str, name: str = "") -> str:
     """The text, or a diff of it, line for line. `name` is its file's path, if it has one."""
-    while (masked := _once(text, name)) != text:  # a mark can change how its line reads
+    while (masked := _once(text, name)) != text:
         text = masked
+        # A mark can change how the rest of its line reads.
+        marked = "\n".join(line for line in text.split("\n") if "[masked-" in line)
+        if marked != text and _once(marked, name) == marked:
+            break
     return text
 
 

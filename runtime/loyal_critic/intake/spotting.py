@@ -120,11 +120,13 @@ def scanner() -> "Scanner":
 
 def _vendors_keys(text: str) -> Iterator[Span]:
     # Loading the rules is most of the cost, and a text of plain words needs none.
-    if not any(looks_random(word[0]) for word in _LONG_WORD.finditer(text)):
+    drawn = cache(lambda: any(looks_random(word[0]) for word in _LONG_WORD.finditer(text)))
+    if not (scanner.cache_info().currsize or drawn()):
         return
     with _LOADING:
         loaded = scanner()
-    findings = loaded.scan(text)
+    if not (findings := loaded.scan(text)) or not drawn():  # the same answer, loaded or not
+        return
     # The other half of a pair of keys is only reported in aid of the first, a few lines away.
     near = {f.location["line"] + step for f in findings if f.visible for step in range(-3, 4)}
     for finding in findings:
