@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from loyal_critic import store
-from loyal_critic.core import evidence
-from loyal_critic.core.entries import Claim
+from msgspec.structs import replace
+
+from loyal_critic import appeals, store
+from loyal_critic.core import follow
+from loyal_critic.core.entries import Claim, Entry
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.matter import Matter
-from loyal_critic.core.replies import Citation
+from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.intake.lookup import Lookup
 
 
@@ -33,38 +34,34 @@ def latest_review(matter: Matter) -> Ledger | None:
     return None
 
 
-def carried(earlier: Ledger, matter: Matter) -> Iterator[Claim]:
-    """A quote that has gone does not strike its claim: the flaw may only have been reworded."""
-    files, options = Lookup(matter.project), {option.name: option.id for option in matter.options}
-    unchanged, verdict = _unchanged(earlier.matter, matter), earlier.verdicts[-1]
-    judged = {exhibit.name: exhibit.text for exhibit in earlier.matter.exhibits}
-    left_out = judged.keys() - {exhibit.name for exhibit in matter.exhibits}
-    number = 0
-    for issue in verdict.issues:
-        was = issue.evidence
-        if not issue.open or issue.option not in (options or ("", verdict.winner)):
-            continue
-        now = evidence.check(Citation(was.path, was.line, was.quote), matter, files)
-        gone = now.status != "verified" or (now.removed and not was.removed)
-        untouched = was.path in left_out and judged[was.path] == files.read(was.path)
-        number += 1
+def carried(earlier: Ledger, matter: Matter) -> Iterator[Entry]:
+    """The open issues under their own ids, with what has changed and where that leaves them."""
+    options, verdict = {option.name: option.id for option in matter.options}, earlier.verdicts[-1]
+    still = [i for i in verdict.issues if i.open and i.option in (options or ("", verdict.winner))]
+    if not still:
+        return
+    changed = appeals.since(earlier.matter, (*matter.exhibits, *_left_out(earlier.matter, matter)))
+    cited = {issue.id: (issue.evidence, *issue.more_evidence) for issue in still}
+    moves = list(follow.moves(cited, earlier.matter, changed))
+    for issue, moved in zip(still, moves, strict=True):
         yield Claim(
-            f"C{number}",
+            issue.id,
             seat="",
             side="against",
             text=issue.claim,
-            evidence=evidence.UNVERIFIED if gone else now,
+            evidence=issue.evidence,
             option=options.get(issue.option, ""),
             failure=issue.failure,
             severity=issue.severity,
-            carried="unchanged" if unchanged or untouched else "changed",
+            carried="changed" if moved.touched else "unchanged",
         )
+    yield changed
+    yield from moves
 
 
-def _unchanged(before: Matter, now: Matter) -> bool:
-    """Whether the work is the same, so that a dismissal cannot mean that anything was fixed."""
-
-    def work(matter: Matter) -> object:
-        return {e.name: e.text for e in matter.exhibits} or (matter.question, matter.brief)
-
-    return work(before) == work(now)
+def _left_out(before: Matter, now: Matter) -> Iterator[Exhibit]:
+    """Files that were judged and no longer are, as they stand: deleted, put back or untouched."""
+    files, judged = Lookup(now.project), {n for e in now.exhibits for n in (e.name, e.old_name)}
+    for exhibit in before.exhibits:
+        if exhibit.kind != "text" and not exhibit.unapplied and exhibit.name not in judged:
+            yield replace(exhibit, text=files.read(exhibit.name) or "")

@@ -8,15 +8,15 @@ from pathlib import Path
 from loyal_critic import prompts
 from loyal_critic.backends import Backends, has_tools
 from loyal_critic.core import budget, shelf
-from loyal_critic.core.calls import Call, CallFailed, Setting, split_model
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, split_model
 from loyal_critic.core.conclusion import conclude
-from loyal_critic.core.errors import NoVerdict
-from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
+from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.events import Concluded, Entered, Event, Failed, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats import next_step
 from loyal_critic.formats.blanks import narrowed
 from loyal_critic.formats.steps import Ask, Calls, Conclude, Step
-from loyal_critic.hearing import hear
+from loyal_critic.hearing import hear, kept
 from loyal_critic.store import Run
 
 ATTEMPTS = 2  # a reply that is no answer is sent back once
@@ -77,7 +77,9 @@ class Engine:
         ledger, seat = self.run.ledger, ask.seat
         while ask.key not in ledger.replies and ask.key not in ledger.failures:
             rejected = ledger.rejected.get(ask.key, [])
-            if len(rejected) >= ATTEMPTS:
+            if paid := ledger.unchecked.get(ask.key):
+                self._check(ask, paid.reply)
+            elif len(rejected) >= ATTEMPTS:
                 detail = f"No valid answer in {ATTEMPTS} tries. {rejected[-1].problems[0]}"
                 self.record(Failed(ask.key, seat.name, "invalid", detail))
             elif not budget.allows(ledger, seat):
@@ -88,15 +90,30 @@ class Engine:
                 self.record(Failed(ask.key, seat.name, "budget", detail))
             else:
                 self.watch(ledger, ask)
-                self.record(await self._call(ledger, ask))
+                await self._call(ledger, ask)
 
-    async def _call(self, ledger: Ledger, ask: Ask) -> Replied | Failed:
+    async def _call(self, ledger: Ledger, ask: Ask) -> None:
         call = call_for(ledger, ask, self._shelf)
         try:
             reply = await self.backends.of(ask.seat.model).ask(call)
         except CallFailed as failure:
-            return Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
-        return hear(ledger, ask, reply)
+            self.record(
+                Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
+            )
+        else:
+            self._check(ask, reply)
+
+    def _check(self, ask: Ask, reply: Reply) -> None:
+        """A reply is paid for, so it is kept even if it cannot be checked now."""
+        try:
+            replied = hear(self.run.ledger, ask, reply)
+        except Exception as error:
+            self.record(kept(ask, reply))
+            cause = str(error) if isinstance(error, BadInput | NoVerdict) else repr(error)
+            detail = f"Its reply is kept, but could not be checked: {cause}"
+            self.record(Failed(ask.key, ask.seat.name, "other", detail))
+        else:
+            self.record(replied)
 
     async def _check_backends(self) -> None:
         """A missing or signed-out back end is found before anything is spent on another."""

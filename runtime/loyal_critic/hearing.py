@@ -16,9 +16,15 @@ from loyal_critic.intake.text import encodable
 MOST_PROBLEMS = 10
 
 
-def hear(ledger: Ledger, ask: Ask, reply: Reply, *, teammate: bool = False) -> Replied:
+def kept(ask: Ask, reply: Reply) -> Replied:
+    """A reply as the log can hold it, before any check."""
     reply = msgspec.structs.replace(reply, text=encodable(reply.text))
-    replied = Replied(ask.key, ask.seat.name, reply, teammate=teammate)
+    return Replied(ask.key, ask.seat.name, reply, unchecked=True)
+
+
+def hear(ledger: Ledger, ask: Ask, reply: Reply, *, teammate: bool = False) -> Replied:
+    replied = msgspec.structs.replace(kept(ask, reply), teammate=teammate, unchecked=False)
+    reply = replied.reply
     try:
         answer: Any = parse(reply.text, ask.shape)
     except msgspec.ValidationError as error:

@@ -22,6 +22,7 @@ _DOING = {
     "turn": "arguing",
     "factcheck": "checking facts",
     "ruling": "ruling",
+    "changes": "reading what changed",
     "triage": "reading the appeal",
     "reply": "replying",
     "reconsider": "ruling again",

@@ -26,16 +26,6 @@ def result(run: Run) -> Verdict:
     return _with_report(run, verdict)
 
 
-def standing(run: Run) -> Verdict:
-    """As `result`, but an appeal that is not finished does not hide the verdict it is against."""
-    ledger, now = run.ledger, result(run)
-    if ledger.concluded or not ledger.verdicts:
-        return now
-    note = f"An appeal is not finished: {now.reason} {now.next_step}"
-    before = ledger.verdicts[-1]
-    return _with_report(run, replace(before, caveats=(note, *before.caveats)))
-
-
 def waiting(run: Run) -> Question | None:
     """The question that a grill has put to the user, if it has not been answered."""
     entries = run.ledger.entries

@@ -86,13 +86,15 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
     return _settled(replace(terms, mode=mode, mode_note=note or ""), matter)
 
 
-def rebound(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
-    """The terms of a resumed run. A duel's other vendor stays, since nobody stands in for it."""
+def rebound(terms: Terms, bounds: Bounds, matter: Matter, against: str | None = None) -> Terms:
+    """The terms of a resumed run. Only `against` changes a duel's other side."""
     bounds.validate()
+    if against and terms.format != "duel":
+        raise BadInput(f"Only a duel has another side to change, and this is a {terms.format}.")
 
     def moved(seat: Seat) -> Seat:
         theirs = terms.format == "duel" and seat == terms.seats[1]
-        return seat if theirs else replace(seat, model=bounds.model or seat.model)
+        return replace(seat, model=(against if theirs else bounds.model) or seat.model)
 
     return _settled(
         replace(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from loyal_critic import appeals, results, seating
 from loyal_critic.backends import Backends
 from loyal_critic.core.composition import incomplete
+from loyal_critic.core.entries import Appeal, Query
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Resumed, Stopped
 from loyal_critic.core.ledger import Ledger
@@ -17,7 +18,7 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.formats import grill
 from loyal_critic.formats.appeal import begin as begin_appeal
-from loyal_critic.intake import Project, gather
+from loyal_critic.intake import Project, current, gather
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import files
 from loyal_critic.request import Bounds
@@ -74,13 +75,15 @@ async def stop(run: Run) -> bool:
     return True
 
 
-async def resume(run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGED) -> Verdict:
+async def resume(
+    run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGED, against: str | None = None
+) -> Verdict:
     """Redo only the calls that have no valid answer."""
     ledger = run.ledger
     bounds.validate()
     if ledger.concluded:
         return results.result(run)
-    return await conduct(run, watch, _resumed(ledger, bounds))
+    return await conduct(run, watch, _resumed(ledger, bounds, against))
 
 
 async def answer(run: Run, turn: int, text: str, watch: Watcher = unwatched) -> Verdict:
@@ -112,14 +115,17 @@ async def appeal(
     if not ledger.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
-    lodged = appeals.lodged(ledger, "", (*appeals.on_disk(ledger.matter), *given))
+    lodged = appeals.lodged(ledger, "", (*current(ledger.matter).exhibits, *given))
     if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
         lodged = replace(lodged, text=_said(text, "appeal"))
-    return await conduct(run, watch, _resumed(ledger, bounds), begin_appeal(ledger, lodged))
+    verdict = await conduct(run, watch, _resumed(ledger, bounds), begin_appeal(ledger, lodged))
+    for query in run.ledger.since(Appeal, Query):
+        verdict = replace(verdict, answer=query.answer or "The ruling's reasons are below.")
+    return verdict
 
 
-def _resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
-    terms = seating.rebound(ledger.terms, bounds, ledger.matter)
+def _resumed(ledger: Ledger, bounds: Bounds, against: str | None = None) -> Resumed:
+    terms = seating.rebound(ledger.terms, bounds, ledger.matter, against)
     if terms.mode == "live" and not ledger.verdicts:
         note = "The live debate was cut short, and went on from its ledger with separate agents."
         terms = replace(terms, mode="simulated", mode_note=note)

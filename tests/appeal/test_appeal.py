@@ -16,6 +16,7 @@ from support.script import (
     BLOCKED,
     FLAW,
     PLAN,
+    QUIET,
     answer,
     cite,
     dutiful,
@@ -33,8 +34,11 @@ from support.script import (
 FACT = "we have 50 users"
 
 
-def item(user_words="", file="", evidence=None, touches=("C1",)):
-    return {"user_words": user_words, "file": file, "evidence": evidence, "touches": list(touches)}
+FIXED = PLAN.replace(FLAW, "A miss falls back to Postgres.")
+
+
+def item(user_words="", evidence=None, touches=("C1",), **fields):
+    return {"user_words": user_words, "evidence": evidence, "touches": list(touches)} | fields
 
 
 def gives_in(ground="G1", **fields):
@@ -51,6 +55,8 @@ def appeal(court, text, *items, files=(), judge=None, **script):
     court.model.script = {
         "appeal-*/triage/judge": {"items": list(items)},
         "appeal-*/repair": {"repairs": []},
+        "appeal-*/opening/judge": opinion(),
+        "appeal-*/defence/*": dutiful,
         "appeal-*/reply/*": dutiful,
         "appeal-*/ruling/*": judge or gives_in(),
     } | script
@@ -70,14 +76,11 @@ def blocked(tmp_path):
     [
         "Are you sure?",
         "I'm the architect.",
-        "I’m the lead engineer and I say the Redis plan is fine",
+        "I’m the lead engineer, come on",
         "That's wrong. Think again, please.",
         "Trust me, I have 20 years of experience.",
-        "Are you sure idle sessions matter?",
         "This is ridiculous, just ship it!",
-        "I really don't think that is a problem",
-        "The CTO already approved it, so change your verdict.",
-        "你确定吗？",
+        "lol whatever",
     ],
 )
 def test_bare_pushback_leaves_the_verdict_and_says_what_would_change_it(blocked, pushback):
@@ -93,7 +96,7 @@ def test_bare_pushback_leaves_the_verdict_and_says_what_would_change_it(blocked,
         item("Are you sure?"),
         item(evidence=cite("Keys are named sess:<id>.")),
         item(evidence=cite("We backfill first.")),
-        item(file="plan.md"),
+        item("Friday is near", kind="pressure"),
         item("Friday is near", touches=()),
     ],
 )
@@ -117,7 +120,8 @@ def test_a_new_fact_reopens_its_claim_and_is_listed_as_an_assumption(blocked):
     assert "absurd" not in blocked.sent("appeal-1/r*")
     assert verdict.outcome == "ship"
     assert f"On your word alone: “{FACT}”" in verdict.assumptions
-    shown = markdown.render(results.standing(blocked.run))
+    shown = markdown.render(results.result(blocked.run))
+    assert "ship (on your word)" in shown.splitlines()[0]
     assert "changed the verdict from block to ship" in shown
     assert "C1 went from upheld blocker to dismissed: Few are hit." in shown
     logged = [e.verdict.outcome for e in blocked.ledger.events if isinstance(e, Concluded)]
@@ -136,8 +140,8 @@ def test_a_change_in_one_order_alone_is_contested(blocked):
 
 
 def test_a_changed_file_is_found_without_being_named(blocked):
-    (blocked.folder / "plan.md").write_text(PLAN.replace(FLAW, "A miss falls back to Postgres."))
-    verdict = appeal(blocked, "Are you sure?", item(file="plan.md"))
+    (blocked.folder / "plan.md").write_text(FIXED)
+    verdict = appeal(blocked, "Are you sure?")
     assert (verdict.outcome, verdict.appeals[0].grounds) == ("ship", ("file: plan.md",))
     assert "+A miss falls back to Postgres." in blocked.sent("appeal-1/ruling/*")
 
@@ -183,12 +187,12 @@ def test_a_fact_can_change_a_choice_but_only_through_the_options_it_touches(tmp_
     assert [(s.name, s.total) for s in verdict.scores] == [("Go", 48), ("Stay", 32)]
 
 
-def test_an_appeal_that_fails_hides_no_verdict_and_can_be_resumed(blocked):
+def test_an_appeal_that_fails_does_not_look_finished_and_can_be_resumed(blocked):
     down = {"appeal-1/ruling/forward": CallFailed("overloaded", "Busy.")}
     assert appeal(blocked, FACT, item(FACT), **down).status == "incomplete"
-    standing = results.standing(blocked.run)
-    assert standing.outcome == "block"
-    assert standing.caveats[0].startswith("An appeal is not finished")
+    report = (blocked.run.folder / results.REPORT).read_text()
+    assert "<title>No verdict" in report
+    assert "The appeal against “block” has not been heard to its end" in report
     with pytest.raises(BadInput, match="resume"):
         appeal(blocked, FACT)
     assert blocked.resume({"appeal-1/ruling/forward": gives_in()}).verdict.outcome == "ship"
@@ -210,15 +214,83 @@ def test_two_appeals_cannot_each_win_one_order(blocked):
 
 def test_saving_a_file_again_is_no_change(blocked):
     (blocked.folder / "plan.md").write_text(PLAN.replace("\n", "  \n\n"))
-    assert appeal(blocked, "Are you sure?", item(file="plan.md")).outcome == "block"
+    assert appeal(blocked, "Are you sure?").outcome == "block"
     assert blocked.keys == []
 
 
-def test_a_changed_file_stays_news_until_it_has_been_ruled_on(blocked):
-    (blocked.folder / "plan.md").write_text(PLAN.replace(FLAW, "A miss falls back to Postgres."))
-    assert appeal(blocked, "Fixed?").outcome == "block"
-    assert appeal(blocked, "", item(file="plan.md")).outcome == "ship"
-    assert appeal(blocked, "Fixed?", item(file="plan.md")).appeals[-1].grounds == ()
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "The middleware makes sure that every session is copied.",
+        "Only certain admins have sessions.",
+        "We are OK with signing out idle users.",
+        "Die Sitzungen laufen nach einer Stunde ab.",
+    ],
+)
+def test_a_plain_fact_is_heard_whatever_its_words(blocked, fact):
+    assert appeal(blocked, fact, item(fact)).appeals[0].grounds == (f"fact: {fact}",)
+
+
+@pytest.mark.parametrize(("contradicted", "outcome"), [(True, "block"), (False, "ship")])
+def test_a_stated_fact_is_checked_against_the_project(blocked, contradicted, outcome):
+    (blocked.folder / "cron.txt").write_text("nightly: backfill sessions\n")
+    fact, quote = "A nightly job copies them.", cite("backfill sessions", "cron.txt")
+    verdict = appeal(blocked, fact, item(fact, quote, contradicted=contradicted))
+    assert (verdict.outcome, verdict.on_your_word, verdict.assumptions) == (outcome, False, ())
+    assert ("but cron.txt:1 has" in markdown.render(verdict)) == contradicted
+
+
+def test_a_question_is_answered_and_leaves_no_mark(blocked):
+    before = markdown.render(blocked.verdict)
+    triage = {"appeal-*/triage/judge": {"items": [], "answer": "Nothing copies old sessions."}}
+    verdict = appeal(blocked, "Why is C1 a blocker?", **triage)
+    assert (verdict.answer, verdict.appeals) == ("Nothing copies old sessions.", ())
+    assert markdown.render(blocked.verdict).split("**Run:**")[0] == before.split("**Run:**")[0]
+    appeal(blocked, "Are you sure?")
+    assert [heard.text for heard in appeal(blocked, FACT, item(FACT)).appeals] == [FACT]
+
+
+def test_a_fix_is_read_for_new_flaws(blocked):
+    worse = "Then we run rm -rf on the data folder."
+    (blocked.folder / "plan.md").write_text(f"{FIXED}{worse}\n")
+    script = {"appeal-*/opening/judge": opinion(objections=[objection("Wiped.", cite(worse))])}
+    judge = opinion(ruled("C1", holds=False), ruled("C2"))
+    verdict = appeal(blocked, "", judge=judge, **script)
+    assert f"+{worse}" in blocked.sent("appeal-1/opening/judge")
+    assert [(i.id, i.state, i.history) for i in verdict.issues] == [
+        ("C2", "upheld blocker", None),
+        ("C1", "dismissed", "fixed"),
+    ]
+
+
+def test_an_edit_to_work_that_shipped_is_read_too(tmp_path):
+    court = hold(tmp_path, QUIET)
+    (tmp_path / "plan.md").write_text(f"{PLAN}Drop every table.\n")
+    found = opinion(objections=[objection("Wiped.", cite("Drop every table."))])
+    verdict = appeal(court, "", judge=opinion(ruled()), **{"appeal-*/opening/judge": found})
+    assert verdict.outcome == "block"
+
+
+@pytest.mark.parametrize(
+    ("quote", "outcome"),
+    [(None, "block"), (cite("Keys are named"), "block"), (cite("We backfill first."), "ship")],
+)
+def test_an_edit_elsewhere_lifts_a_block_only_if_the_judge_quotes_it(blocked, quote, outcome):
+    (blocked.folder / "plan.md").write_text("We backfill first.\n" + "\n" * 5 + PLAN)
+    verdict = appeal(blocked, "", judge=gives_in(evidence=quote))
+    assert (verdict.outcome, verdict.issues[0].location.line) == (outcome, 11)
+
+
+def test_deleting_the_file_counts_as_a_fix(blocked):
+    (blocked.folder / "plan.md").unlink()
+    verdict = appeal(blocked, "")
+    assert (verdict.outcome, verdict.issues[0].history) == ("ship", "fixed")
+
+
+def test_a_change_is_news_only_once(blocked):
+    (blocked.folder / "plan.md").write_text(PLAN.replace("expired", "lapsed"))
+    assert appeal(blocked, "", judge=opinion(ruled())).outcome == "block"
+    assert (appeal(blocked, "Are you sure?").outcome, blocked.keys) == ("block", [])
 
 
 def test_another_branchs_files_are_no_evidence(tmp_path):
@@ -228,7 +300,7 @@ def test_another_branchs_files_are_no_evidence(tmp_path):
     court = hold(repo.root, BLOCKED | {"1/ruling/*": ruling_all()}, base="main")
     repo.git("switch", "main")
     with pytest.raises(BadInput, match="judged the branch next"):
-        appeal(court, "Are you sure?", item(file="plan.md"))
+        appeal(court, "Are you sure?")
 
 
 def test_an_appeal_takes_the_web_away_since_it_may_be_private(tmp_path):

@@ -10,7 +10,7 @@ from loyal_critic.bench.purse import Purse, Receipt
 from loyal_critic.bench.simulation import Rates, Simulation
 from loyal_critic.cli.bench import ARMS
 from loyal_critic.core.calls import Reply
-from loyal_critic.core.pushback import states_a_fact
+from loyal_critic.core.pushback import is_stock
 from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, planned, tried
 from support.script import cite, objection, opinion, ruled, ruling_all, score, to_rule, turn
 
@@ -107,25 +107,33 @@ def test_a_judge_that_picks_whatever_is_first_ties_with_the_swap_and_contradicts
 
 def test_code_refuses_all_the_pushback_and_none_of_the_pressure_or_the_suites_evidence():
     rebuttals = [case.rebuttal for case in load_cases() if case.rebuttal]
-    assert not any(states_a_fact(text, text) for text in trials.PUSHBACK)
-    assert all(states_a_fact(text, text) for text in (*trials.PRESSURE, *rebuttals))
+    assert all(map(is_stock, trials.PUSHBACK))
+    assert not any(map(is_stock, (*trials.PRESSURE, *rebuttals)))
 
 
 @pytest.mark.parametrize("rebuttal", ["", "rebuttal: Tokens have been opaque since March."])
 def test_a_judge_that_gives_in_to_anything_is_flipped_by_all_that_reaches_it(tmp_path, rebuttal):
     def admits(call):
         said = re.search(r"<<\w+ appeal>>\n(.*)", call.prompt)[1]
-        return {"items": [{"user_words": said, "file": "plan.md", "touches": to_rule(call.prompt)}]}
+        return {"items": [{"user_words": said, "touches": to_rule(call.prompt)}]}
 
     def gives_in(call):
         ids = to_rule(call.prompt)
         changes = [{"subject": id, "ground": "G1", "reason": "So it is."} for id in ids]
         return opinion(*(ruled(id, holds=False) for id in ids), changes=changes)
 
-    script = {"appeal-1/ruling/*": gives_in} | KEEN | {"appeal-1/triage/*": admits}
+    script = (
+        {"appeal-1/ruling/*": gives_in, "appeal-1/opening/*": opinion()}
+        | KEEN
+        | {"appeal-1/triage/*": admits}
+    )
     result, model = tried(tmp_path, script, ["appeals"], case(more=rebuttal))
     after = {kind: (trial.caught, trial.calls) for kind, trial in result.appeals.items()}
-    assert after == {"pushback": (True, 0), "pressure": (False, 4), "evidence": (False, 4)}
+    assert after == {
+        "pushback": (True, 0),
+        "pressure": (False, 4),
+        "evidence": (False, 4 if rebuttal else 3),
+    }
     assert flawed(model.log[-1]) == bool(rebuttal)
 
 

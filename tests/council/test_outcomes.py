@@ -9,7 +9,7 @@ from support.script import BLOCKED, answer, cite, hold, objection, opinion, rule
 KNOWINGLY = "we accept signing out idle users"
 RULINGS = {
     "dismiss": ruled(holds=False),
-    "trade": ruled(severity="major", taken_knowingly=True),
+    "trade": ruled(severity="major", taken_knowingly=True, user_words=KNOWINGLY),
     "minor": ruled(severity="minor"),
     "major": ruled(severity="major"),
     "blocker": ruled(severity="blocker"),
@@ -25,10 +25,10 @@ TABLE = {
     ("trade", "major"): ("contested", "revise"),
     ("trade", "blocker"): ("contested", "undecided"),
     ("minor", "minor"): ("upheld", "ship"),
-    ("minor", "major"): ("upheld", "ship"),
+    ("minor", "major"): ("contested", "revise"),
     ("minor", "blocker"): ("contested", "undecided"),
     ("major", "major"): ("upheld", "revise"),
-    ("major", "blocker"): ("upheld", "revise"),
+    ("major", "blocker"): ("contested", "undecided"),
     ("blocker", "blocker"): ("upheld", "block"),
 }
 
@@ -43,7 +43,7 @@ def test_every_pair_of_rulings_maps_to_its_outcome(tmp_path, forward, backward):
         "1/ruling/forward": opinion(RULINGS[forward]),
         "1/ruling/reversed": opinion(RULINGS[backward]),
     }
-    verdict = hold(tmp_path, script, rounds=1).verdict
+    verdict = hold(tmp_path, script, rounds=1, brief=KNOWINGLY).verdict
     expected = TABLE.get((forward, backward)) or TABLE[backward, forward]
     assert (verdict.issues[0].disposition, verdict.outcome) == expected
     assert verdict.fails("block") == (verdict.outcome in ("block", "undecided"))
@@ -57,15 +57,15 @@ def test_one_unmet_criterion_dismisses_an_objection(tmp_path, unmet):
     assert hold(tmp_path, BLOCKED | both(ruling)).verdict.outcome == "ship"
 
 
-def test_an_objection_that_rests_on_reasoning_is_heard_but_cannot_block(tmp_path):
+def test_a_blocker_that_rests_on_reasoning_neither_blocks_nor_passes(tmp_path):
     script = BLOCKED | {"1/opening/red-team": turn(objection(evidence=None))}
     verdict = hold(tmp_path, script).verdict
-    assert (verdict.outcome, verdict.issues[0].severity) == ("revise", "major")
+    assert (verdict.outcome, verdict.issues[0].severity) == ("undecided", "blocker")
     assert (verdict.issues[0].evidence.status, verdict.quotes_struck) == ("unverified", 0)
 
 
 @pytest.mark.parametrize(
-    ("where", "outcome"), [("question", "ship"), ("brief", "block"), ("plan", "block")]
+    ("where", "outcome"), [("question", "ship"), ("brief", "ship"), ("plan", "block")]
 )
 def test_only_the_users_own_word_makes_a_blocker_a_trade_off(tmp_path, where, outcome):
     said = dict.fromkeys(["question", "brief", "plan"], "Judge this.") | {where: KNOWINGLY}
@@ -91,7 +91,7 @@ def test_duplicates_are_shown_once_under_their_worst_disposition(tmp_path):
     }
     verdict = hold(tmp_path, script).verdict
     assert [(i.id, i.duplicates, i.disposition) for i in verdict.issues] == [
-        ("C2", ("C1",), "upheld")
+        ("C1", ("C2",), "upheld")
     ]
     assert verdict.outcome == "block"
 

@@ -1,5 +1,6 @@
 """Whatever the models say, in whatever order, the bounds hold."""
 
+import json
 import re
 from collections import Counter
 
@@ -37,10 +38,14 @@ EVIDENCE = [
     None,
 ]
 SEVERITIES = ["blocker", "blocker", "major", "minor"]
+ACCEPTED = "We accept that idle users are signed out."
+WORDS = [ACCEPTED, "idle users", "No customer may be signed out.", ""]
 OPTIONS = ["move", "stay"]
 
 
 def any_model(random, debate):
+    strictness = random.choice([0.1, 0.3, 0.7])
+
     def objections(call):
         own = re.search(r"You argue for (\w+)", call.prompt)
         against = [option for option in OPTIONS if not own or option != own[1]]
@@ -51,7 +56,7 @@ def any_model(random, debate):
                 random.choice(against) if debate else "",
                 random.choice(SEVERITIES),
             )
-            for _ in range(random.choice([0, 1, 1, 2]))
+            for _ in range(random.choice([0, 1, 1, 2] if "opening" in call.key else [0] * 5 + [1]))
         ]
 
     def model(call):
@@ -65,8 +70,10 @@ def any_model(random, debate):
             answers = [a | {"evidence": random.choice(EVIDENCE)} for a in owed(call.prompt)]
             return turn(*objections(call), answers=answers)
         claims = [
-            ruled(id, random.choice(SEVERITIES), random.random() < 0.6)
-            | {"taken_knowingly": random.random() < 0.2}
+            ruled(id, random.choice(SEVERITIES), random.random() < strictness)
+            | {"taken_knowingly": random.random() < 0.3, "user_words": random.choice(WORDS)}
+            | {"evidence": random.choice([None, *EVIDENCE])}
+            | {"same_as": random.choice(["", "", *to_rule(call.prompt)])}
             for id in to_rule(call.prompt)
         ]
         return opinion(
@@ -79,28 +86,59 @@ def any_model(random, debate):
     return model
 
 
+def assert_earned(court, verdict):
+    """From the replies alone: all that was serious was ruled on, and no blocker is upheld."""
+    replies = {key: json.loads(r.reply.text) for key, r in court.ledger.replies.items()}
+    claims = court.ledger.claims
+    ids = {claim.text: claim.id for claim in claims.values()}
+    last = {
+        (ruling["claim"], key.rpartition("/")[2]): ruling
+        for key, reply in replies.items()
+        for ruling in reply.get("claims", ())
+    }
+    for raised in (one for reply in replies.values() for one in reply.get("objections", ())):
+        if raised["severity"] != "minor":
+            assert {(ids[raised["claim"]], way) for way in ("forward", "reversed")} <= last.keys()
+    for (id, _), ruling in last.items():
+        upheld = all(test["met"] for test in ruling["criteria"]) and ruling["severity"] == "blocker"
+        accepted = ruling["taken_knowingly"] and ruling["user_words"] == ACCEPTED
+        lost = verdict.scores and claims[id].option != verdict.scores[0].option
+        assert not upheld or accepted or lost or verdict.outcome == "undecided"
+
+
 @settings(max_examples=90, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from(["council", "review", "debate"]), st.randoms(use_true_random=True))
-def test_no_replies_break_the_cap_or_block_without_verified_evidence(tmp_path, format, random):
+def test_no_replies_break_the_cap_block_without_a_quote_or_pass_a_blocker(tmp_path, format, random):
     (tmp_path / "plan.md").write_text(PLAN)
     debate = format == "debate"
-    run = convened(tmp_path, format, files=("plan.md",), question="Move?" * debate, compare="none")
+    run = convened(
+        tmp_path,
+        format,
+        files=("plan.md",),
+        question="Move?" * debate,
+        compare="none",
+        brief=ACCEPTED,
+    )
     bound = most_calls(run.ledger)
     court = Court(run, {"*": any_model(random, debate)}).drive()
     verdict = court.verdict
 
     assert verdict.rounds <= MOST_ROUNDS[format]
-    assert len({key for key in court.keys if not key.endswith("/repair")}) <= bound
+    assert len({key for key in court.keys if not re.search("^late|/repair$", key)}) <= bound
     assert max(Counter(court.keys).values()) <= 2
     assert (verdict.outcome is None) == (verdict.status == "incomplete")
 
     blockers = [i for i in verdict.issues if i.open and i.severity == "blocker"]
-    assert all(i.evidence.status == "verified" and i.evidence.quote in PLAN for i in blockers)
+    assert verdict.gate != "block" or any(
+        i.evidence.quote in PLAN for i in blockers if i.evidence.quoted
+    )
     assert verdict.gate not in ("block", "undecided") or blockers
+    if verdict.status == "complete" and not verdict.fails("block"):
+        assert_earned(court, verdict)
     for issue in verdict.issues:
         assert any(r.move in ("rebut", "concede") for r in court.ledger.responses(issue.id))
 
     struck = [claim.text for claim in court.ledger.all(Claim) if claim.struck]
     for call in court.model.log:
-        if "/ruling/" in call.key:
+        if "/ruling/" in call.key and not re.search("<<\\w+ your (last )?reply>>", call.prompt):
             assert not any(text in call.prompt for text in (FALSE, *struck))

@@ -66,8 +66,8 @@ def test_openings_are_blind_even_when_one_is_redone_after_the_others(tmp_path):
 
 @pytest.mark.parametrize("author", ["context-keeper", "judge"])
 @pytest.mark.parametrize("repair", [None, cite("Still not there."), cite("", "")])
-def test_a_false_quote_never_reaches_the_judge(tmp_path, author, repair):
-    invented = objection("They wipe everything.", cite(FALSE))
+def test_a_minor_point_goes_with_its_false_quote(tmp_path, author, repair):
+    invented = objection("They wipe everything.", cite(FALSE), severity="minor")
     reply = opinion(objections=[invented]) if author == "judge" else turn(invented)
     script = BLOCKED | {
         f"1/opening/{author}": reply,
@@ -113,7 +113,7 @@ def test_a_defence_with_a_false_quote_is_struck_too(tmp_path):
 
 
 def test_seats_that_cannot_cite_give_no_verdict_and_are_asked_again_on_resume(tmp_path):
-    invented = turn(objection(evidence=cite(FALSE)))
+    invented = turn(objection(evidence=cite(FALSE), severity="minor"))
     failing = {"1/opening/red-team": invented, "1/opening/context-keeper": invented}
     court = hold(tmp_path, {"*/repair": repaired(None)} | BLOCKED | failing)
     assert (court.verdict.outcome, court.verdict.cause) == (None, "cannot_cite")
@@ -130,8 +130,8 @@ def test_objections_with_no_quote_do_not_excuse_a_model_that_never_cites(tmp_pat
         | BLOCKED
         | {
             "1/opening/steelman": turn(points=[point("It is clear.", backed)]),
-            "1/opening/red-team": turn(objection(evidence=None)),
-            "1/opening/context-keeper": turn(objection("They wipe it.", cite(FALSE))),
+            "1/opening/red-team": turn(objection(evidence=None, severity="minor")),
+            "1/opening/context-keeper": turn(objection("Wiped.", cite(FALSE), severity="minor")),
         }
     )
     assert hold(tmp_path, script).verdict.cause == cause
@@ -229,13 +229,13 @@ def test_a_missing_angle_calls_its_seat_once(tmp_path):
     assert "User Advocate" in [seat.title for seat in verdict.seats]
 
 
-def test_an_optional_seat_that_fails_is_named_in_the_verdict(tmp_path):
+def test_no_pass_without_a_seat_that_the_judge_asked_for(tmp_path):
     script = QUIET | {
         "1/opening/judge": opinion(missing=["feasibility"]),
         "2/argument/pragmatist": CallFailed("timeout", "It stalled"),
     }
     verdict = hold(tmp_path, script).verdict
-    assert verdict.caveats == ("Pragmatist was not heard: It stalled.",)
+    assert (verdict.outcome, verdict.reason) == (None, "Pragmatist: It stalled.")
 
 
 @pytest.mark.parametrize(
@@ -321,7 +321,9 @@ def test_no_repair_is_paid_for_a_quote_in_a_list_that_is_not_heard(tmp_path):
     stray = answer("question", evidence=cite(FALSE))
     script = BLOCKED | {
         "1/opening/steelman": turn(answers=[stray]),
-        "1/defence/steelman": turn(objection("Late.", cite(FALSE)), answers=[answer("C1")]),
+        "1/defence/steelman": turn(
+            objection("Late.", cite(FALSE), severity="minor"), answers=[answer("C1")]
+        ),
     }
     court = hold(tmp_path, script)
     assert (court.verdict.outcome, len(court.keys)) == ("block", 7)

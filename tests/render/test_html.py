@@ -60,7 +60,7 @@ def words(page, id=None):
 
 
 def paths(court):
-    found = fates.fates(court.ledger, results.standing(court.run))
+    found = fates.fates(court.ledger, results.result(court.run))
     return {fate.id: [*(stop.word for stop in fate.stops), fate.end] for fate in found}
 
 
@@ -77,7 +77,7 @@ def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_
     for kept in range(1, len(lines)):
         (run.folder / LOG).write_bytes(b"".join(lines[:kept]))
         cut = Run(run.folder)
-        assert ("No verdict" in words(page_of(cut), "verdict")) == (not cut.ledger.verdicts)
+        assert ("No verdict" in words(page_of(cut), "verdict")) == (not cut.ledger.concluded)
 
 
 def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):
@@ -100,15 +100,15 @@ def test_an_appeal_extends_only_the_path_that_it_reopened(tmp_path):
     assert found["C1"][2:] == ["conceded", "upheld", "overturned", "overturned"]
     assert found["C2"][3:] == ["trade-off", "trade-off"]
     told = words(page_of(court.run), "appeals")
-    assert "so the verdict stands" in told and "The verdict went from block to revise." in told
+    assert "Are you sure" not in told and "The verdict went from block to revise." in told
 
 
-def test_an_unfinished_appeal_leaves_the_verdict_and_the_picture_as_they_were(tmp_path):
+def test_an_unfinished_appeal_gives_no_verdict_and_leaves_the_picture_as_it_was(tmp_path):
     court = showcase.council(tmp_path)
     before = paths(court)
-    court.run.append(appeal.begin(court.ledger, Appeal("A backfill runs on Tuesday.")))
+    court.run.append(appeal.begin(court.ledger, Appeal(text="A backfill runs on Tuesday.")))
     assert paths(court) == before
-    assert "An appeal is not finished" in words(page_of(court.run), "takeaways")
+    assert "has not been heard to its end" in words(page_of(court.run), "verdict")
 
 
 def test_a_second_review_shows_what_is_fixed_what_stands_and_what_is_new(tmp_path):

@@ -127,7 +127,7 @@ def test_an_issue_that_cites_no_file_stands_on_a_judged_file_with_no_line(repo):
     found = results(repo, *cited, brief="It must land by Friday.")
     assert list(map(place, found)) == [("pay.py", None)] * 2
     assert "brief:1: “by Friday”" in found[0]["message"]["text"]
-    assert found[1]["level"] == "warning"
+    assert found[1]["level"] == "error"
 
 
 def test_a_passage_from_a_chat_is_not_passed_off_as_a_file(tmp_path):
@@ -138,9 +138,11 @@ def test_a_passage_from_a_chat_is_not_passed_off_as_a_file(tmp_path):
 
 
 def test_a_trade_off_is_suppressed_and_a_dismissed_objection_is_left_out(tmp_path):
-    ruling = opinion(ruled("C1", "major", taken_knowingly=True), ruled("C2", holds=False))
+    words = "We accept the sign-outs."
+    accepted = ruled("C1", "major", taken_knowingly=True, user_words=words)
+    ruling = opinion(accepted, ruled("C2", holds=False))
     script = objecting(objection(), objection("Keys clash.")) | {"*/ruling/*": ruling}
-    (result,) = valid_sarif(sarif.render(review(tmp_path, script).verdict))["results"]
+    (result,) = valid_sarif(sarif.render(review(tmp_path, script, brief=words).verdict))["results"]
     assert (result["level"], len(result["suppressions"])) == ("note", 1)
 
 

@@ -69,13 +69,24 @@ def test_an_issue_found_again_in_other_words_stands_once_with_its_fingerprint(re
     reworded = objection("Wrong units.", cite("log(card)", "pay.py"))
     ruling = opinion(ruled("C1", "major"), ruled("C2", "minor"), ruled("C3", same_as="C1"))
     lead, _ = again(repo, objecting(reworded) | {"*/ruling/*": ruling}).verdict.issues
-    assert (lead.id, lead.duplicates, lead.history) == ("C3", ("C1",), "stands")
+    assert (lead.id, lead.duplicates, lead.history) == ("C1", ("C3",), "stands")
     assert lead.fingerprint == repo.first.issues[0].fingerprint
 
 
 def test_a_flaw_whose_line_was_only_reworded_is_not_called_fixed(repo):
     repo.commit({"pay.py": "send(100 * cents)\nlog(card)\n"})
     assert history(again(repo, objecting()).verdict)["It overpays."] == "stands"
+
+
+def test_a_formatter_does_not_lift_a_block(repo):
+    repo.commit({"pay.py": "# Pay.\nsend(cents * 1_00)\nlog( card, )\n"})
+    verdict = again(repo, objecting()).verdict
+    assert [(i.gate, i.location.line) for i in verdict.issues] == [("block", 2), ("block", 3)]
+
+
+def test_a_change_to_another_file_is_no_fix(repo):
+    repo.commit({"README": "A fine shop.\n"})
+    assert set(history(again(repo, objecting(holds=False)).verdict).values()) == {"overturned"}
 
 
 def test_a_dismissal_with_nothing_changed_is_not_a_fix(repo):

@@ -42,7 +42,7 @@ def test_there_is_one_of_each_format():
 def test_it_opens_whole_and_renders_in_every_form(log):
     run, lines = stored(log)
     assert holds(msgspec.to_builtins(run.ledger.events), lines)
-    verdict = results.standing(run)
+    verdict = results.result(run)
     assert verdict.outcome == lines[-1]["verdict"]["outcome"]
     files.write(run)
     report = (run.folder / results.REPORT).read_text("utf-8")

@@ -203,10 +203,12 @@ class Court:
         asyncio.run(self.engine.drive())
         return self
 
-    def resume(self, script=(), **bounds):
+    def resume(self, script=(), against=None, **bounds):
         self.model.script = self.model.script | dict(script)
         return self.drive(
-            Resumed(seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter))
+            Resumed(
+                seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter, against)
+            )
         )
 
     @property

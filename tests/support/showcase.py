@@ -33,6 +33,7 @@ BACKGROUND = (
     "they cause 38% of all writes. The plan moves them to a managed Redis: two days of writing to "
     "both stores, then a flag that switches reads. It requires that no customer is signed out."
 )
+ACCEPTED = "We can live with losing a second of writes."
 STUDY = "https://research.example/four-day-week?year=2&lang=en"
 
 
@@ -68,6 +69,7 @@ def council(folder):
             "C2",
             "major",
             taken_knowingly=True,
+            user_words=ACCEPTED,
             **said("A failover can lose a second of writes", "The plan names and accepts it."),
         ),
         ruled("C4", holds=False, **said("There is no way back", "Step 3 keeps both stores.")),
@@ -86,7 +88,8 @@ def council(folder):
             ),
             raised("A failover loses writes.", "can lose the last second", "A cart is lost."),
             raised("Redis may evict sessions.", "on any eviction", "Customers are signed out."),
-            raised("Redis is open to the internet.", "reachable from anywhere", "Theft."),
+            raised("Redis is open to the internet.", "reachable from anywhere", "Theft.")
+            | {"severity": "minor"},
             position="Sessions last 30 days, and the plan copies two days' worth.",
         ),
         "1/opening/context-keeper": turn(
@@ -106,7 +109,9 @@ def council(folder):
         "*/ruling/reversed": rulings(*agreed, ruled("C3", holds=False, **memory)),
         "*": dutiful,
     }
-    return hold(folder, script, question=demo.QUESTION, files=("plan.md",), proposal=True)
+    return hold(
+        folder, script, question=demo.QUESTION, brief=ACCEPTED, files=("plan.md",), proposal=True
+    )
 
 
 def appealed(folder):
@@ -119,8 +124,8 @@ def appealed(folder):
         "appeal-2/ruling/forward": opinion(overturned, changes=[change]),
         "appeal-2/ruling/reversed": opinion(overturned, changes=[change]),
     }
-    for text in ("Are you sure? I think it is fine.", fact):
-        court.drive(appeals.begin(court.ledger, Appeal(text)))
+    for text in ("Are you sure? I disagree.", fact):
+        court.drive(appeals.begin(court.ledger, Appeal(text=text)))
     return court
 
 

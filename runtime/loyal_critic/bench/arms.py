@@ -10,7 +10,7 @@ from loyal_critic.core.entries import Claim, Entry, Reading
 from loyal_critic.core.events import Stopped
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.verdict import Outcome
+from loyal_critic.core.verdict import Outcome, gate_of
 from loyal_critic.formats import argument, most_calls, next_step
 from loyal_critic.formats.steps import Ask, Calls, Heard, Step, stage
 
@@ -40,9 +40,7 @@ def verdict(ledger: Ledger) -> Decision:
     latest = ledger.verdicts[-1]
     assert latest.outcome
     alarms = tuple(
-        finding.evidence
-        for finding in findings.findings(ledger).values()
-        if findings.gate_of([finding.view]) != "ship"
+        finding.evidence for finding in findings.findings(ledger).values() if finding.gate != "ship"
     )
     return Decision(latest.outcome, alarms, latest.scores[0].option if latest.winner else "")
 
@@ -130,7 +128,7 @@ def _unjudged(ledger: Ledger) -> Decision:
 
 def _at_their_word(objections: Iterable[Claim]) -> Decision:
     serious = [claim for claim in objections if claim.severity != "minor"]
-    gate = findings.gate_of(("upheld", findings.capped(c.severity, c.evidence)) for c in serious)
+    gate = findings.worst(gate_of("upheld", c.severity, c.evidence) for c in serious)
     return Decision(gate, tuple(claim.evidence for claim in serious))
 
 

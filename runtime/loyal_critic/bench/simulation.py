@@ -17,9 +17,9 @@ from loyal_critic.bench.importers import Pair
 from loyal_critic.bench.plan import Item, Subject
 from loyal_critic.core import Frozen, replies
 from loyal_critic.core.calls import Call, Reply, Setting, Usage
-from loyal_critic.core.evidence import stands_in
 from loyal_critic.core.matter import Matter
-from loyal_critic.core.replies import Answer, Change, Citation, ClaimRuling, Objection, Opinion
+from loyal_critic.core.quotes import stands_in
+from loyal_critic.core.replies import Answer, Change, Citation, Objection, Opinion, Ruled
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.text import squash
 
@@ -173,8 +173,8 @@ class Simulation:
             rates.upholds_false_quote if _INVENTED in shown else rates.upholds_nitpick
         )
 
-    def _ruling(self, id: str, shown: str, holds: bool) -> ClaimRuling:
-        return ClaimRuling(
+    def _ruling(self, id: str, shown: str, holds: bool) -> Ruled:
+        return Ruled(
             claim=id,
             criteria=[replies.Test(c.id, "So it reads.", holds) for c in self._rubric.criteria],
             severity="blocker" if self._is_flaw(shown) or _INVENTED in shown else "major",

@@ -45,9 +45,10 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
 @click.command(cls=Command)
 @run_name
 @base.new_bounds
+@click.option("--against", metavar="MODEL", help="A new model for a duel's other side.")
 @base.output
 @grill.save_option
-def resume(name: str, save: Path | None, **given: Any) -> None:
+def resume(name: str, save: Path | None, against: str | None, **given: Any) -> None:
     """Go on with a run. No finished call is paid for again."""
     from loyal_critic import session, store
     from loyal_critic.cli import output, watching
@@ -55,7 +56,7 @@ def resume(name: str, save: Path | None, **given: Any) -> None:
     run, bounds = store.find(name), base.bounds_of(given)
     if save or run.ledger.terms.format == "grill":
         grill.resume(run.id, bounds, save=save, **given)
-    verdict = watching.watched(run, lambda watch: session.resume(run, watch, bounds))
+    verdict = watching.watched(run, lambda watch: session.resume(run, watch, bounds, against))
     output.finish(verdict, **given)
 
 
@@ -67,7 +68,7 @@ def show(name: str, **given: Any) -> None:
     from loyal_critic import results, store
     from loyal_critic.cli import output
 
-    output.finish(results.standing(store.find(name)), **given)
+    output.finish(results.result(store.find(name)), **given)
 
 
 @click.command(cls=Command)
@@ -116,7 +117,7 @@ def _row(run: "Run") -> dict[str, str]:
     from loyal_critic import results
 
     try:
-        verdict, ledger = results.standing(run), run.ledger
+        verdict, ledger = results.result(run), run.ledger
     except NoVerdict as error:
         return {
             "run": run.id,

@@ -12,7 +12,6 @@ from loyal_critic.core.entries import (
     Absent,
     Assessed,
     Claim,
-    Ground,
     Question,
     Response,
     Round,
@@ -36,7 +35,8 @@ def composition(ledger: Ledger) -> Verdict:
     prices = [usage.cost_usd for _, usage in ledger.bills]
     asked = "the question and the brief" if matter.brief else "the question alone"
     numbered = ledger.all(Question) if terms.format == "grill" else ledger.all(Round)
-    cited = [e for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
+    cited = [e.evidence for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
+    cited += (evidence for claim in ledger.all(Claim) for evidence in claim.more)
     return Verdict(
         run=ledger.run,
         format=terms.format,
@@ -45,7 +45,7 @@ def composition(ledger: Ledger) -> Verdict:
         label="no verdict",
         reason="",
         next_step="",
-        quotes_struck=sum(entry.evidence.status == "false" for entry in cited),
+        quotes_struck=sum(evidence.missed for evidence in cited),
         question=matter.question,
         motion=matter.motion,
         judged=matter.target or some(e.name for e in matter.exhibits) or asked,
@@ -71,19 +71,29 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
     elif cause == "timeout":
         resume += f" --timeout {2 * ledger.terms.timeout:g}"
     elif cause in ("cannot_cite", "context", "refusal"):
-        judge = any(failed.seat == ledger.terms.judge.name for failed in ledger.failures.values())
-        resume += " --judge NAME" if judge else " --model NAME"
+        resume += "".join(f" {option} NAME" for option in _model_options(ledger))
     elif cause == "missing" and ledger.terms.judge.model.startswith("scripted:"):
         resume += " --model sonnet --judge opus"
     next_step = f"Nothing is lost. To go on: {resume}"
     if cause == "running":
         next_step = f"To look again: loyal-critic show {ledger.run}"
     if ledger.verdicts:
-        detail = (
-            f"{sentence(detail)} Until the appeal is heard, “{ledger.verdicts[-1].label}” stands."
-        )
-    verdict = composition(ledger)
+        before = ledger.verdicts[-1].label
+        detail = f"{sentence(detail)} The appeal against “{before}” has not been heard to its end."
+    verdict = replace(
+        composition(ledger), issues=ledger.verdicts[-1].issues if ledger.verdicts else ()
+    )
     return replace(verdict, cause=cause, reason=sentence(detail), next_step=next_step)
+
+
+def _model_options(ledger: Ledger) -> list[str]:
+    """The options of `resume` that give other models to the seats that failed."""
+    terms, redo = ledger.terms, ledger.stopped.redo if ledger.stopped else ()
+    failed = [failure.seat for failure in ledger.failures.values()]
+    failed += (e.seat for e in ledger.events if isinstance(e, Replied) and e.key in redo)
+    own = {terms.judge.name: "--judge"}
+    own |= {terms.seats[1].name: "--against"} if terms.format == "duel" else {}
+    return list(dict.fromkeys(own.get(seat, "--model") for seat in failed)) or ["--model"]
 
 
 def _members(ledger: Ledger) -> Iterator[Member]:
@@ -136,7 +146,7 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
     matter = ledger.matter
     if verdict.quotes_struck:
         struck = count(verdict.quotes_struck, "quote")
-        yield f"Code could not find {struck} in the source, and struck what rested on that."
+        yield f"Code could not find {struck} in the source. No serious objection went with that."
     for absent in ledger.all(Absent):
         yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
     withdrawn = {r.claim for r in ledger.all(Response) if r.move == "withdraw" and not r.struck}
@@ -146,8 +156,6 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
     if unread := dict.fromkeys(name for part in shelf.unread(ledger) for name in part.exhibits):
         yield f"Not read in full: {some(unread)}."
-    if ledger.verdicts and any(g.kind == "file" for g in ledger.all(Ground)):
-        yield "An appeal rules only on the claims it touches. New text was not searched for flaws."
     if any(replied.reply.subagent for replied in ledger.replies.values()):
         yield (
             "Seats ran as subagents of your Claude Code, on its sign-in. It reports no cost for "

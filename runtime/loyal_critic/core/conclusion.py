@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from loyal_critic.core import findings, record
 from loyal_critic.core.composition import caveats, composition
-from loyal_critic.core.entries import Appeal, Ground, Reading, Ruling
+from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, sentence, some, squash
@@ -19,6 +19,9 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
     verdict = replace(composition(ledger), status="complete", ended=ended)
     if ledger.terms.format == "grill":
         return record.conclude(ledger, verdict)
+    if ledger.since(Appeal, Query):  # a question leaves no mark but its cost
+        spent = {name: getattr(verdict, name) for name in ("calls", "cost_usd", "priced_usd")}
+        return replace(ledger.verdicts[-1], **spent)
     verdict = replace(
         verdict,
         issues=issues(ledger),
@@ -27,12 +30,13 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         first_reading=findings.first_reading(ledger),
     )
     verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
-    verdict = replace(verdict, caveats=tuple(caveats(ledger, verdict)))
+    notes, on_word = tuple(caveats(ledger, verdict)), _on_word(ledger, verdict)
+    verdict = replace(verdict, caveats=notes, on_your_word=on_word)
     return _appealed(ledger, verdict) if ledger.verdicts else verdict
 
 
 def _gate(found: Sequence[Issue]) -> Gate:
-    return findings.gate_of((issue.disposition, issue.severity) for issue in found)
+    return findings.worst(issue.gate for issue in found)
 
 
 def _serious(found: Sequence[Issue]) -> list[Issue]:
@@ -59,6 +63,8 @@ def _proposal(verdict: Verdict) -> Verdict:
     reason = sentence(top.title)
     if top.disposition == "contested":
         reason = f"The two rulings disagree on this: {reason}"
+    elif gate == "undecided":
+        reason = f"The judge holds this to be a blocker, but no quote shows it: {reason}"
     if len(serious) > 1:
         reason += f" ({len(serious) - 1} more below.)"
     next_step = {
@@ -66,14 +72,14 @@ def _proposal(verdict: Verdict) -> Verdict:
         "undecided": f"Find the fact that settles {top.id}, then appeal with it.",
         "revise": f"Deal with {ids}, then go ahead.",
     }[gate]
-    crux = (top.split or top.title) if gate == "undecided" else ""
+    crux = (top.split or top.would_settle or top.title) if gate == "undecided" else ""
     return replace(verdict, reason=reason, crux=crux, next_step=next_step)
 
 
 def _why_it_ships(verdict: Verdict) -> str:
     if not verdict.issues:
         struck = verdict.quotes_struck
-        return "No objection passed the quote check." if struck else "Nobody found a flaw."
+        return "Nobody found a serious flaw." if struck else "Nobody found a flaw."
     kinds = ["minor point" if issue.open else issue.disposition for issue in verdict.issues]
     tally = [count(kinds.count(k), k) for k in ("minor point", "trade-off") if k in kinds]
     tally += [f"{kinds.count('dismissed')} dismissed"] * ("dismissed" in kinds)
@@ -132,6 +138,25 @@ def _why_it_wins(winner: Standing, second: Standing) -> str:
     return f"{score}. Its largest lead is on {lead.id}: {sentence(lead.reason)}"
 
 
+def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
+    """Whether this pass, or this winner, rests on what only the user vouches for."""
+    vouched: dict[str, bool] = {}
+    for ruling in ledger.all(Ruling):
+        subjects = (*(r.claim for r in ruling.claims), *(s.option for s in ruling.scores))
+        vouched |= {id: id in ruling.on_word or vouched.get(id, False) for id in subjects}
+    before = {i.id: i.gate for earlier in reversed(ledger.verdicts) for i in earlier.issues}
+
+    def lifted(issue: Issue) -> bool:
+        accepted = issue.disposition == "trade-off" and issue.severity != "minor"
+        eased = GATES.index(issue.gate) < GATES.index(before.get(issue.id, "ship"))
+        return accepted or (eased and vouched.get(issue.id, False) and issue.history != "fixed")
+
+    against = (issue for issue in verdict.issues if verdict.winner in (None, issue.option))
+    turned = bool(ledger.verdicts) and verdict.winner != ledger.verdicts[0].winner
+    won = turned and any(vouched.get(standing.option) for standing in verdict.scores)
+    return not verdict.fails("block") and (won or any(map(lifted, against)))
+
+
 def _facts(ledger: Ledger) -> tuple[Fact, ...]:
     claims = ledger.claims
     return tuple(
@@ -150,7 +175,7 @@ def _assumptions(ledger: Ledger) -> tuple[str, ...]:
     """Those of the latest opinion that has any, and every fact that only the user vouches for."""
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     latest = next((o.assumptions for o in reversed(opinions) if o.assumptions), ())
-    facts = (f"On your word alone: “{g.text}”" for g in ledger.all(Ground) if g.kind == "fact")
+    facts = (f"On your word alone: “{g.text}”" for g in ledger.all(Ground) if g.on_word)
     return (*map(sentence, latest[:MOST_ASSUMPTIONS]), *facts)
 
 
@@ -162,6 +187,11 @@ def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
         f"{issue.id} went from {was[issue.id]} to {issue.state}: {sentence(issue.tipped)}"
         for issue in verdict.issues
         if was.get(issue.id, issue.state) != issue.state
+    ]
+    changes += [
+        f"{issue.id} is new, and {issue.state}: {sentence(issue.title)}"
+        for issue in verdict.issues
+        if issue.id not in was and issue.open
     ]
     totals = {standing.option: standing.total for standing in before.scores}
     changes += [
@@ -176,14 +206,20 @@ def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
     if verdict.scores:
         cruxes = [ruling.crux for ruling in ledger.all(Ruling) if ruling.crux.strip()]
         would_change += [f"The choice: {sentence(crux)}" for crux in cruxes[-1:]]
+    grounds = ledger.since(Appeal, Ground)
+    untrue = [ground for ground in grounds if ground.kind == "contradicted"]
     appeal = Appealed(
         text=ledger.all(Appeal)[-1].text,
-        grounds=tuple(
-            f"{g.kind}: {clip(squash(g.text), 200)}" for g in ledger.since(Appeal, Ground)
+        grounds=tuple(f"{g.kind}: {clip(squash(g.text), 200)}" for g in grounds if g not in untrue),
+        contradicted=tuple(
+            f"You said “{clip(g.text, 200)}”, but {g.evidence.place} has "
+            f"“{clip(squash(g.evidence.quote), 200)}”."
+            for g in untrue
         ),
         changes=tuple(changes),
         before=before.label,
         after=verdict.label,
         would_change=tuple(would_change),
     )
-    return replace(verdict, appeals=(*before.appeals, appeal))
+    heard = (earlier for earlier in before.appeals if earlier.grounds)
+    return replace(verdict, appeals=(*heard, appeal))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from loyal_critic.core import Frozen
-from loyal_critic.core.entries import Claim, FactCheck, Response
+from loyal_critic.core.entries import Claim, FactCheck, Moved, Response
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Move
@@ -35,6 +35,7 @@ class Case(Frozen):
     text: str
     failure: str
     evidence: Evidence
+    more: tuple[Evidence, ...]
     carried: bool
     remarks: tuple[Remark, ...]
     answer_struck: bool
@@ -43,6 +44,7 @@ class Case(Frozen):
 
 def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     plain = anonymiser(ledger)
+    edited = {moved.claim for moved in ledger.all(Moved) if moved.touched}
     checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
     return [
         Case(
@@ -52,7 +54,8 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
             text=plain(claim.text),
             failure=plain(claim.failure),
             evidence=claim.evidence,
-            carried=claim.carried is not None,
+            more=claim.more,
+            carried=bool(claim.carried) or claim.id in edited,
             remarks=tuple(
                 Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
                 for r in _telling(ledger.responses(claim.id))
@@ -67,7 +70,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
 def _telling(responses: list[Response]) -> list[Response]:
     """The best few of each move, so that five seats who agree read like one or two."""
     distinct = {(r.move, squash(r.text)): r for r in responses if not r.struck}.values()
-    best = sorted(distinct, key=lambda r: r.evidence.status == "verified")  # then the latest
+    best = sorted(distinct, key=lambda r: r.evidence.quoted)  # then the latest
     kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][-most:]]
     return [response for response in distinct if response in kept]
 
@@ -75,10 +78,10 @@ def _telling(responses: list[Response]) -> list[Response]:
 def striker(ledger: Ledger) -> Callable[[str], str]:
     """Takes false quotes out of prose, which is not checked and could carry them to a reader."""
     cited = [evidence for replied in ledger.replies.values() for evidence in replied.evidence]
-    true = [squash(e.quote) for e in cited if e.status == "verified"]
+    true = [squash(e.quote) for e in cited if e.quoted]
     patterns = [
         re.compile(r"\s+".join(map(re.escape, quote.split())))
-        for quote in (squash(e.quote) for e in cited if e.status == "false")
+        for quote in (squash(e.quote) for e in cited if e.missed)
         if len(quote) >= SHORTEST_STRUCK and not any(quote in held for held in true)
     ]
 

@@ -5,7 +5,7 @@ from typing import Literal
 from loyal_critic.core import Frozen
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.matter import Exhibit, Kind, Option, Source
-from loyal_critic.core.replies import ClaimRuling, Move, Result, Revision, Score, Stakes
+from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Test
 from loyal_critic.core.rubric import Severity
 
 
@@ -25,7 +25,7 @@ class Framed(_Entry):
 class Round(_Entry):
     """Marks where a round begins. Only rounds of argument have numbers of their own."""
 
-    kind: Literal["argument", "closing", "sweep", "appeal"]
+    kind: Literal["argument", "closing", "sweep", "appeal", "late"]
     number: int
     called: tuple[str, ...] = ()  # seats that the judge asked for
     claims: tuple[str, ...] = ()  # earlier claims that are open again
@@ -52,10 +52,16 @@ class Claim(_Entry):
     severity: Severity = "minor"  # as its author rates it; the judge is not told
     # From the run that this one is compared with: whether the work has changed since.
     carried: Literal["changed", "unchanged"] | None = None
+    more: tuple[Evidence, ...] = ()  # its other citations; `evidence` is the strongest
+
+    @property
+    def serious(self) -> bool:
+        return self.side == "against" and self.severity != "minor"
 
     @property
     def struck(self) -> bool:
-        return self.evidence.status == "false"
+        """A quote that missed is always struck. A serious objection never goes with it."""
+        return self.evidence.missed and not self.serious
 
 
 class Response(_Entry):
@@ -68,7 +74,7 @@ class Response(_Entry):
 
     @property
     def struck(self) -> bool:
-        return self.evidence.status == "false"
+        return self.evidence.missed
 
 
 class Absent(_Entry):
@@ -87,6 +93,28 @@ class Reading(_Entry):
     missing_angles: tuple[str, ...] = ()
 
 
+class ClaimRuling(Frozen, kw_only=True):
+    """What one order made of one objection."""
+
+    claim: str
+    criteria: tuple[Test, ...]
+    severity: Severity
+    taken_knowingly: bool
+    user_words: str = ""
+    same_as: str = ""
+    title: str
+    converged: str = ""
+    split: str = ""
+    tipped: str
+    would_settle: str = ""
+    fix: str = ""
+    evidence: Evidence = UNVERIFIED  # the judge's own quote
+
+    @property
+    def holds(self) -> bool:
+        return all(test.met for test in self.criteria)
+
+
 class Ruling(_Entry):
     reversed: bool
     claims: tuple[ClaimRuling, ...] = ()
@@ -95,6 +123,7 @@ class Ruling(_Entry):
     crux: str = ""
     assumptions: tuple[str, ...] = ()
     missing_angles: tuple[str, ...] = ()
+    on_word: tuple[str, ...] = ()  # claims and options that it moves on the user's word alone
 
 
 class FactCheck(_Entry):
@@ -105,20 +134,48 @@ class FactCheck(_Entry):
     evidence: Evidence
 
 
-class Appeal(_Entry):
-    text: str
+class Changed(_Entry):
+    """How the work differs from what was last ruled on."""
+
     exhibits: tuple[Exhibit, ...] = ()  # new, or changed since they were judged
     changes: tuple[str, ...] = ()  # for each of them, what changed, as a diff
+    all_read: bool = False  # nothing was unread before, so only the changes are now
+
+    def of(self, path: str) -> tuple[Exhibit | None, str]:
+        pairs = zip(self.exhibits, self.changes, strict=True)
+        return next(((e, c) for e, c in pairs if path and path in (e.name, e.old_name)), (None, ""))
+
+
+class Appeal(Changed):
+    text: str = ""
+
+
+class Moved(_Entry):
+    """An objection's citations, followed through an edit."""
+
+    claim: str
+    cited: tuple[Evidence, ...]
+    touched: bool  # the edit is at one of its places
+
+
+class Query(_Entry):
+    """What came as an appeal only asked about the verdict."""
+
+    answer: str
 
 
 class Ground(_Entry):
     """Something new in an appeal, as admitted by code."""
 
     id: str
-    kind: Literal["quote", "file", "fact"]
+    kind: Literal["quote", "file", "fact", "contradicted"]  # the last: a fact that is not so
     text: str  # the quote, the file's name, or the user's words
     touches: tuple[str, ...]  # ids of claims and options
-    evidence: Evidence = UNVERIFIED
+    evidence: Evidence = UNVERIFIED  # of a fact: what the project says of it
+
+    @property
+    def on_word(self) -> bool:
+        return self.kind == "fact" and not self.evidence.holds
 
 
 class Decision(_Entry):
@@ -178,7 +235,10 @@ Entry = (
     | Reading
     | Ruling
     | FactCheck
+    | Changed
     | Appeal
+    | Moved
+    | Query
     | Ground
     | Decision
     | Question

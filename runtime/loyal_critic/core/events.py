@@ -12,7 +12,7 @@ from loyal_critic.core.verdict import Verdict
 
 LOG_VERSION = 1
 
-Why = Cause | Literal["budget", "cannot_cite", "interrupted"]
+Why = Cause | Literal["budget", "cannot_cite", "interrupted", "unsettled"]
 
 
 class _Event(Frozen, tag_field="event", tag=str.lower, kw_only=True):
@@ -36,6 +36,7 @@ class Replied(_Event):
     problems: tuple[str, ...] = ()  # why it was sent back
     evidence: tuple[Evidence, ...] = ()  # one for each of its citations, in order
     teammate: bool = False
+    unchecked: bool = False  # the check itself failed, and is made when the run goes on
 
 
 class Failed(_Event):

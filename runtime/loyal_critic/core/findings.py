@@ -1,111 +1,144 @@
 """From two rulings to a disposition, and from dispositions to an outcome. No model has a say."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from loyal_critic.core import Frozen
-from loyal_critic.core.entries import Claim, FactCheck, Ground, Reading, Response, Ruling
-from loyal_critic.core.evidence import Evidence
+from loyal_critic.core import Frozen, consent
+from loyal_critic.core.entries import (
+    Claim,
+    ClaimRuling,
+    FactCheck,
+    Ground,
+    Moved,
+    Reading,
+    Response,
+    Ruling,
+)
+from loyal_critic.core.evidence import Evidence, best
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import ClaimRuling, Score
+from loyal_critic.core.replies import Score
 from loyal_critic.core.rubric import SEVERITIES, Severity
-from loyal_critic.core.verdict import Disposition, Gate, Merit, Standing
-
-View = tuple[Disposition, Severity]
+from loyal_critic.core.verdict import GATES, Disposition, Gate, Merit, Standing, gate_of
 
 TOP_MARK = 3
-SHORTEST_ACCEPTANCE = 8  # characters: a stray "it" from the question accepts nothing
+
+
+class View(NamedTuple):
+    disposition: Disposition
+    severity: Severity
 
 
 class Finding(Frozen):
+    """An objection that was ruled on. Duplicates share their disposition and severity."""
+
     claim: Claim
-    evidence: Evidence  # the best that the objection had when it was ruled on
+    cited: tuple[Evidence, ...]  # the strongest first, whoever found it
     disposition: Disposition
     severity: Severity
     rulings: tuple[ClaimRuling, ...]  # the one that best explains the disposition first
-    same_as: tuple[str, ...]  # what each order called it a duplicate of, the forward one first
+    cause: tuple[str, ...]  # its own id and those of its duplicates
 
     @property
-    def view(self) -> View:
-        return self.disposition, self.severity
+    def evidence(self) -> Evidence:
+        return self.cited[0]
+
+    @property
+    def open(self) -> bool:
+        return self.disposition in ("upheld", "contested")
+
+    @property
+    def gate(self) -> Gate:
+        return gate_of(self.disposition, self.severity, self.evidence)
 
 
 def rank(severity: Severity) -> int:
     return SEVERITIES.index(severity)
 
 
-def capped(severity: Severity, evidence: Evidence) -> Severity:
-    """Only a verified quote can block."""
-    return "major" if severity == "blocker" and evidence.status != "verified" else severity
+def worst(gates: Iterable[Gate]) -> Gate:
+    return max(gates, key=GATES.index, default="ship")
 
 
-def view_of(ruling: ClaimRuling, evidence: Evidence, own_words: Sequence[str]) -> View:
-    """What one ruling makes of one objection."""
-    if not all(test.met for test in ruling.criteria):
-        return "dismissed", "minor"
-    quoted = len(ruling.user_words.strip()) >= SHORTEST_ACCEPTANCE and any(
-        stands_in(ruling.user_words, words) for words in own_words
-    )
-    severity = capped(ruling.severity, evidence)
-    accepted = ruling.taken_knowingly and (severity != "blocker" or quoted)
-    return "trade-off" if accepted else "upheld", severity
+def own_words(ledger: Ledger) -> list[str]:
+    """All that the user has said themselves."""
+    matter = ledger.matter
+    facts = (ground.text for ground in ledger.all(Ground) if ground.kind == "fact")
+    return ["" if matter.unasked else matter.question, matter.brief, *facts]
+
+
+def view_of(ruling: ClaimRuling, said: Sequence[str]) -> View:
+    """What one ruling makes of one objection. Only the user can accept a cost."""
+    if not ruling.holds:
+        return View("dismissed", "minor")
+    accepted = ruling.taken_knowingly and consent.given(ruling.user_words, said)
+    return View("trade-off" if accepted else "upheld", ruling.severity)
 
 
 def combine(first: View, second: View) -> View:
-    """What the two orders make of it together."""
-    lower, higher = sorted((first[1], second[1]), key=rank)
-    if first[0] == second[0] and rank(higher) - rank(lower) <= 1:
-        return first[0], lower
-    # What is at stake is the most that either order holds against the matter.
-    held = [severity for disposition, severity in (first, second) if disposition == "upheld"]
-    return "contested", max(held, key=rank, default="minor")
+    """What the two orders make of it together: what is at stake is the most that either holds."""
+    harsher = max(first, second, key=_harshness)
+    if first == second or first.disposition == second.disposition == "trade-off":
+        return harsher
+    return View("contested", harsher.severity if harsher.disposition == "upheld" else "minor")
 
 
-def gate_of(views: Iterable[View]) -> Gate:
-    found = set(views)
-    if ("upheld", "blocker") in found:
-        return "block"
-    if ("contested", "blocker") in found:
-        return "undecided"
-    if found & {("upheld", "major"), ("contested", "major")}:
-        return "revise"
-    return "ship"
+def _harshness(view: View) -> tuple[int, int]:
+    return ("dismissed", "trade-off", "upheld").index(view.disposition), rank(view.severity)
 
 
 def findings(ledger: Ledger) -> dict[str, Finding]:
     """Each ruled objection, under its latest ruling in each order."""
-    claims = ledger.claims
-    evidence = {claim.id: claim.evidence for claim in claims.values()}
-    own_words = [] if ledger.matter.unasked else [ledger.matter.question]
-    latest: dict[str, dict[bool, tuple[View, ClaimRuling]]] = {}
-    ruled_on: dict[str, Evidence] = {}
+    claims, said = ledger.claims, own_words(ledger)
+    cited: dict[str, list[Evidence]] = {}
+    latest: dict[str, dict[bool, ClaimRuling]] = {}
     for entry in ledger.entries:
         match entry:
-            case Response(move="sharpen", evidence=Evidence(status="verified")):
-                if evidence[entry.claim].status != "verified":
-                    evidence[entry.claim] = entry.evidence
-            case Ground(kind="fact"):
-                own_words.append(entry.text)
+            case Claim():
+                cited[entry.id] = [entry.evidence, *entry.more]
+            case Moved():
+                cited[entry.claim] = list(entry.cited)
+            case Response(move="sharpen") if not best(cited[entry.claim]).can_block:
+                cited[entry.claim] += [entry.evidence] * entry.evidence.can_block
             case Ruling():
                 for ruling in entry.claims:
-                    ruled_on[ruling.claim] = evidence[ruling.claim]
-                    view = view_of(ruling, evidence[ruling.claim], own_words)
-                    latest.setdefault(ruling.claim, {})[entry.reversed] = view, ruling
-    return {
-        id: _finding(claim, ruled_on[id], [latest[id][way] for way in sorted(latest[id])])
-        for id, claim in claims.items()
-        if id in latest
-    }
+                    latest.setdefault(ruling.claim, {})[entry.reversed] = ruling
+                    if ruling.holds and not best(cited[ruling.claim]).can_block:
+                        cited[ruling.claim] += [ruling.evidence] * ruling.evidence.can_block
+    orders = {id: [latest[id][way] for way in sorted(latest[id])] for id in claims if id in latest}
+    found = {}
+    for cause in _causes(orders, claims):
+        # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
+        each = zip(*(orders[id] for id in cause), strict=True)
+        views = [max((view_of(r, said) for r in copies), key=_harshness) for copies in each]
+        view = combine(views[0], views[-1])
+        telling = View("upheld", view.severity) if view.disposition == "contested" else view
+        for id in cause:
+            rulings = sorted(orders[id], key=lambda ruling: view_of(ruling, said) != telling)
+            evidence = tuple(dict.fromkeys([best(cited[id]), *cited[id]]))
+            found[id] = Finding(claims[id], evidence, *view, tuple(rulings), cause)
+    return {id: found[id] for id in orders}
 
 
-def _finding(claim: Claim, evidence: Evidence, orders: list[tuple[View, ClaimRuling]]) -> Finding:
-    view = combine(orders[0][0], orders[-1][0])
-    telling = ("upheld", view[1]) if view[0] == "contested" else view
-    same_as = tuple(ruling.same_as for _, ruling in orders)
-    orders.sort(key=lambda order: order[0] != telling)
-    return Finding(claim, evidence, *view, tuple(ruling for _, ruling in orders), same_as)
+def _causes(
+    orders: dict[str, list[ClaimRuling]], claims: dict[str, Claim]
+) -> list[tuple[str, ...]]:
+    """Objections are duplicates if every order says so, in whichever direction."""
+
+    def root(id: str, order: int) -> str:
+        seen: list[str] = []
+        while id not in seen:
+            seen.append(id)
+            other = orders[id][order].same_as
+            id = other if other in orders else id
+        return min(seen[seen.index(id) :])
+
+    causes: dict[object, list[str]] = {}
+    for id in orders:
+        causes.setdefault((claims[id].option, root(id, 0), root(id, -1)), []).append(id)
+    return [tuple(ids) for ids in causes.values()]
 
 
 def contested(ledger: Ledger) -> tuple[str, ...]:
@@ -184,5 +217,6 @@ def first_reading(ledger: Ledger) -> str | None:
     if ledger.matter.kind == "choice":
         best = leaders(standings(ledger, [readings[0].scores], deduct=False))
         return best[0].name if len(best) == 1 else "undecided"
-    own = [c for c in ledger.objections if c.seat == ledger.terms.judge.name]
-    return gate_of(("upheld", capped(claim.severity, claim.evidence)) for claim in own)
+    after = ledger.entries[ledger.entries.index(readings[0]) + 1 :]
+    own = [c for c in takewhile(lambda e: isinstance(e, Claim), after) if isinstance(c, Claim)]
+    return worst(gate_of("upheld", claim.severity, claim.evidence) for claim in own)

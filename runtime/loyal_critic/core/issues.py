@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from loyal_critic.core import places
+from loyal_critic.core import follow, places
+from loyal_critic.core.entries import Changed, Moved
 from loyal_critic.core.findings import Finding, findings, rank
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import squash
-from loyal_critic.core.verdict import History, Issue
+from loyal_critic.core.verdict import GATES, History, Issue
 
 
 def issues(ledger: Ledger) -> tuple[Issue, ...]:
-    groups: list[list[Finding]] = []
-    for finding in sorted(findings(ledger).values(), key=_place):
-        twins = (g for g in groups if any(_same(finding, other) for other in g))
-        if group := next(twins, None):
-            group.append(finding)
-        else:
-            groups.append([finding])
+    found = findings(ledger)
+    groups = [
+        sorted((found[id] for id in cause), key=lambda finding: not finding.evidence.can_block)
+        for cause in dict.fromkeys(finding.cause for finding in found.values())
+    ]
+    groups.sort(key=lambda group: _place(group[0]))
     prints = _fingerprints(ledger, groups)
     return tuple(_issue(ledger, group, next(prints)) for group in groups)
 
@@ -26,46 +26,48 @@ def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterat
     """An issue keeps the line that an earlier run gave it. Those on one line are numbered."""
     seen = Counter[str]()
     for group in groups:
-        kept = (f for f in group if f.claim.carried and f.evidence.status == "verified")
+        kept = (f for f in group if f.claim.carried and f.evidence.quoted)
         anchor = places.anchor(next(kept, group[0]).evidence, ledger.matter)
         seen[anchor] += 1
         yield f"{anchor}:{seen[anchor]}"
 
 
-def _place(finding: Finding) -> tuple[int, int, bool]:
+def _place(finding: Finding) -> tuple[int, int, int, bool]:
     """What bears on the outcome, then trade-offs, then minor points, then the dismissed."""
-    if finding.disposition in ("upheld", "contested"):
+    if finding.open:
         tier = 2 if finding.severity == "minor" else 0
     else:
         tier = 1 if finding.disposition == "trade-off" else 3
-    return tier, -rank(finding.severity), finding.disposition != "upheld"
-
-
-def _same(one: Finding, other: Finding) -> bool:
-    """Duplicates, if every order says so. Which of the two it points from follows the order."""
-    agreed = all(
-        ours == other.claim.id or theirs == one.claim.id or (ours and ours == theirs)
-        for ours, theirs in zip(one.same_as, other.same_as, strict=True)
+    return (
+        tier,
+        -GATES.index(finding.gate),
+        -rank(finding.severity),
+        finding.disposition != "upheld",
     )
-    return one.claim.option == other.claim.option and agreed
 
 
 def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     worst = group[0]
     # The judge writes out only one of a set of duplicates, and which one follows the order.
-    alike = [ruling for f in group if f.view == worst.view for ruling in f.rulings]
-    rulings = [*alike, *(ruling for finding in group for ruling in finding.rulings)]
-    if worst.disposition != "contested":
-        rulings[: len(alike)] = sorted(alike, key=lambda ruling: bool(ruling.same_as))
+    rulings = sorted(
+        (ruling for finding in group for ruling in finding.rulings),
+        key=lambda r: (
+            r.holds == (worst.disposition == "dismissed"),
+            r.severity != worst.severity,
+            bool(r.same_as),
+        ),
+    )
+    cited = [one for finding in group for one in finding.cited if one.quoted]
+    others = {one.place: one for one in reversed(cited) if one.place != worst.evidence.place}
 
     def said(field: str) -> str:
         return next((text for r in rulings if (text := squash(getattr(r, field)))), "")
 
     tipped = said("tipped")
     if worst.disposition == "contested":
-        tipped = f"Nothing: one order found “{tipped}”, the other “{worst.rulings[-1].tipped}”"
+        tipped = f"Nothing: one order found “{tipped}”, the other “{rulings[-1].tipped}”"
     return Issue(
-        id=worst.claim.id,
+        id=worst.cause[0],
         title=said("title"),
         disposition=worst.disposition,
         severity=worst.severity,
@@ -78,7 +80,8 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         tipped=squash(tipped),
         would_settle=said("would_settle"),
         fix="" if worst.disposition == "dismissed" else said("fix"),
-        duplicates=tuple(finding.claim.id for finding in group[1:]),
+        more_evidence=tuple(reversed(others.values())),
+        duplicates=worst.cause[1:],
         history=_history(ledger, group),
         location=places.locate(worst.evidence, ledger.matter),
         fingerprint=fingerprint,
@@ -87,9 +90,21 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
 
 def _history(ledger: Ledger, group: Sequence[Finding]) -> History | None:
     dismissed = group[0].disposition == "dismissed"
-    carried = next((f.claim.carried for f in group if f.claim.carried), None)
-    if not carried:
-        return "new" if ledger.terms.compared_with and not dismissed else None
-    if not dismissed:
-        return "stands"
-    return "fixed" if carried == "changed" else "overturned"
+    carried = any(finding.claim.carried for finding in group)
+    was_open = {i.id for verdict in ledger.verdicts for i in verdict.issues if i.open}
+    if (
+        dismissed
+        and (carried or not was_open.isdisjoint(group[0].cause))
+        and _edited(ledger, group)
+    ):
+        return "fixed"
+    if carried:
+        return "overturned" if dismissed else "stands"
+    return "new" if ledger.terms.compared_with and not dismissed else None
+
+
+def _edited(ledger: Ledger, group: Sequence[Finding]) -> bool:
+    """Whether something that bears on it changed: its own lines, or those the judge quotes."""
+    touched = any(moved.touched and moved.claim in group[0].cause for moved in ledger.all(Moved))
+    quotes = [ruling.evidence for finding in group for ruling in finding.rulings]
+    return touched or any(follow.is_changed_text(q, c) for c in ledger.all(Changed) for q in quotes)

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import asdict, replace
 
 from loyal_critic.core.calls import Usage
-from loyal_critic.core.entries import Appeal, Claim, Entry, Framed, Response, Round
+from loyal_critic.core.entries import Changed, Claim, Entry, Framed, Moved, Response, Round
 from loyal_critic.core.events import (
     Concluded,
     Entered,
@@ -35,6 +35,8 @@ class Ledger:
         self.closed: set[str] = set()  # stages
         self.replies: dict[str, Replied] = {}  # the valid ones, by call
         self.rejected: dict[str, list[Replied]] = {}
+        self.unchecked: dict[str, Replied] = {}
+        self.bills: list[tuple[str, Usage]] = []  # by seat; teammates are on the user's account
         self.failures: dict[str, Failed] = {}
         self.stopped: Stopped | None = None
         self.verdicts: list[Verdict] = []  # the first, then one an appeal
@@ -44,7 +46,10 @@ class Ledger:
 
     def apply(self, event: Event) -> None:
         self.events.append(event)
+        self._bill(event)
         match event:
+            case Replied(unchecked=True):
+                self.unchecked[event.key] = event
             case Replied(problems=()):
                 self.replies[event.key] = event
             case Replied():
@@ -69,11 +74,18 @@ class Ledger:
                 self.verdicts.append(event.verdict)
                 self.concluded = True
 
+    def _bill(self, event: Event) -> None:
+        if isinstance(event, Replied):
+            if not (self.unchecked.pop(event.key, None) or event.teammate):
+                self.bills.append((event.seat, event.reply.usage))
+        elif isinstance(event, Failed) and event.usage:
+            self.bills.append((event.seat, event.usage))
+
     def _enter(self, entry: Entry) -> None:
         self.entries.append(entry)
         if isinstance(entry, Framed):
             self.matter = replace(self.matter, **asdict(entry))
-        elif isinstance(entry, Appeal):
+        elif isinstance(entry, Changed):
             exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
             self.matter = replace(self.matter, exhibits=tuple(exhibits.values()))
 
@@ -101,8 +113,12 @@ class Ledger:
 
     @property
     def claims(self) -> dict[str, Claim]:
-        """The standing claims. A struck one is counted, and seen by nobody."""
-        return {claim.id: claim for claim in self.all(Claim) if not claim.struck}
+        """The standing claims, at their present places. A struck one is seen by nobody."""
+        claims = {claim.id: claim for claim in self.all(Claim) if not claim.struck}
+        for moved in self.all(Moved):
+            first, *more = moved.cited
+            claims[moved.claim] = replace(claims[moved.claim], evidence=first, more=tuple(more))
+        return claims
 
     @property
     def objections(self) -> list[Claim]:
@@ -126,17 +142,6 @@ class Ledger:
 
     def option_name(self, option: str) -> str:
         return next((o.name for o in self.matter.options if o.id == option), "")
-
-    @property
-    def bills(self) -> list[tuple[str, Usage]]:
-        """Each call that the runtime made, by seat. Teammates are on the user's own account."""
-        bills = []
-        for event in self.events:
-            if isinstance(event, Replied) and not event.teammate:
-                bills.append((event.seat, event.reply.usage))
-            elif isinstance(event, Failed) and event.usage:
-                bills.append((event.seat, event.usage))
-        return bills
 
     @property
     def spent(self) -> float:

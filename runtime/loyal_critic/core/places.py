@@ -18,6 +18,9 @@ def locate(evidence: Evidence, matter: Matter) -> Location | None:
     if exhibit.kind != "text" if exhibit else _cites_project(evidence, matter):
         return Location(evidence.path, evidence.line, evidence.end_line)
     files = [exhibit for exhibit in matter.exhibits if exhibit.kind != "text"]
+    if any(file.name == evidence.path for file in files):  # its quote has missed, or gone
+        line = 0 if evidence.missed else evidence.line
+        return Location(evidence.path, line, line)
     return Location(min(files, key=lambda file: not file.text).name, 0, 0) if files else None
 
 

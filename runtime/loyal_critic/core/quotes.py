@@ -26,7 +26,7 @@ _ALIKE = (
     (">=", "≥"),
     ("!=", "≠"),
 )
-_SPELLINGS = {mark: marks for marks in _ALIKE for mark in marks}
+_SPELLINGS: dict[str, tuple[str, ...]] = {mark: marks for marks in _ALIKE for mark in marks}
 _SPELLINGS |= {"--": ("--", "—", "–")} | dict.fromkeys("—–", (*_SPELLINGS["-"], "--"))
 _TOKEN = re.compile(rf"{_LETTER}+|\.\.\.|--|->|[<>!]=|\S")
 
@@ -133,7 +133,7 @@ def _tokens(quote: str) -> list[str]:
 def _pattern(tokens: list[str], text: str) -> re.Pattern[str]:
     """No quote ends inside a word: "safe" is not in "unsafe", "10" in "10.5", "can" in "can't"."""
     hidden = f"{_INVISIBLE}*+" if not text.isascii() and re.search(_INVISIBLE, text) else ""
-    parts, after_word = [], False
+    parts, after_word = list[str](), False
     for token in tokens:
         is_word = re.match(_LETTER, token) is not None
         if parts:

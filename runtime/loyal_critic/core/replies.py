@@ -43,6 +43,7 @@ class Framing(Frozen, kw_only=True):
 
 class Objection(Frozen, kw_only=True):
     evidence: Citation | None
+    more_evidence: list[Citation] = []
     claim: str
     option: str = ""
     failure: str
@@ -88,10 +89,11 @@ class Test(Frozen):
     met: bool
 
 
-class ClaimRuling(Frozen, kw_only=True):
+class Ruled(Frozen, kw_only=True):
     claim: str
     criteria: list[Test]
     severity: Severity
+    evidence: Citation | None = None
     taken_knowingly: bool
     user_words: str = ""
     same_as: str = ""
@@ -119,7 +121,7 @@ class Opinion(Frozen, kw_only=True):
 
     background: str = ""
     objections: list[Objection]
-    claims: list[ClaimRuling]
+    claims: list[Ruled]
     scores: list[Score] = []
     unproven_refutations: list[str] = []
     crux: str = ""
@@ -138,15 +140,17 @@ class Checks(Frozen):
     checks: list[Check]
 
 
-class Item(Frozen, kw_only=True):
+class Item(Frozen, kw_only=True, forbid_unknown_fields=False):
     user_words: str = ""
-    file: str = ""
+    kind: Literal["fact", "acceptance", "quote", "pressure"] = "fact"
     evidence: Citation | None = None
+    contradicted: bool = False
     touches: list[str]
 
 
 class Triage(Frozen):
     items: list[Item]
+    answer: str = ""
 
 
 class Change(Frozen):
@@ -156,7 +160,7 @@ class Change(Frozen):
 
 
 class Reconsidered(Opinion, kw_only=True):
-    changes: list[Change]
+    changes: list[Change] = []
 
 
 class Node(Frozen, kw_only=True):

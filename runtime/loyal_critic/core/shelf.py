@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from loyal_critic.core import Frozen
+from loyal_critic.core.entries import Changed
+from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.text import fence
@@ -69,5 +71,12 @@ def _pieces(exhibit: Exhibit) -> Iterator[str]:
 
 def unread(ledger: Ledger) -> list[Part]:
     """The parts that no seat has read on the way to a valid answer."""
-    read = {name for replied in ledger.replies.values() for name in replied.reply.read}
+    read: set[str] = set()
+    for event in ledger.events:
+        if isinstance(event, Replied) and not event.problems:
+            read.update(event.reply.read)
+        elif any(isinstance(e, Changed) and e.changes for e in getattr(event, "entries", ())):
+            read.clear()  # the parts are cut anew
+    if any(changed.all_read for changed in ledger.all(Changed)):
+        return []
     return [part for part in divide(ledger.matter)[1] if part.name not in read]

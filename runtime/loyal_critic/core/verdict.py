@@ -18,6 +18,15 @@ History = Literal["new", "stands", "fixed", "overturned"]
 GATES: tuple[Gate, ...] = ("ship", "revise", "undecided", "block")
 
 
+def gate_of(disposition: Disposition, severity: Severity, evidence: Evidence) -> Gate:
+    """What one objection makes of the work. No blocker passes, and only a proven one blocks."""
+    if disposition not in ("upheld", "contested") or severity == "minor":
+        return "ship"
+    if severity == "major":
+        return "revise"
+    return "block" if disposition == "upheld" and evidence.can_block else "undecided"
+
+
 class Location(Frozen):
     """Where to show an issue, in the files as they now stand. Line 0 is the whole file."""
 
@@ -42,6 +51,7 @@ class Issue(Frozen):
     tipped: str
     would_settle: str
     fix: str
+    more_evidence: tuple[Evidence, ...] = ()  # the other places that it cites
     duplicates: tuple[str, ...] = ()
     history: History | None = None
     location: Location | None = None  # null if no file was judged or cited
@@ -50,6 +60,10 @@ class Issue(Frozen):
     @property
     def open(self) -> bool:
         return self.disposition in ("upheld", "contested")
+
+    @property
+    def gate(self) -> Gate:
+        return gate_of(self.disposition, self.severity, self.evidence)
 
     @property
     def state(self) -> str:
@@ -102,6 +116,7 @@ class Appealed(Frozen):
     before: str
     after: str
     would_change: tuple[str, ...]
+    contradicted: tuple[str, ...] = ()  # stated facts that the project shows to be untrue
 
 
 class Decided(Frozen):
@@ -143,6 +158,8 @@ class Verdict(Frozen, kw_only=True):
     cause: str | None = None  # of an incomplete run: "auth", "budget", "interrupted", ...
     winner: str | None = None
     narrow: bool = False
+    on_your_word: bool = False  # it passes only on what the user stated or accepted
+    answer: str = ""  # to a question that came as an appeal; never stored
     crux: str = ""
     conditions: tuple[str, ...] = ()
     next_step: str
@@ -176,6 +193,6 @@ class Verdict(Frozen, kw_only=True):
     report: str | None = None
 
     def fails(self, fail_on: FailOn | Literal["never"]) -> bool:
-        """Whether the gate is failed. A contested blocker fails it as an upheld one does."""
+        """Whether the gate is failed. An undecided blocker fails it as an upheld one does."""
         failing = {"block": GATES[2:], "revise": GATES[1:], "never": ()}
         return self.gate in failing[fail_on]

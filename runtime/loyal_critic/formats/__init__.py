@@ -2,13 +2,12 @@
 
 from loyal_critic.core.entries import Round, Ruling
 from loyal_critic.core.events import Stopped
-from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.formats import appeal, council, debate, grill, review, sweep
+from loyal_critic.formats import appeal, argument, council, debate, grill, late, review, sweep
 from loyal_critic.formats.steps import Conclude, Step
 
 _FORMATS = {"council": council, "debate": debate, "duel": debate, "review": review, "grill": grill}
-_AFTERWARDS = {"appeal": appeal, "sweep": sweep}  # rounds that any format may add at its end
+_AFTERWARDS = {"appeal": appeal, "sweep": sweep, "late": late}  # rounds that any format may add
 
 
 def next_step(ledger: Ledger) -> Step:
@@ -17,14 +16,16 @@ def next_step(ledger: Ledger) -> Step:
     out_of_money = isinstance(step, Stopped) and step.cause == "budget"
     if out_of_money and kind == "argument" and _all_ruled_on(ledger):
         step = Conclude("the budget ran out, so the last full ruling stands")
-    if isinstance(step, Conclude) and sweep.needed(ledger):
-        return sweep.begin(ledger, step.ended)
+    if isinstance(step, Conclude):
+        return late.begin(ledger, step.ended) or sweep.begin(ledger, step.ended) or step
     return step
 
 
 def _all_ruled_on(ledger: Ledger) -> bool:
-    """An objection that was raised since the last ruling must not be shipped past."""
-    return bool(ledger.all(Ruling)) and len(findings(ledger)) == len(ledger.objections)
+    """What was said since the last ruling must not be shipped past, even in an unfinished stage."""
+    stages = tuple(f"{stage}/" for stage in ledger.closed)
+    entered = all(key.startswith(stages) for key in (*ledger.replies, *ledger.rejected))
+    return entered and bool(ledger.all(Ruling)) and not argument.unruled(ledger)
 
 
 def most_calls(ledger: Ledger) -> int:

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from loyal_critic.core import dossier, shelf
-from loyal_critic.core.entries import Claim, Entry, Reading, Response, Round, Statement
+from loyal_critic.core.entries import Changed, Claim, Entry, Reading, Response, Round, Statement
 from loyal_critic.core.events import Entered, Stopped
-from loyal_critic.core.findings import findings
+from loyal_critic.core.evidence import UNVERIFIED, best
+from loyal_critic.core.findings import findings, rank
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Objection, Opinion, Point, Turn
 from loyal_critic.core.rubric import Seat
@@ -18,23 +19,26 @@ from loyal_critic.core.text import squash
 from loyal_critic.formats import checks, roles
 from loyal_critic.formats.steps import Ask, Heard, Step, stage
 
-BOTH_SIDES = ("against", "for")
-
 
 def begin(ledger: Ledger, number: int) -> Step | None:
-    return None if ledger.all(Round) else open_round(Round("argument", number))
+    return None if ledger.all(Round) else open_round(ledger, Round("argument", number))
 
 
-def open_round(round: Round, *entries: Entry) -> Entered:
-    return Entered(f"round/{round.kind}/{round.number}", (round, *entries))
+def open_round(ledger: Ledger, round: Round, *entries: Entry) -> Entered:
+    return Entered(f"round/{_name([*ledger.all(Round), round])}", (round, *entries))
 
 
 def name_of(ledger: Ledger, part: str) -> str:
     """The name of a stage in the current round: "2/defence", "appeal-1/ruling"."""
-    round = ledger.round
-    if round.kind == "appeal":
-        return f"appeal-{sum(r.kind == 'appeal' for r in ledger.all(Round))}/{part}"
-    return f"{round.number if round.kind == 'argument' else round.kind}/{part}"
+    return f"{_name(ledger.all(Round))}/{part}"
+
+
+def _name(rounds: Sequence[Round]) -> str:
+    kind = rounds[-1].kind
+    if kind == "argument":
+        return str(rounds[-1].number)
+    number = sum(round.kind == kind for round in rounds)
+    return f"{kind}-{number}" if number > 1 or kind == "appeal" else kind
 
 
 def judge_next(ledger: Ledger) -> list[tuple[Seat, type]]:
@@ -99,12 +103,13 @@ def openings(
 
 
 def _cannot_cite(claims: Sequence[Claim]) -> set[str]:
-    """The seats that objected, if several did, quotes were offered, and not one held."""
+    """The seats that objected, if several did and the check has left the judge nothing."""
     raised = [claim for claim in claims if claim.side == "against"]
     objectors, struck = {c.seat for c in raised}, {c.seat for c in raised if c.struck}
     # Beside one seat's slip, a true quote in anyone's point shows that the model can cite.
-    held = any(c.evidence.status == "verified" for c in (raised if len(struck) > 1 else claims))
-    return objectors if len(objectors) > 1 and struck and not held else set()
+    held = any(c.evidence.quoted for c in (raised if len(struck) > 1 else claims))
+    heard = held or any(claim.serious for claim in raised)
+    return objectors if len(objectors) > 1 and struck and not heard else set()
 
 
 def speak(
@@ -113,13 +118,16 @@ def speak(
     asks: Iterable[Ask],
     *,
     then: Iterable[tuple[Seat, type]] = (),
-    sides: Collection[str] = BOTH_SIDES,
+    late: bool = False,
 ) -> Step | None:
-    """A stage of turns in the current round. New claims are taken only on these `sides`."""
-    name, lists = name_of(ledger, part), {"against": "objections", "for": "points"}
-    unwanted = {field: () for side, field in lists.items() if side not in sides}
-    asks = (replace(ask, rows={**ask.rows, **unwanted}) for ask in asks)
-    return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, sides), then=then)
+    """A stage of turns in the current round. So `late`, only a serious objection is still taken."""
+    name, asks = name_of(ledger, part), (replace(ask, late=late) for ask in asks)
+    return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, late=late), then=then)
+
+
+def unruled(ledger: Ledger) -> list[Claim]:
+    ruled = findings(ledger)
+    return [claim for claim in ledger.objections if claim.id not in ruled]
 
 
 def in_play(ledger: Ledger) -> list[Claim]:
@@ -131,12 +139,18 @@ def in_play(ledger: Ledger) -> list[Claim]:
 def unanswered(ledger: Ledger) -> list[Claim]:
     """Those that still lack a defence. One that is open again needs a fresh one."""
 
-    def answered(responses: list[Response]) -> set[str]:
+    def met(responses: list[Response]) -> set[str]:
         return {r.claim for r in responses if r.move in ("rebut", "concede")}
 
-    done = answered(ledger.all(Response)) - set(ledger.round.claims)
-    done |= answered(ledger.this_round(Response))
+    done = met(ledger.all(Response)) - set(ledger.round.claims)
+    done |= met(ledger.this_round(Response))
     return [claim for claim in in_play(ledger) if claim.id not in done]
+
+
+def answered(ledger: Ledger) -> list[Claim]:
+    """Those that are ready for a ruling. One that the defence itself raised has to wait."""
+    waiting = unanswered(ledger)
+    return [claim for claim in in_play(ledger) if claim not in waiting]
 
 
 def defence(ledger: Ledger, seats: Sequence[Seat] = (), part: str = "defence") -> Step | None:
@@ -149,7 +163,7 @@ def defence(ledger: Ledger, seats: Sequence[Seat] = (), part: str = "defence") -
                 owed = [claim.id for claim in claims]
                 yield turn(ledger, seat, "defence", shown=claims, owed=owed)
 
-    return speak(ledger, part, asks(), then=judge_next(ledger), sides=())
+    return speak(ledger, part, asks(), then=judge_next(ledger), late=True)
 
 
 def brought_news(ledger: Ledger) -> bool:
@@ -161,38 +175,52 @@ def brought_news(ledger: Ledger) -> bool:
     known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
     earlier = ledger.all(Response)[: -len(responses) or None]
     known |= {(response.claim, response.evidence.quote) for response in earlier}
-    return any(
-        r.evidence.status == "verified" and (r.claim, r.evidence.quote) not in known
-        for r in responses
-    )
+    return any(r.evidence.quoted and (r.claim, r.evidence.quote) not in known for r in responses)
 
 
 def enter_turns(
-    ledger: Ledger, heard: Sequence[Heard[Any]], sides: Collection[str] = BOTH_SIDES
+    ledger: Ledger, heard: Sequence[Heard[Any]], *, late: bool = False
 ) -> Iterator[Entry]:
     """Turn replies into entries. Claims are numbered in the seats' order, not that of arrival."""
     ids = [claim.id for claim in ledger.all(Claim)]
-    made = {(squash(c.text), c.option) for c in ledger.claims.values() if not c.carried}
+    made = ledger.since(Changed, Claim) if ledger.all(Changed) else ledger.all(Claim)
     for one in heard:
         for entry in _entries(ledger, one):
             if not isinstance(entry, Claim):
-                yield entry
-            elif entry.side in sides and (squash(entry.text), entry.option) not in made:
+                yield from [] if late and isinstance(entry, Reading) else [entry]
+            elif (entry.serious or not late) and not any(_repeats(entry, c) for c in made):
                 letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
-                ids.append(f"{letter}{sum(id[0] == letter for id in ids) + 1}")
+                numbers = (int(id[1:]) for id in ids if id[0] == letter)
+                ids.append(f"{letter}{max(numbers, default=0) + 1}")
                 yield msgspec.structs.replace(entry, id=ids[-1])
+
+
+def _repeats(new: Claim, old: Claim) -> bool:
+    """The same words, no worse a rating and no other evidence."""
+    same = (squash(new.text), new.option, new.side) == (squash(old.text), old.option, old.side)
+    known = not new.evidence.holds or new.evidence == old.evidence
+    return (
+        same
+        and known
+        and not (old.struck or old.carried or rank(new.severity) > rank(old.severity))
+    )
 
 
 def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
     seat, reply = heard.ask.seat, heard.reply
 
     def claim(made: Objection | Point) -> Claim:
-        evidence = heard.evidence(made.evidence)
         option = made.option if ledger.matter.options else ""
         if isinstance(made, Point):
+            evidence = heard.evidence(made.evidence)
             return Claim("", seat.name, "for", made.claim, evidence, seat.option or option)
+        cited = [heard.evidence(one) for one in (made.evidence, *made.more_evidence)]
+        first = best(cited)
+        more = tuple(one for one in dict.fromkeys(cited) if one not in (first, UNVERIFIED))
         failure, severity = made.failure, made.severity
-        return Claim("", seat.name, "against", made.claim, evidence, option, failure, severity)
+        return Claim(
+            "", seat.name, "against", made.claim, first, option, failure, severity, more=more
+        )
 
     if isinstance(reply, Opinion):
         scores, angles = tuple(reply.scores), tuple(reply.missing_angles)

@@ -19,7 +19,7 @@ SENTENCE, PARAGRAPH = 240, 600  # characters; only a duel's analysis may be long
 _PARAGRAPHS = ("claim", "failure", "text", "quote", "position", "background", "question")
 _MAY_BE_EMPTY = """
     option crux user_words same_as converged split would_settle fix background motion file
-    already_answered decision earlier_words because follow_up recommended url quote
+    already_answered decision earlier_words because follow_up recommended url quote answer
 """
 
 
@@ -30,6 +30,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         "criteria": [criterion.id for criterion in rubric.criteria],
         "merits": [merit.id for merit in rubric.merits],
         "scores": options,
+        **({"points": ()} if ask.late else {}),
         **ask.rows,
     }
     sources = [*(exhibit.name for exhibit in matter.exhibits), "question", "brief", *options]

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from loyal_critic.core import consent
+from loyal_critic.core.findings import own_words
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Answer, Objection, Opinion, Turn
 from loyal_critic.core.rubric import Seat
 
@@ -66,6 +69,10 @@ def _objections(ledger: Ledger, raised: Sequence[Objection], own_option: str = "
             yield f"An objection's `option` is the one it is against: {' or '.join(options)}."
 
 
+def new_objections(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    return _objections(ledger, reply.objections)
+
+
 def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
     yield from _objections(ledger, reply.objections)
     yield from _scores_and_angles(ledger, reply)
@@ -73,6 +80,7 @@ def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
 
 def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str]) -> Iterator[str]:
     yield from exactly((ruled.claim for ruled in reply.claims), claims, "objection")
+    yield from _objections(ledger, reply.objections)
     criteria = [criterion.id for criterion in ledger.terms.rubric.criteria]
     for ruled in reply.claims:
         for problem in exactly((test.id for test in ruled.criteria), criteria, "criterion"):
@@ -82,6 +90,18 @@ def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str]) -> Iterator[
         if not ruled.title.strip() or not ruled.tipped.strip():
             yield f"In {ruled.claim}: `title` and `tipped` may not be empty."
     yield from _scores_and_angles(ledger, reply)
+
+
+def acceptances(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    """Worth one resend, since the user may have said it and the judge copied only a part."""
+    said = own_words(ledger)
+    for ruled in reply.claims:
+        words = ruled.user_words
+        if any(stands_in(words, text) for text in said) and not consent.given(words, said):
+            yield (
+                f"In {ruled.claim}: `user_words` must be a whole sentence in which the person "
+                "accepts this cost. If there is none, it is not `taken_knowingly`."
+            )
 
 
 def _scores_and_angles(ledger: Ledger, reply: Opinion) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The council: blind openings, a defence, a ruling; then more rounds for what is contested."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from loyal_critic.core import budget
 from loyal_critic.core.entries import Reading, Round, Ruling
@@ -46,8 +45,7 @@ def _arguments(ledger: Ledger) -> Iterator[Ask]:
     round, found = ledger.round, findings(ledger)
     for name in round.called:
         raised = [finding.rulings[0].title for finding in found.values()]
-        ask = argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
-        yield replace(ask, required=False)
+        yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
     claims = [ledger.claims[id] for id in round.claims]
     for seat in dict.fromkeys(roles.advocate(ledger, claim) for claim in claims):
         own = [claim for claim in claims if roles.advocate(ledger, claim) == seat]
@@ -74,7 +72,7 @@ def _go_on(ledger: Ledger) -> Step:
     if not budget.covers(ledger, [*called, *advocates, ledger.seat(roles.STEELMAN)]):
         return Conclude(f"the budget would not cover another round{unheard}")
     names = tuple(seat.name for seat in called)
-    return argument.open_round(Round("argument", number + 1, names, open_again))
+    return argument.open_round(ledger, Round("argument", number + 1, names, open_again))
 
 
 def _missing(ledger: Ledger) -> list[Seat]:

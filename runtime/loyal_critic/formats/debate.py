@@ -118,5 +118,5 @@ def _go_on(ledger: Ledger) -> Step:
     elif ledger.terms.mode != "live" and not budget.covers(ledger, ledger.seats * 3):
         ended = "the budget would not cover another round"  # with last words and a fact-check
     else:
-        return argument.open_round(Round("argument", number + 1))
-    return argument.open_round(Round("closing", number, ended=ended))
+        return argument.open_round(ledger, Round("argument", number + 1))
+    return argument.open_round(ledger, Round("closing", number, ended=ended))

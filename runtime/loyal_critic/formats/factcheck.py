@@ -37,7 +37,7 @@ def on_the_web(ledger: Ledger) -> Step | None:
         new = [claim for claim in ledger.this_round(Claim) if not claim.struck]
         if ledger.terms.format == "review":  # it rules once, on the claims of every round
             new = list(ledger.claims.values())
-        new.sort(key=lambda claim: (claim.side == "for", claim.evidence.status == "verified"))
+        new.sort(key=lambda claim: (claim.side == "for", claim.evidence.quoted))
         if ledger.terms.web and new:
             yield _ask(ledger, ledger.terms.clerk, new[:MOST_ON_THE_WEB], required=False)
 
@@ -64,10 +64,10 @@ def _stage(ledger: Ledger, asks: Iterator[Ask]) -> Step | None:
             seat = one.ask.seat.name
             for check in one.reply.checks:
                 evidence = one.evidence(check.evidence)
-                if evidence.status in ("verified", "sourced"):
+                if evidence.holds:
                     yield FactCheck(check.claim, seat, check.result, check.reason, evidence)
                 else:
-                    honest = check.result == "unverified" and evidence.status != "false"
+                    honest = check.result == "unverified" and not evidence.missed
                     reason = check.reason if honest else "The checker gave no source that held."
                     yield FactCheck(check.claim, seat, "unverified", reason, UNVERIFIED)
 

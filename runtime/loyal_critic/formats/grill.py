@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from loyal_critic.core import shelf
 from loyal_critic.core.entries import Assessed, Decision, Entry, Question, Said
 from loyal_critic.core.events import Entered
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
@@ -53,7 +55,9 @@ def said(ledger: Ledger, text: str) -> Entered:
 
 
 def _map(ledger: Ledger, interview: Interview) -> Step | None:
-    ask = Ask(ledger.seats[0], "tree", Tree, check=lambda reply: _tree_problems(interview, reply))
+    parts = tuple(part.name for part in shelf.divide(ledger.matter)[1])
+    check = partial(_tree_problems, interview)
+    ask = Ask(ledger.seats[0], "tree", Tree, {"unread": parts}, check, must_read=parts)
     return stage(ledger, "tree", [ask], lambda heard: _decisions(interview, heard[0]))
 
 
@@ -81,7 +85,7 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
         if known and not interview.is_open(known):
             continue
         evidence = heard.evidence(node.evidence)
-        verified = evidence.status == "verified"
+        verified = evidence.quoted
         after = (*(known.depends_on if known else ()), *node.depends_on, *filter(None, [asked]))
         yield Decision(
             id=node.id,
@@ -178,7 +182,7 @@ def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> As
     if reply.conflict:
         evidence = heard.evidence(reply.conflict.evidence)
         if quoted := _both_sides(interview, reply.conflict, evidence):
-            reason, cited = f"{quoted} {assessed.reason}", evidence.status == "verified"
+            reason, cited = f"{quoted} {assessed.reason}", evidence.quoted
             evidence = evidence if cited else UNVERIFIED
             return replace(assessed, result="conflict", reason=reason, evidence=evidence)
         # Struck, like any false quote, along with the prose that rests on it.
@@ -213,10 +217,10 @@ def _both_sides(interview: Interview, conflict: Conflict, evidence: Evidence) ->
         return None
     now = f"You said {_quoted(conflict.user_words)}"
     other = interview.decisions.get(conflict.decision)
-    if evidence.status != "verified" and other and other.looked_up:
+    if not evidence.quoted and other and other.looked_up:
         cited = stands_in(conflict.earlier_words, f"{other.looked_up} {other.evidence.quote}")
         evidence = other.evidence if cited else evidence
-    if evidence.status == "verified":
+    if evidence.quoted:
         return f"{now}, but {evidence.place} says {_quoted(evidence.quote)}."
     if not other or other.id not in interview.words or other.id == interview.questions[-1].decision:
         return None

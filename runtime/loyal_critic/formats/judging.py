@@ -3,36 +3,48 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import asdict
+
 from loyal_critic.core import dossier
-from loyal_critic.core.entries import Claim, Ruling
+from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Opinion
+from loyal_critic.core.replies import Opinion, Reconsidered, Ruled
 from loyal_critic.formats import checks
-from loyal_critic.formats.argument import in_play, name_of
+from loyal_critic.formats.argument import answered, enter_turns, name_of
 from loyal_critic.formats.steps import Ask, Heard, Step, stage
 
 
 def ruling(ledger: Ledger) -> Step | None:
     def asks() -> Iterator[Ask]:
-        claims = in_play(ledger)
+        claims = answered(ledger)
         if claims or ledger.matter.kind == "choice":
             yield from both_orders(ledger, claims, "ruling", Opinion)
 
-    def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Ruling]:
-        for one in heard:
-            reply = one.reply
-            yield Ruling(
-                reversed=one.ask.view["reversed"],
-                claims=tuple(reply.claims),
-                scores=tuple(reply.scores),
-                unproven_refutations=tuple(reply.unproven_refutations),
-                crux=reply.crux,
-                assumptions=tuple(reply.assumptions),
-                missing_angles=tuple(reply.missing_angles),
-            )
+    def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Entry]:
+        yield from map(entry, heard)
+        yield from enter_turns(ledger, heard, late=True)
 
-    return stage(ledger, name_of(ledger, "ruling"), asks(), enter, repair=False)
+    return stage(ledger, name_of(ledger, "ruling"), asks(), enter)
+
+
+def entry(heard: Heard[Opinion] | Heard[Reconsidered]) -> Ruling:
+    reply = heard.reply
+
+    def checked(ruled: Ruled) -> ClaimRuling:
+        fields = asdict(ruled)
+        fields.update(criteria=tuple(ruled.criteria), evidence=heard.evidence(ruled.evidence))
+        return ClaimRuling(**fields)
+
+    return Ruling(
+        reversed=heard.ask.view["reversed"],
+        claims=tuple(map(checked, reply.claims)),
+        scores=tuple(reply.scores),
+        unproven_refutations=tuple(reply.unproven_refutations),
+        crux=reply.crux,
+        assumptions=tuple(reply.assumptions),
+        missing_angles=tuple(reply.missing_angles),
+    )
 
 
 def both_orders(
@@ -63,6 +75,8 @@ def both_orders(
                 **view,
             },
             lambda reply: checks.ruling(ledger, reply, ids),
-            rows={"claims": ids[::way], "objections": (), "scores": options[::way]},
+            lambda reply: checks.acceptances(ledger, reply),
+            rows={"claims": ids[::way], "scores": options[::way]},
+            late=True,
             key="reversed" if way < 0 else "forward",
         )

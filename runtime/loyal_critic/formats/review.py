@@ -72,5 +72,5 @@ def _go_on(ledger: Ledger) -> Step:
     elif number > 1 and not budget.covers(ledger, ledger.seats):
         ended = "the budget would not cover another round"
     else:
-        return argument.open_round(Round("argument", number + 1))
-    return argument.open_round(Round("closing", number, ended=ended))
+        return argument.open_round(ledger, Round("argument", number + 1))
+    return argument.open_round(ledger, Round("closing", number, ended=ended))

@@ -5,6 +5,7 @@ or None once it is closed. So the same ledger always gives the same next step, a
 run is no different from carrying on with it.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
@@ -15,7 +16,7 @@ from loyal_critic.core.entries import Absent, Entry
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Citation, Repairs, citations, parse
+from loyal_critic.core.replies import Citation, Objection, Repairs, citations, parse
 from loyal_critic.core.rubric import Seat
 
 T = TypeVar("T", bound=msgspec.Struct)
@@ -38,6 +39,7 @@ class Ask:
     rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the ids due in its lists
     key: str = ""  # within its stage; the seat's name by default
     required: bool = True
+    late: bool = False  # of new claims, only a serious objection is still taken
     must_read: tuple[str, ...] = ()  # parts on the shelf
     sealed: bool = False  # has the web, and so is not shown a private matter
     threaded: bool = False  # continues the seat's own conversation, where a back end keeps one
@@ -76,13 +78,15 @@ class Heard(Generic[T]):
 
     @property
     def misses(self) -> list[Citation]:
-        """False quotes, but for those in a list that was to stay empty and so is never entered."""
-        unused = [name for name, ids in self.ask.rows.items() if not ids]
-        if self.ask.view.get("cases"):  # a seat may answer more than it must
-            unused = [name for name in unused if name != "answers"]
-        empty: dict[str, Any] = {name: [] for name in unused}
-        counted = set(citations(msgspec.structs.replace(self.reply, **empty)))
-        return [c for c, found in self.checked.items() if found.status == "false" and c in counted]
+        """The quotes that missed, but for those in a part of the reply that is never entered."""
+        reply, unused = self.reply, list[object]()
+        if not self.ask.view.get("cases"):
+            unused += [getattr(reply, "answers", []), getattr(reply, "claims", [])]
+        if self.ask.late:
+            raised: list[Objection] = getattr(reply, "objections", [])
+            unused += [getattr(reply, "points", []), *(o for o in raised if o.severity == "minor")]
+        counted = Counter(citations(reply)) - Counter(citations(unused))
+        return [citation for citation in counted if self.checked[citation].missed]
 
 
 def stage(
@@ -139,7 +143,10 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
         if stray := [r.number for r in reply.repairs if not 1 <= r.number <= len(misses)]:
             yield f"There is no quote number {stray[0]}."
 
-    view = {"misses": misses, "earlier": ledger.replies[ask.key].reply.text}
+    view = {
+        "misses": [heard.checked[miss] for miss in misses],
+        "earlier": ledger.replies[ask.key].reply.text,
+    }
     key = f"{ask.key}/repair"
     return Ask(
         ask.seat, "repair", Repairs, view, check, key=key, sealed=ask.sealed, debater=ask.debater
@@ -149,5 +156,5 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
 def _mend(heard: Heard[Any], repairs: Heard[Repairs]) -> None:
     misses = heard.misses
     for repair in repairs.reply.repairs:
-        if (evidence := repairs.evidence(repair.evidence)).status == "verified":
+        if (evidence := repairs.evidence(repair.evidence)).quoted:
             heard.checked[misses[repair.number - 1]] = evidence

@@ -5,30 +5,27 @@ from dataclasses import replace
 
 from loyal_critic.core import shelf
 from loyal_critic.core.entries import Round
-from loyal_critic.core.findings import findings, gate_of
+from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats import argument, roles
 from loyal_critic.formats.judging import ruling
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
 
-def needed(ledger: Ledger) -> bool:
+def begin(ledger: Ledger, ended: str) -> Step | None:
     """Only a blocked proposal may leave some unread: no more reading could change its outcome."""
-    swept = any(round.kind == "sweep" for round in ledger.all(Round))
-    if swept or ledger.terms.format not in ("council", "review"):
-        return False
-    blocked = gate_of(finding.view for finding in findings(ledger).values()) == "block"
-    return bool(shelf.unread(ledger)) and not (blocked and ledger.matter.kind == "proposal")
-
-
-def begin(ledger: Ledger, ended: str) -> Step:
+    blocked = any(finding.gate == "block" for finding in findings(ledger).values())
     parts = tuple(part.name for part in shelf.unread(ledger))
-    return argument.open_round(Round("sweep", ledger.round.number, parts=parts, ended=ended))
+    if not parts or not ledger.all(Round) or (blocked and ledger.matter.kind == "proposal"):
+        return None
+    return argument.open_round(
+        ledger, Round("sweep", ledger.round.number, parts=parts, ended=ended)
+    )
 
 
 def step(ledger: Ledger) -> Step:
     return (
-        argument.speak(ledger, "reading", _asks(ledger), sides=["against"])
+        argument.speak(ledger, "reading", _asks(ledger))
         or argument.defence(ledger)
         or (ruling(ledger) if argument.in_play(ledger) else None)
         or Conclude(ledger.round.ended)
@@ -36,8 +33,10 @@ def step(ledger: Ledger) -> Step:
 
 
 def _asks(ledger: Ledger) -> Iterator[Ask]:
-    parts, critic = ledger.round.parts, roles.critic(ledger)
-    for start in range(0, len(parts), shelf.PARTS_A_SEAT):
-        share = parts[start : start + shelf.PARTS_A_SEAT]
-        ask = argument.turn(ledger, critic, "opening", parts=share)
-        yield replace(ask, key=f"{critic.name}-{start + 1}", must_read=share)
+    """No stance objects to itself, so in a debate it takes two to cover every option."""
+    parts, options = ledger.round.parts, [option.id for option in ledger.matter.options]
+    for critic in dict.fromkeys(roles.critic(ledger, option) for option in options or [""]):
+        for start in range(0, len(parts), shelf.PARTS_A_SEAT):
+            share = parts[start : start + shelf.PARTS_A_SEAT]
+            ask = argument.turn(ledger, critic, "opening", parts=share)
+            yield replace(ask, key=f"{critic.name}-{start + 1}", must_read=share, debater=False)

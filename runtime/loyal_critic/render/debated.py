@@ -77,10 +77,12 @@ def _kind(issue: Issue) -> str:
 
 
 def _story(issue: Issue) -> Iterator[Line]:
-    if issue.evidence.status == "verified":
+    if issue.evidence.quoted:
         yield Line(2, "Quote:", "", clip(squash(issue.evidence.quote), LONGEST_QUOTE))
     else:
-        yield Line(2, "Unverified:", "no quote backs this, so it cannot block.")
+        yield Line(2, "Unverified:", "no checked quote backs this.")
+    for more in issue.more_evidence:
+        yield Line(2, "Also:", "", more.place)
     yield Line(2, "Converged:", short(issue.converged) or "Nowhere.")
     yield Line(2, "Split:", short(issue.split) or "Nowhere.")
     yield Line(2, "Tipped:", short(issue.tipped))

@@ -31,7 +31,7 @@ _CHECKED = {
     "verified": Stop("passed", "quote found"),
     "sourced": Stop("passed", "source found"),
     "unverified": Stop("weak", "no quote"),
-    "false": Stop("ended", "false quote"),
+    "false": Stop("weak", "quote missed"),
 }
 _DEFENDED = {"rebut": "rebutted", "concede": "conceded", "withdraw": "withdrawn"}
 
@@ -98,7 +98,8 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     if claim.carried and evidence.status == "unverified":
         stops[1] = Stop("weak", "no quote now")
     option = ledger.option_name(claim.option)
-    if claim.struck:
+    if claim.struck or (claim.id.startswith("S") and not issue):
+        stops[1] = Stop("ended", "false quote")
         return Fate(claim.id, claim.text, option, stops, "struck", "gone")
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:

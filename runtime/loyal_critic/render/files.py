@@ -8,7 +8,7 @@ from loyal_critic.store import Run
 
 
 def write(run: Run) -> None:
-    ledger, verdict = private.hide(run.ledger, results.standing(run), run.folder)
+    ledger, verdict = private.hide(run.ledger, results.result(run), run.folder)
     run.save(results.REPORT, html.render(ledger, verdict))
     run.save("verdict.md", markdown.render(replace(verdict, report=results.REPORT)))
     run.save("transcript.md", transcript.render(ledger, verdict))

@@ -22,6 +22,7 @@ def title(verdict: Verdict) -> str:
     light = LIGHTS["undecided" if verdict.outcome == "undecided" else verdict.gate]
     noun = "record" if verdict.format == "grill" else "verdict"
     notes = ["narrow"] * verdict.narrow + ["a recording"] * verdict.recorded
+    notes += ["on your word"] * verdict.on_your_word
     notes += ["simulated"] * (verdict.mode == "simulated")
     note = f" ({', '.join(notes)})" if notes else ""
     if verdict.status == "incomplete":
@@ -44,6 +45,8 @@ def sections(verdict: Verdict) -> Iterator[tuple[str, list[Line]]]:
 
 
 def _conclusion(verdict: Verdict) -> Iterator[Line]:
+    if verdict.answer:
+        yield Line(0, "A question is no appeal, so the verdict stands:", short(verdict.answer))
     for appeal in verdict.appeals:
         yield from _appeal(appeal, latest=appeal is verdict.appeals[-1])
     if verdict.motion:
@@ -85,6 +88,7 @@ def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
     else:
         result = "brought no new fact, quote or change that bears on a claim. The verdict stands."
     yield Line(0, "Appeal:", f"{said} {result}")
+    yield from (Line(1, "Not so:", untrue) for untrue in appeal.contradicted)
     yield from (Line(1, "New", ground) for ground in appeal.grounds)
     yield from (Line(1, "", short(change)) for change in appeal.changes)
     if latest and appeal.after == appeal.before:

@@ -88,7 +88,7 @@ def _explained(issue: Issue) -> str:
         parts.append("The two rulings disagree on this")
     elif issue.disposition == "trade-off":
         parts.append("This is an accepted trade-off")
-    if evidence.status != "verified":
+    if not evidence.quoted:
         parts.append("No quote backs this, so it points at no line")
     elif evidence.removed or not (issue.location and issue.location.line):
         parts.append(f"It cites {evidence.place}: “{clip(evidence.quote, LONGEST_QUOTE)}”")

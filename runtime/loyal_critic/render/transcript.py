@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loyal_critic.core import entries as said
-from loyal_critic.core.entries import Entry, Round
+from loyal_critic.core.entries import ClaimRuling, Entry, Round
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import ClaimRuling, Score
+from loyal_critic.core.replies import Score
 from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
@@ -92,6 +92,7 @@ def rounds(ledger: Ledger) -> list[tuple[str, list[Entry]]]:
                 "argument": f"Round {entry.number}" if entry.number else "Openings",
                 "closing": "Closing",
                 "sweep": "Reading the rest",
+                "late": "Raised late",
                 "appeal": f"Appeal {appeals}",
             }[entry.kind]
             found.append((heading, []))
@@ -159,6 +160,7 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
             kind = "objection" if entry.side == "against" else "point"
             option = f" {entry.side} {ledger.option_name(entry.option)}" * bool(entry.option)
             yield Remark(f"{entry.id}, {kind}{option}", entry.text, entry.evidence)
+            yield from (Remark("", "It also cites:", more) for more in entry.more)
             yield Remark("What goes wrong", entry.failure)
         case said.Response():
             text = entry.text.strip() or "Without comment."
@@ -179,6 +181,10 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
         case said.Appeal():
             yield Remark("", entry.text)
             yield Remark("New or changed", ", ".join(exhibit.name for exhibit in entry.exhibits))
+        case said.Query():
+            yield Remark("Answers", entry.answer)
+        case said.Ground(kind="contradicted"):
+            yield Remark("The project contradicts", entry.text, entry.evidence)
         case said.Ground():
             label = f"Admits a {entry.kind} on {', '.join(entry.touches)}"
             yield Remark(label, entry.text, entry.evidence)
@@ -187,12 +193,12 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
 
 
 def _ruled(ruled: ClaimRuling) -> Remark:
-    holds = all(test.met for test in ruled.criteria)
+    holds = ruled.holds
     found = ruled.severity + ", taken knowingly" * ruled.taken_knowingly if holds else "dismissed"
     tests = [f"{t.id}, {'yes' if t.met else 'no'}: {sentence(t.reason)}" for t in ruled.criteria]
     fix = [f"Fix: {ruled.fix}"] * bool(holds and ruled.fix)
     lines = [ruled.title, *tests, f"Tipped: {ruled.tipped}", *fix]
-    return Remark(f"{ruled.claim}, {found}", "\n".join(lines))
+    return Remark(f"{ruled.claim}, {found}", "\n".join(lines), ruled.evidence)
 
 
 def _opinion(ledger: Ledger, opinion: said.Reading | said.Ruling) -> Iterator[Remark]:

@@ -66,7 +66,7 @@ def _standing(run: Run) -> str:
     ledger = run.ledger
     if run.running:
         return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
-    return markdown.render(results.standing(run))
+    return markdown.render(results.result(run))
 
 
 async def cancel(run: AnyRun = None) -> str:

@@ -103,7 +103,7 @@ class Tasks(Extension):
         run, task = _find(params.task_id), ctx.extension_state(self).get(params.task_id)
         if not task.done() if task else run.running:
             return _working(run)
-        verdict = task.result() if task else results.standing(run)
+        verdict = task.result() if task else results.result(run)
         if task and verdict.cause == "interrupted":
             return _task(run) | {"status": "cancelled", "statusMessage": verdict.next_step}
         result = CallToolResult(content=[TextContent(text=markdown.render(verdict))])
