@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
+OURS = "mcp__plugin_loyal-critic_runtime__"
 PLUGIN = "loyal-critic:"
 SEATS = (f"{PLUGIN}seat", f"{PLUGIN}web-seat")
 

@@ -12,7 +12,7 @@ from support.hook import SCRIPT, approves, before
 from support.plugin import TOOL
 from support.script import convened
 
-HOOK = runpy.run_path(str(SCRIPT))
+HOOK = runpy.run_path(str(SCRIPT.with_name("mailboxes.py")))
 FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", "appeal", "resume")
 
 
