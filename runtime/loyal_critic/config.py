@@ -6,6 +6,7 @@ A project is not trusted. It may add to the library and pick from it, and nothin
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -71,6 +72,7 @@ def user_folder() -> Path:
     return user_config_path("loyal-critic", appauthor=False)
 
 
+@cache
 def built_in() -> Config:
     return _with_layer(Config({}, {}, {}, Defaults()), list(_on_disk(_LIBRARY)), trusted=True)
 
