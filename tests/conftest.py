@@ -20,7 +20,7 @@ settings.load_profile("quick")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: starts a real client or another slow program")
+    config.addinivalue_line("markers", "slow: starts another program, or is a property test")
 
 
 def pytest_itemcollected(item):
@@ -35,6 +35,7 @@ def sealed(url):
         tempfile.TemporaryDirectory(prefix="lc", dir="/tmp", ignore_cleanup_errors=True) as root,
         mock.patch.dict(os.environ, sealed_env(os.environ, root, url), clear=True),
         mock.patch.object(tempfile, "tempdir", None),
+        mock.patch.object(os, "fsync"),  # it guards against a power cut, and is slow
     ):
         yield
 

@@ -11,6 +11,8 @@ from loyal_critic.backends.anthropic import AnthropicBackend
 from loyal_critic.core.calls import Call, CallFailed, Setting
 from support.messages_api import cut_stream, error, in_turn, max_tokens, text
 
+pytestmark = pytest.mark.slow  # the SDK takes seconds to import
+
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 
 

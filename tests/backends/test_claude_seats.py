@@ -80,6 +80,7 @@ def test_a_call_takes_the_seat_that_was_warmed_for_it_and_other_hints_lapse(api,
     run(scenario)
 
 
+@pytest.mark.slow
 def test_warm_seats_end_when_no_call_comes(monkeypatch):
     monkeypatch.setattr(backend, "IDLE", 0.5)
 

@@ -15,7 +15,7 @@ from loyal_critic.live import team as teams
 from support import wait_until
 from support.claude_code import Terminal, headless, processes, user_settings
 from support.debate import LOADERS, STANCES, Team, argue, just_heard
-from support.messages_api import text, tool_call
+from support.messages_api import stall, text, tool_call
 from support.plugin import TOOL, place_plugin
 from support.script import PLAN, cite, link, point
 
@@ -197,7 +197,7 @@ def test_three_teammates_on_the_web_can_cite_only_their_own_searches(api, tmp_pa
 class Stalling(Team):
     def teammate(self, request, me):
         last, usual = just_heard(request), super().teammate(request, me)
-        return usual.after(60) if me == "postgres" and last and "round 1" in last.text else usual
+        return stall() if me == "postgres" and last and "round 1" in last.text else usual
 
 
 def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tmp_path):

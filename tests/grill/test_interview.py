@@ -299,6 +299,7 @@ def test_a_models_words_stay_text_in_a_question(tmp_path):
     assert "u001b" not in json.dumps(question.dialog(asked(court)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_the_budget_holds_against_an_interviewer_that_never_stops(tmp_path, seed):
     dice, numbers, ids = random.Random(seed), count(), []

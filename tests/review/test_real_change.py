@@ -89,7 +89,7 @@ def lead(request):
         return tool_call(TOOL + "cancel", run=re.findall(r"server-side task ([\w-]+)", told)[-1])
     if "Please stop the task" in heard:
         return tool_call("TaskStop", task_id=re.findall(r'task_id "(\w+)"', told)[-1])
-    if "The user's request: this branch" in heard:
+    if "The user's request: this branch" in heard or TOOL + "review" not in request.tools:
         return tool_call("ToolSearch", query=f"select:{TOOL}review,{TOOL}status,{TOOL}cancel")
     if done.name == "ToolSearch":
         return tool_call(TOOL + "review")
@@ -161,7 +161,7 @@ def test_interactive_claude_code_offers_lenses_and_reviews_in_the_background(
         terminal.say("/debate this branch")  # it does not ask again
         wait_until(lambda: store.find("last").id != first.id and len(seats()) >= 4)
         second = store.find("last")
-        terminal.wait_for(f"run {second.id}")
+        terminal.wait_for(re.compile(rf"run\s+{second.id}"))
         terminal.say("Please stop the task")  # the client's own way, by tasks/cancel
         wait_until(lambda: second.ledger.stopped and not seats())
 

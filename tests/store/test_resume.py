@@ -9,6 +9,7 @@ from support.runs import RUNS, to_the_end
 from support.script import PLAN, Court, convened
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", RUNS)
 def test_every_prefix_of_a_log_resumes_to_the_same_verdict_and_pays_nothing_twice(tmp_path, format):
     request, script = RUNS[format]

@@ -48,10 +48,11 @@ def sealed_env(outer, root, url):
     }
 
 
-def wait_until(condition, timeout=30):
+def wait_until(condition, timeout=60):
     """Return the first true value of `condition()`, or fail."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {timeout} s: {condition}"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < timeout, f"still false after {timeout} s: {condition}"
+        time.sleep(min(0.02 + waited / 10, 0.2))  # asking takes time from what is waited for
     return value

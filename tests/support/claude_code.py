@@ -21,6 +21,7 @@ from pathlib import Path
 import pytest
 
 from loyal_critic.backends.claude import client_path
+from support import wait_until
 
 
 def claude(*args, cwd=None, env=None, timeout=120):
@@ -80,6 +81,7 @@ def _skip_onboarding(cwd):
         "projects": {str(cwd): {"hasTrustDialogAccepted": True}},
     }
     _update_config(".claude.json", lambda old: old | answers)
+    user_settings(prefersReducedMotion=True)  # drawing the spinner takes much of a core
     _update_config(
         "settings.json",
         lambda old: old | {"permissions": {"defaultMode": "default"} | old.get("permissions", {})},
@@ -133,11 +135,16 @@ class Terminal:
 
     def say(self, words):
         self.type(words)
-        time.sleep(0.8)  # any sooner, Enter counts as part of a paste
+        ending = "".join(words.split())[-40:]
+        wait_until(lambda: ending in self.typed())  # any sooner, Enter is part of a paste
         self.press("Enter")
 
+    def typed(self):
+        """The screen from the last prompt sign on, without white space."""
+        return "".join(self.capture().rpartition("\n❯")[2].split())
+
     def choose(self, *keys):
-        """Answer the dialog on the screen, which ignores keys in its first moments."""
+        """Answer the dialog on the screen, which at first ignores keys and gives no sign of it."""
         time.sleep(1.5)
         self.press(*keys)
 

@@ -1,6 +1,6 @@
 """Loopback models that play whole runs, for tests and benchmarks that use the real clients."""
 
-from support.messages_api import structured, text, tool_call
+from support.messages_api import once_loaded, structured, text, tool_call
 from support.plugin import TOOL
 from support.script import objection, opinion, owed, ruled, to_rule, turn
 
@@ -30,9 +30,7 @@ def lead(request, tool="council", **arguments):
         return text(results[TOOL + tool])
     if not request.tools:
         return text("A title")
-    if TOOL + tool not in request.tools and "ToolSearch" not in results:
-        return tool_call("ToolSearch", query=f"select:{TOOL}{tool}")
-    return tool_call(TOOL + tool, **arguments)
+    return once_loaded(request, tool_call(TOOL + tool, **arguments))
 
 
 def replaying(court):

@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 
 from support import script
-from support.messages_api import structured, text, tool_call
+from support.messages_api import once_loaded, structured, text, tool_call
 from support.plugin import ROOT, TOOL
 
 SHIPPED = (
@@ -99,7 +99,7 @@ def _lead(request):
         return text(last.text)
     if "ToolSearch" in request.tools and (not last or last.name != "ToolSearch"):
         return tool_call("ToolSearch", query=f"select:{TOOL}council")
-    return tool_call(f"{TOOL}council", **ARGUMENTS)
+    return once_loaded(request, tool_call(f"{TOOL}council", **ARGUMENTS))
 
 
 def assert_verdict(said):

@@ -1,29 +1,27 @@
-"""Which tests get the `slow` mark without asking: those that start a client or another program."""
+"""Which tests get the `slow` mark without asking. The rest run in memory, on fixed examples."""
 
 import inspect
 import subprocess
 from functools import cache
 from pathlib import Path
 
+from hypothesis import is_hypothesis_test
+
 from support.messages_api import MessagesAPI
-from support.openai_api import OpenAIAPI, configure_codex
+from support.openai_api import OpenAIAPI
 
 TESTS = Path(__file__).parents[1]
-SLOW_FIXTURES = {"api", "outer_env"}  # what a real client talks to, and what pip needs
-SIGNS = (subprocess, MessagesAPI, OpenAIAPI, configure_codex)
-QUICK_MODULES = {"support.repo", "support.hook"}  # git and the hook start in milliseconds
+SIGNS = (subprocess, MessagesAPI, OpenAIAPI)  # a model server is there for a real client
 
 
 def is_slow(item):
-    if SLOW_FIXTURES & set(item.fixturenames):
-        return True
-    fixtures = (inspect.unwrap(getattr(item.module, name, None)) for name in item.fixturenames)
-    return any(map(_starts_a_program, filter(inspect.isfunction, (item.function, *fixtures))))
+    fixtures = (found[-1].func for found in item._fixtureinfo.name2fixturedefs.values())
+    return is_hypothesis_test(item.function) or any(map(_shows_a_sign, (item.function, *fixtures)))
 
 
 @cache
-def _starts_a_program(function):
-    """Whether it names one of the signs, itself or through any chain of the tests' own helpers."""
+def _shows_a_sign(function):
+    """Whether it names one, itself or through any chain of the tests' own helpers."""
     seen, ahead = set(), [function]
     while ahead:
         found = ahead.pop()
@@ -36,14 +34,14 @@ def _starts_a_program(function):
 
 
 def _used_by(helper):
+    if isinstance(helper, dict | tuple):  # a table of cases
+        return list(helper.values() if isinstance(helper, dict) else helper)
     if inspect.isclass(helper):
         return list(filter(inspect.isfunction, vars(helper).values()))
     if not inspect.isfunction(helper):
         return []
-    helper = getattr(getattr(helper, "hypothesis", None), "inner_test", helper)
     helper = inspect.unwrap(helper)
-    ours = Path(helper.__code__.co_filename).is_relative_to(TESTS)
-    if not ours or helper.__module__ in QUICK_MODULES:
+    if not Path(helper.__code__.co_filename).is_relative_to(TESTS):
         return []
     return [helper.__globals__.get(name) for name in _names(helper.__code__)]
 
