@@ -151,7 +151,7 @@ def _page(files: _Files, given: Json, output: Json) -> Json:
 def _matches(files: _Files, given: Json, output: Json) -> Json:
     """Totals are counted anew, or they would tell what a withheld file holds."""
     mode = output.get("mode", "files_with_matches")
-    kept = {key: output[key] for key in ("appliedLimit", "appliedOffset") if key in output}
+    kept: Json = {key: output[key] for key in ("appliedLimit", "appliedOffset") if key in output}
     kept |= {"mode": mode, "numFiles": 0, "filenames": []}
     rows = output.get("content", "").split("\n")
     if mode == "content":
