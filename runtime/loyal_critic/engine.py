@@ -60,8 +60,8 @@ class Engine:
         return None
 
     def record(self, event: Event) -> None:
-        self.run.append(event)
-        self.watch(self.run.ledger, event)
+        stored = self.run.append(event)
+        self.watch(self.run.ledger, stored)
 
     async def _together(self, asks: Sequence[Ask], calls: Calls) -> None:
         try:

@@ -27,7 +27,7 @@ def test_a_run_is_private_and_its_log_holds_the_cited_excerpt(tmp_path, council)
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
     (tmp_path / "plan.md").unlink()
     assert "Keys are named" in run.ledger.claims["C1"].evidence.excerpt
-    assert {json.loads(line)["v"] for line in (run.folder / store.LOG).open()} == {1}
+    assert {json.loads(line)["v"] for line in (run.folder / store.LOG).open()} == {2}
 
 
 def test_a_run_is_found_by_its_id_a_unique_prefix_or_last(tmp_path):
@@ -42,7 +42,7 @@ def test_a_run_is_found_by_its_id_a_unique_prefix_or_last(tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"event":"dreamt","v":2}', "newer loyal-critic (log version 2"),
+        ('{"event":"dreamt","v":3}', "newer loyal-critic (log version 3"),
         ('{"event":"stopped","v":1}', "damaged at line 2"),
         ("\0\0\0", "damaged at line 2"),
     ],

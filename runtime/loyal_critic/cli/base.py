@@ -75,10 +75,11 @@ def mute(stream: TextIO) -> None:
 
 
 def _failure(cause: str, code: int) -> SystemExit:
+    from loyal_critic.intake.masking import mask
     from loyal_critic.render.text import harmless
 
     try:
-        click.echo(f"Error: {harmless(cause)}", err=True)
+        click.echo(f"Error: {harmless(mask(cause))}", err=True)
     except OSError:
         mute(sys.stderr)
     return SystemExit(code)

@@ -10,7 +10,7 @@ from loyal_critic.core.matter import Matter
 from loyal_critic.core.terms import Terms
 from loyal_critic.core.verdict import Verdict
 
-LOG_VERSION = 1
+LOG_VERSION = 2  # since 2, secrets are masked before they are stored
 
 Why = Cause | Literal["budget", "cannot_cite", "interrupted", "unsettled"]
 
