@@ -62,7 +62,7 @@ def test_without_the_check_an_invented_quote_blocks_but_is_no_catch_even_at_the_
     script = KEEN | {"1/opening/red-team": turn(INVENTED), "1/opening/judge": opinion()}
     result, _ = tried(tmp_path, script, ["full", "no-check"])
     checked, trusted = result.trials["full"][1], result.trials["no-check"][1]
-    assert (checked.outcome, checked.struck, checked.quotes) == ("ship", 1, 1)
+    assert (checked.outcome, checked.struck, checked.quotes) == ("undecided", 1, 1)
     assert (trusted.outcome, trusted.caught, trusted.misquoted) == ("block", False, True)
 
 

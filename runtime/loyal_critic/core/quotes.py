@@ -81,9 +81,10 @@ def stands_in(quote: str, text: str) -> bool:
 def says_something(quote: str) -> bool:
     """A full stop, "a" or one of our own marks stands in any text, and so shows nothing."""
     tokens = _tokens(_ELLIPSIS.sub(" ", _OURS.sub(" ", quote)))
-    words = [t for t in tokens if re.search(r"[^\W_]", t) and t.lower() not in _FILLER.split()]
+    words = [token for token in tokens if re.search(r"[^\W_]", token)]
+    telling = [word for word in words if word.lower() not in _FILLER.split()]
     expression = len(tokens) > 2 and any(re.match(r"[-+*/<>=!(\[]", token) for token in tokens)
-    return len(words) > 1 or any(len(word) > 2 or expression for word in words)
+    return any(len(word) > 2 or len(words) > 1 or expression for word in telling)
 
 
 def departure(quote: str, text: str, *, prose: bool) -> tuple[str, str]:
