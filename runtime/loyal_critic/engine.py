@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loyal_critic import prompts
-from loyal_critic.backends import Backends, has_tools
+from loyal_critic.backends import Backends
 from loyal_critic.core import budget, shelf
-from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, split_model
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, has_tools, split_model
 from loyal_critic.core.conclusion import conclude
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Concluded, Entered, Event, Failed, Stopped

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from loyal_critic.backends.host import LEAD
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, split_model
-from loyal_critic.core.calls import has_tools as has_tools
 from loyal_critic.core.errors import BadInput
 
 _CLASSES = {

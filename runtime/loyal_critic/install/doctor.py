@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from loyal_critic import __version__, config, store
+from loyal_critic import __version__, claude_home, config, store
 from loyal_critic.backends import Backends, validate
 from loyal_critic.backends.claude import client_path, route
 from loyal_critic.core import Frozen
@@ -108,7 +108,7 @@ def _plugin() -> Found:
         return "warn", f"Claude Code cannot list its plugins. {error}"
     copies = [copy for copy in listed if copy["id"].partition("@")[0] == places.NAME]
     if not copies:
-        return "warn", f"Not in {places.claude()}, so there is no /council. {_REINSTALL}"
+        return "warn", f"Not in {claude_home.folder()}, so there is no /council. {_REINSTALL}"
     copy = max(copies, key=lambda copy: bool(copy["enabled"]))
     if copy.get("errors"):
         return "fail", f"{' '.join(copy['errors'])} {_REINSTALL}"
@@ -124,7 +124,7 @@ def _plugin() -> Found:
 
 
 def _from_marketplace(copy: dict[str, Any], root: Path) -> Found:
-    home = places.claude() / "plugins" / "data" / re.sub(r"[^\w-]", "-", copy["id"])
+    home = claude_home.folder() / "plugins" / "data" / re.sub(r"[^\w-]", "-", copy["id"])
     python = environment.python_for(root, home)
     if environment.is_ready(python):
         return _serves(copy, environment.argv(python, "serve"), f"Delete {home} to start afresh.")

@@ -12,13 +12,9 @@ NAME = "loyal-critic"
 PACKAGE = Path(__file__).parents[1]
 
 
-def claude() -> Path:
-    return claude_home.folder()
-
-
 def plugin() -> Path:
     """Claude Code loads a whole plugin from its skills folder, with no entry in its settings."""
-    return claude() / "skills" / NAME
+    return claude_home.folder() / "skills" / NAME
 
 
 def command() -> Path:

@@ -5,12 +5,12 @@ it means the same from any working folder.
 """
 
 import json
-import os
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.text import decode, read_capped
@@ -30,16 +30,12 @@ def is_private_key(text: str) -> bool:
     return _PRIVATE_KEY.fullmatch(text) is not None
 
 
-def claude_home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
-
-
 def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
     """The Read rules denied in the managed, user, project and local settings."""
     files = [
         MANAGED / "managed-settings.json",
         *sorted(MANAGED.glob("managed-settings.d/*.json")),
-        claude_home() / "settings.json",
+        claude_home.folder() / "settings.json",
         *(folder / name for folder in _starts(root, cwd) for name in PROJECT_SETTINGS),
         # A session keeps these in a worktree, which has no copy of the local file.
         *(main_checkout(root) / name for name in PROJECT_SETTINGS),
@@ -84,7 +80,7 @@ def _anchored(pattern: str, starts: list[Path], beside: Path) -> Iterator[str]:
     elif pattern.startswith("~/"):
         yield from (_under(home, pattern[2:]) for home in (Path.home(), Path.home().resolve()))
     elif pattern.startswith("/"):
-        own = [beside] if beside == claude_home() else []
+        own = [beside] if beside == claude_home.folder() else []
         yield from (_under(folder, pattern[1:]) for folder in (*starts, *own))
         if Path(pattern).is_relative_to(starts[-1]):
             yield f"/{pattern}"  # an absolute path typed with one slash
