@@ -254,11 +254,17 @@ def test_a_stream_that_cannot_be_written_costs_no_verdict(run, tmp_path, redirec
     assert store.find("last").ledger.verdicts[0].outcome == "ship"
 
 
-def test_last_does_not_appeal_another_projects_run(run, tmp_path):
+def test_last_is_this_projects_last_run(run, tmp_path):
     (tmp_path / "other").mkdir()
-    other = hold(tmp_path / "other", BLOCKED).run
-    done = run("appeal", "last", "Are you sure?")
-    assert (done.exit_code, other.id in done.stderr) == (2, True)
+    hold(tmp_path / "other", QUIET)
+    for args in (["show"], ["resume", "last"], ["report", "last"], ["appeal", "last", "Sure?"]):
+        done = run(*args)
+        assert (done.exit_code, "no run of this project" in done.stderr) == (2, True)
+    assert run("council", "plan.md", "--compare=last", "--dry-run").exit_code == 2
+    ours = hold(tmp_path, BLOCKED).run
+    hold(tmp_path / "other", QUIET)
+    done = run("show", "last")
+    assert (done.exit_code, ours.id in done.stdout) == (1, True)
 
 
 def test_a_duel_against_a_bare_gpt_is_not_quietly_given_to_claude(run):

@@ -10,7 +10,7 @@ import click
 
 from loyal_critic.cli import base, grill, start
 from loyal_critic.cli.base import Command
-from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.errors import NoVerdict
 
 if TYPE_CHECKING:
     from loyal_critic.store import Run
@@ -26,15 +26,12 @@ run_name = click.argument("name", metavar="RUN")
 @base.output
 def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: Any) -> None:
     """Answer a verdict with a fact, a quote or a changed file."""
-    from loyal_critic import results, session, store
+    from loyal_critic import session
     from loyal_critic.cli import output, watching
     from loyal_critic.intake import Project
 
-    run, bounds, text = store.find(name), base.bounds_of(given), " ".join(words)
+    run, bounds, text = _find(name), base.bounds_of(given), " ".join(words)
     project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
-    judged = run.ledger.matter.project
-    if name == "last" and judged != str(project.root) and not results.result(run).recorded:
-        raise BadInput(f"The last run is of another project, {judged}. If you mean it: {run.id}")
     verdict = watching.watched(
         run,
         lambda watch: session.appeal(run, text, files, watch, bounds, project=project, stdin=stdin),
@@ -50,10 +47,10 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
 @grill.save_option
 def resume(name: str, save: Path | None, against: str | None, **given: Any) -> None:
     """Go on with a run. No finished call is paid for again."""
-    from loyal_critic import session, store
+    from loyal_critic import session
     from loyal_critic.cli import output, watching
 
-    run, bounds = store.find(name), base.bounds_of(given)
+    run, bounds = _find(name), base.bounds_of(given)
     if save or run.ledger.terms.format == "grill":
         grill.resume(run.id, bounds, save=save, **given)
     verdict = watching.watched(run, lambda watch: session.resume(run, watch, bounds, against))
@@ -65,10 +62,10 @@ def resume(name: str, save: Path | None, against: str | None, **given: Any) -> N
 @base.output
 def show(name: str, **given: Any) -> None:
     """Print a run's verdict. RUN is an id, the start or end of one, or `last`."""
-    from loyal_critic import results, store
+    from loyal_critic import results
     from loyal_critic.cli import output
 
-    output.finish(results.result(store.find(name)), **given)
+    output.finish(results.result(_find(name)), **given)
 
 
 @click.command(cls=Command)
@@ -76,11 +73,11 @@ def show(name: str, **given: Any) -> None:
 @base.open_report
 def report(name: str, open_report: bool) -> None:
     """Write a run's HTML report, and print its path."""
-    from loyal_critic import results, store
+    from loyal_critic import results
     from loyal_critic.cli import output
     from loyal_critic.render import files
 
-    run = store.find(name)
+    run = _find(name)
     files.write(run)
     click.echo(run.folder / results.REPORT)
     if open_report:
@@ -111,6 +108,16 @@ def runs(limit: int, format: str) -> None:
         click.echo("No runs yet. To see one: loyal-critic demo", err=True)
     elif next(stored, None):
         click.echo("There are older runs. To list more, raise --limit.", err=True)
+
+
+def _find(name: str) -> "Run":
+    from loyal_critic import store
+
+    if name != "last":
+        return store.find(name)
+    from loyal_critic.intake import Project
+
+    return store.find(name, Project.at(Path.cwd()).root)
 
 
 def _row(run: "Run") -> dict[str, str]:
