@@ -8,9 +8,10 @@ from loyal_critic.core import evidence
 from loyal_critic.core.calls import Reply
 from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import citations, parse
+from loyal_critic.core.replies import Citation, citations, parse
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.lookup import Lookup
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.text import encodable
 
 MOST_PROBLEMS = 10
@@ -50,4 +51,12 @@ def _checked(
     earlier = [e.reply for e in ledger.events if isinstance(e, Replied) and e.seat == ask.seat.name]
     urls = {url for own in (*earlier, reply) for url in own.urls}
     files = Lookup(ledger.matter.project)
-    return tuple(evidence.check(cited, ledger.matter, files, urls) for cited in citations(answer))
+
+    def check(cited: Citation) -> evidence.Evidence:
+        found = evidence.check(cited, ledger.matter, files, urls)
+        if found.status == "false" and (masked := mask(cited.quote)) != cited.quote:
+            # The quote spells out a secret that its source has a mark for.
+            return check(msgspec.structs.replace(cited, quote=masked))
+        return found
+
+    return tuple(map(check, citations(answer)))

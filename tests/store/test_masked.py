@@ -6,7 +6,7 @@ from pathlib import Path
 from loyal_critic import store
 from loyal_critic.core.events import Failed
 from support.canaries import github_token
-from support.script import QUIET, cli, convened, dutiful, hold, objection, ruling_all, turn
+from support.script import QUIET, cite, cli, convened, dutiful, hold, objection, ruling_all, turn
 
 TOKEN = github_token("stored")
 
@@ -35,3 +35,12 @@ def test_an_old_run_is_masked_even_where_a_model_repeated_a_password_in_prose(tm
     assert "tulip" not in repr(store.find("last").ledger.events)
     shown = cli("show", "last", "--format=json", cwd=tmp_path).stdout
     assert "It commits [masked-" in shown and "tulip" not in shown and TOKEN not in shown
+
+
+def test_a_quote_that_spells_out_a_masked_secret_still_stands(tmp_path):
+    line = f'client = Github("{TOKEN}")'
+    script = {"1/opening/red-team": turn(objection(evidence=cite(line, "brief")))} | QUIET
+    script |= {"*/defence/*": dutiful, "*/ruling/*": ruling_all()}
+    court = hold(tmp_path, script, brief=line)
+    (found,) = court.ledger.replies["1/opening/red-team"].evidence
+    assert found.status == "verified" and TOKEN not in found.quote
