@@ -30,6 +30,7 @@ def test_follow_up_tools_are_approved_and_those_that_start_a_run_never_are(run):
 def test_a_new_budget_or_model_is_left_to_the_user(run):
     assert approves("resume", run=run, budget=None)
     assert not approves("appeal", run=run, text="No.", budget=50)
+    assert not approves("resume", run=run, judge_effort="max")
     assert not approves("resume", run=run, model="codex")
     assert not approves("resume", run=run, judge="codex")
 
