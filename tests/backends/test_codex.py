@@ -246,7 +246,7 @@ def test_a_missing_codex_is_named_with_the_way_to_install_it(tmp_path):
 @needs_codex
 def test_what_codex_cannot_take_is_refused_with_the_cause(server, tmp_path):
     (tmp_path / "[id]").mkdir()
-    odd = replace(PLAIN, source="project", project=str(tmp_path / "[id]"))
+    odd = replace(PLAIN, shelf=str(tmp_path / "[id]"))
     assert "Rename the folder" in failure_of(lambda: ask(odd)).detail
     assert failure_of(lambda: ask(prompt="word " * 220_000)).cause == "context"
     assert not server.requests

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loyal_critic.backends import prices
-from loyal_critic.backends.codex import confine, view
+from loyal_critic.backends.codex import confine
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
 from loyal_critic.backends.faults import Fault, Meter, persist
@@ -33,7 +33,6 @@ class CodexBackend:
         self._totals: dict[str, dict[str, int]] = {}  # each thread's tokens so far
         self._turns: set[asyncio.Task[Reply]] = set()
         self._asking = asyncio.Lock()
-        self._copies: dict[tuple[str, ...], tempfile.TemporaryDirectory[str]] = {}
 
     async def check(self, project: str = "") -> None:
         try:
@@ -56,8 +55,6 @@ class CodexBackend:
             turn.cancel()
         await asyncio.gather(*self._turns, return_exceptions=True)
         self._home = None
-        while self._copies:
-            self._copies.popitem()[1].cleanup()
 
     async def _in_turn(self, call: Call) -> Reply:
         async with room():  # Codex mends a broken connection by itself
@@ -78,23 +75,8 @@ class CodexBackend:
             self._tools = self._tools or await _find_tools(home)
             return self._tools
 
-    async def _copy(self, setting: Setting, home: Home) -> str:
-        """The project's masked copy, which is made once."""
-        async with self._asking:
-            if (key := (setting.project, *setting.denied)) not in self._copies:
-                folder = tempfile.TemporaryDirectory(prefix="loyal-critic-")
-                try:
-                    await asyncio.to_thread(view.copy, setting, home.path, Path(folder.name))
-                except (OSError, BadInput) as error:
-                    raise CallFailed("other", f"Codex cannot read the project: {error}") from None
-                self._copies[key] = folder
-            return self._copies[key].name
-
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
         home = await self._checked()
-        if call.setting.source == "project":
-            copied = replace(call.setting, project=await self._copy(call.setting, home))
-            call = replace(call, setting=copied)
         reads = confine.readable(call.setting)
         tools = await self._sandbox_tools(home) if reads else []
         turn = Turn()
@@ -169,8 +151,8 @@ async def _scratch() -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory(prefix="loyal-critic-", ignore_cleanup_errors=True) as folder:
         try:
             yield Path(folder).resolve()
-        except OSError as error:
-            raise CallFailed("other", f"Codex could not start: {error}.") from None
+        except (OSError, BadInput) as error:
+            raise CallFailed("other", f"Codex could not start: {error}") from None
 
 
 async def _output(home: Home, *arguments: str) -> tuple[int | None, str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from loyal_critic.backends.codex import view
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.core.calls import Call, CallFailed, Setting
 
@@ -43,9 +44,9 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
     setting = call.setting
     (scratch / "system.md").write_text(_instructions(call), "utf-8", newline="")
     (scratch / "schema.json").write_text(json.dumps(setting.schema), "utf-8")
-    (scratch / "empty").mkdir()
-    if setting.source == "project":  # a resumed thread remembers this name, and no other copy's
-        (scratch / "empty/project").symlink_to(setting.project)
+    (scratch / "work").mkdir()
+    if setting.source == "project":  # a resumed thread remembers only this relative name
+        view.copy(setting, home.path, scratch / "work/project")
     config = {
         **home.config,
         **_ALWAYS,
@@ -54,13 +55,13 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
         "web_search": "live" if setting.source == "web" else "disabled",
         "features.shell_tool": bool(readable(setting)),
         # Also with no shell: apply_patch could otherwise test what any file holds.
-        "permissions.seat.filesystem": _filesystem(setting, tools, scratch / "empty"),
+        "permissions.seat.filesystem": _filesystem(setting, tools, scratch / "work"),
         **({"model": setting.model} if setting.model else {}),
         **({"model_reasoning_effort": setting.effort} if setting.effort else {}),
     }
     return [
         *("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
-        *("--cd", str(scratch / "empty"), "--output-schema", str(scratch / "schema.json")),
+        *("--cd", str(scratch / "work"), "--output-schema", str(scratch / "schema.json")),
         *(f"--config={key}={_toml(value)}" for key, value in config.items()),
         *(["--ephemeral"] if call.thread is None else []),
         *(["resume", "--", call.thread] if call.thread else []),
@@ -87,9 +88,9 @@ def _instructions(call: Call) -> str:
 
 
 def _filesystem(setting: Setting, tools: Sequence[str], cwd: Path) -> dict[str, str]:
-    folders = readable(setting)
-    if not folders:
+    if not readable(setting):
         return {os.devnull: "read"}  # an empty profile would draw a warning
+    folders = [cwd, *([Path(setting.shelf).resolve()] if setting.shelf else [])]
     for folder in folders:
         if glob.escape(str(folder)) != str(folder) or "]" in str(folder):
             raise CallFailed(
@@ -97,7 +98,7 @@ def _filesystem(setting: Setting, tools: Sequence[str], cwd: Path) -> dict[str, 
                 f"Codex cannot be confined to {folder}: it takes * ? [ ] in a path for a pattern."
                 " Rename the folder, or name another model.",
             )
-    access = dict.fromkeys((":minimal", *tools, *map(str, (cwd, *folders))), "read")
+    access = dict.fromkeys((":minimal", *tools, *map(str, folders)), "read")
     if sys.platform == "linux" and not any(path.startswith("/etc") for path in access):
         access["/etc"] = "deny"  # part of :minimal, and no tool that reads text needs it
     return access

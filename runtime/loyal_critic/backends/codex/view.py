@@ -22,6 +22,7 @@ def copy(setting: Setting, home: Path, folder: Path) -> None:
     # A link named .env makes a secret file of the one that it leads to.
     behind = {os.path.realpath(p) for p in paths if Path(p).is_symlink() and project.withholds(p)}
     own = tuple(str(home.resolve() / name) for name in ("auth.json", "config.toml", "sessions"))
+    folder.mkdir()
     size = 0
     for start in range(0, len(paths), _BATCH):
         if len(paths) > MOST_FILES or size > MOST_CHARS:
@@ -31,6 +32,8 @@ def copy(setting: Setting, home: Path, folder: Path) -> None:
                 f" {MOST_CHARS // 10**6} MB. This one is larger. Name another model.",
             )
         for path, text in readable.texts(project, paths[start : start + _BATCH]).items():
+            if not folder.exists():  # the call was stopped, and has cleared up
+                return
             if path in behind or path.startswith(own):
                 continue
             file = folder / Path(path).relative_to(project.root)
