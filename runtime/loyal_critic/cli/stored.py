@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,7 +66,13 @@ def show(name: str, **given: Any) -> None:
     from loyal_critic import results
     from loyal_critic.cli import output
 
-    output.finish(results.result(_find(name)), **given)
+    run = _find(name)
+    if run.ledger.events[0].v == 1 and (run.folder / results.REPORT).exists():
+        from loyal_critic.render import files
+
+        with suppress(NoVerdict):  # a read-only folder can still be shown
+            files.write(run)  # the report that the verdict points to was written unmasked
+    output.finish(results.result(run), **given)
 
 
 @click.command(cls=Command)
