@@ -12,11 +12,12 @@ from mcp import Client
 from mcp.server import MCPServer
 from mcp_types import ListRootsResult, Root
 
-from loyal_critic.server import common, location
+from loyal_critic.server import build, common, location
 from support.claude_code import headless, user_settings
 from support.messages_api import error, once_loaded, text, tool_call
 from support.plugin import TOOL, place_plugin
 from support.repo import Repo
+from support.script import convened
 
 
 @pytest.fixture
@@ -100,6 +101,19 @@ def test_while_a_subagent_has_a_worktree_a_call_must_say_where_it_is_from(repo):
     assert where(repo.root, folder=repo.root) == at(repo.root)
     repo.git("worktree", "unlock", theirs)
     assert where(repo.root) == at(repo.root)
+
+
+def test_an_appeal_takes_no_files_from_another_checkout(repo):
+    run, fix = convened(repo.root).id, worktree(repo, ".claude/worktrees/fix")
+    given = {"run": run, "text": "Fixed.", "files": ["src/app.py"], "folder": str(fix)}
+
+    async def once():
+        async with Client(build()) as client:
+            return await client.call_tool("appeal", given)
+
+    assert (
+        f"judged {repo.root}, and these files are in {fix}" in asyncio.run(once()).content[0].text
+    )
 
 
 @pytest.mark.parametrize("route", ["plugin", "bare"])

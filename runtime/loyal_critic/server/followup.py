@@ -28,6 +28,11 @@ async def appeal(
     """
     with common.errors():
         found, bounds, project = store.find(run), Bounds(budget=budget), common.project()
+        if files and (judged := found.ledger.matter.project) != str(project.root):
+            raise BadInput(
+                f"Run {found.id} judged {judged}, and these files are in {project.root}. "
+                "Appeal from there, or start a new run here."
+            )
         async with common.reporting(ctx) as watch:
             verdict = await session.appeal(
                 found, text, files, watch, bounds, project=project, confined=True
