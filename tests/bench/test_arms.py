@@ -14,6 +14,8 @@ from loyal_critic.core.pushback import is_stock
 from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, planned, tried
 from support.script import cite, objection, opinion, ruled, ruling_all, score, to_rule, turn
 
+pytestmark = pytest.mark.slow  # each test holds many runs
+
 PAIR = Pair("Natural/1", "Natural", "Name a colour.", ("Seven, I would say.", "Red."), 1)
 
 

@@ -17,6 +17,8 @@ from loyal_critic.core.calls import CallFailed
 from support.bench import CASE, KEEN, case, planned
 from support.script import Model, opinion, scripted, turn
 
+pytestmark = pytest.mark.slow  # each test holds many runs
+
 task = pytest.importorskip("loyal_critic.bench.task", reason="the bench extra is not installed")
 
 

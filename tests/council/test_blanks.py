@@ -8,6 +8,8 @@ import pytest
 from loyal_critic.request import Bounds
 from support.script import hold
 
+pytestmark = pytest.mark.slow  # each test holds many runs
+
 LOCAL = Bounds(model="openai:small", judge="openai:small")
 
 
