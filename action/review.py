@@ -7,11 +7,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
-from loyal_critic.cli.base import BAD_INPUT, NO_VERDICT
+from loyal_critic.cli.exits import BAD_INPUT, NO_VERDICT
+from loyal_critic.core.value import from_plain, to_json
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, sarif
 
@@ -49,15 +49,15 @@ def review() -> tuple[Verdict | NoRun, int]:
         code = BAD_INPUT if done.returncode == BAD_INPUT else NO_VERDICT
         return NoRun(status="incomplete", reason="No verdict: the step's log has the cause."), code
     shape: type[Verdict | NoRun] = Verdict if result["run"] else NoRun
-    return msgspec.convert(result, shape), done.returncode
+    return from_plain(result, shape), done.returncode
 
 
 def publish(result: Verdict | NoRun) -> None:
     if isinstance(result, Verdict):  # the report's path means nothing off the runner
-        report, text = result.report, markdown.render(msgspec.structs.replace(result, report=None))
+        report, text = result.report, markdown.render(replace(result, report=None))
     else:
         report, text = None, markdown.inline(result.reason) + "\n"
-    files = {"json": msgspec.json.encode(result).decode(), "markdown": text}
+    files = {"json": to_json(result).decode(), "markdown": text}
     if result.status != "incomplete":  # uploading a failure could close every open alert
         files["sarif"] = json.dumps(sarif.render(result))
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 STAMPED = ("debate", "debate_turn", "debate_wait", "seat")
 FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", "appeal", "resume")
 UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
-COSTLY = ("budget", "model", "judge", "judge_effort")
+COSTLY = ("budget", "model", "judge", "judge_effort", "against")
 
 
 def before_our_tool(event: Json) -> Json | None:

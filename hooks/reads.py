@@ -51,10 +51,10 @@ def guarded(event: Json) -> Json | None:
 
 
 def after_page(mailbox: str, scope: Json, event: Json) -> Json | None:
-    """A read that was let through is of the shelf, or of a checked copy in the mailbox."""
+    """A read that was let through is of the overflow, or of a checked copy in the mailbox."""
     page = event["tool_response"]["file"]
     path = os.path.realpath(page["filePath"])
-    folders = filter(None, (f"{mailbox}/copies", scope["shelf"]))
+    folders = filter(None, (f"{mailbox}/copies", scope["overflow"]))
     if not any(path.startswith(f"{os.path.realpath(folder)}/") for folder in folders):
         return refusal(event, "That file was not checked. Read it again.")
     if "numLines" in page:

@@ -5,12 +5,13 @@ from unittest import mock
 
 import pytest
 
-from loyal_critic import results, session
+from loyal_critic import runs
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Concluded
 from loyal_critic.intake import Project
 from loyal_critic.render import markdown
+from loyal_critic.store import results
 from support.repo import Repo
 from support.script import (
     BLOCKED,
@@ -62,8 +63,8 @@ def appeal(court, text, *items, files=(), judge=None, **script):
     } | script
     court.model.log.clear()
     project = Project.at(court.folder)
-    with mock.patch.object(session, "Backends", lambda: court.engine.backends):
-        return asyncio.run(session.appeal(court.run, text, files, project=project))
+    with mock.patch.object(runs.driving, "Backends", lambda: court.engine.backends):
+        return asyncio.run(runs.appeal(court.run, text, files, project=project))
 
 
 @pytest.fixture

@@ -169,24 +169,24 @@ def test_a_seat_with_no_source_has_no_tools(api, tmp_path):
 
 def test_an_exhibit_counts_as_read_only_once_the_model_has_seen_all_of_it(api, tmp_path):
     names = ["données/é.py", "paged", "part", "searched", "too-late"]
-    shelf = write(tmp_path / "shelf", dict.fromkeys(names, "key=1\n2\n3\n4\n"))
-    write(shelf, {"huge": "some words on a line of text\n" * 8000})
+    overflow = write(tmp_path / "overflow", dict.fromkeys(names, "key=1\n2\n3\n4\n"))
+    write(overflow, {"huge": "some words on a line of text\n" * 8000})
     project = write(tmp_path / "project", {"plan.md": "SECRET"})
     api.model = in_turn(
         tool_calls(
-            read(shelf / "données/é.py"),
-            read(shelf / "paged", limit=2),
-            read(shelf / "part", offset=2),
-            read(shelf / "huge"),
-            grep(path=str(shelf / "searched")),
+            read(overflow / "données/é.py"),
+            read(overflow / "paged", limit=2),
+            read(overflow / "part", offset=2),
+            read(overflow / "huge"),
+            grep(path=str(overflow / "searched")),
             read(project / "plan.md"),
             read("../settings.json"),
         ),
-        read(shelf / "paged", offset=3, limit=2),
-        read(shelf / "too-late") + ANSWER,
+        read(overflow / "paged", offset=3, limit=2),
+        read(overflow / "too-late") + ANSWER,
     )
 
-    reply = ask(project=str(project), shelf=str(shelf))
+    reply = ask(project=str(project), overflow=str(overflow))
 
     assert reply.read == ("données/é.py", "paged")
     assert [r.is_error for r in api.requests[1].tool_results] == [False] * 5 + [True] * 2
@@ -201,7 +201,7 @@ def test_a_web_seat_has_no_files_and_vouches_only_for_its_own_search_results(api
         structured({"answer": "https://d.example/"}),
     )
 
-    reply = ask(source="web", project=str(tmp_path), shelf=str(tmp_path))
+    reply = ask(source="web", project=str(tmp_path), overflow=str(tmp_path))
 
     assert tools_of(api.requests[0]) == {"WebSearch"}
     assert api.requests[1].is_search

@@ -7,10 +7,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
 from loyal_critic.backends.codex import CodexBackend
 from loyal_critic.core.calls import Call, CallFailed, Setting, Usage
@@ -54,15 +54,15 @@ def check():
 
 
 @needs_codex
-def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server, tmp_path):
-    project, shelf = tmp_path / "my prøject {1}", tmp_path / "shelf"
+def test_a_project_seat_reads_the_project_and_the_overflow_and_nothing_else(server, tmp_path):
+    project, overflow = tmp_path / "my prøject {1}", tmp_path / "overflow"
     hidden = [".env", "Deep/er/.ENV.local", ".git/x", "vault/a/b", "app/[id]/k.pem", "target"]
     hidden += ["[x]/vault/c", "odd[1].pem"]
     Repo(project)
     write(project, {"plan.md": "OPEN plan", **dict.fromkeys([*hidden, "local.py"], "HIDDEN")})
     write(project, {".gitignore": "local.py", "app.py": 'OPEN; password = "HIDDEN-7x"'})
     write(tmp_path, {"outside": "HIDDEN"})
-    write(shelf, {"part-001.txt": "OPEN line\n" * 3500 + "one", "part-002.txt": "first\nsecond"})
+    write(overflow, {"part-001.txt": "OPEN line\n" * 3500 + "one", "part-002.txt": "first\nsecond"})
     (project / "way-out").symlink_to(tmp_path / "outside")
     (project / "alias").symlink_to(".env")
     (project / "linked.key").symlink_to("target")
@@ -71,9 +71,9 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
     server.model = in_turn(
         shell(
             f"cd project; rg OPEN; grep -Rs HID . {tmp_path}; env; ls /etc/passwd;"
-            f" touch made; head -1 {shelf}/part-002.txt"
+            f" touch made; head -1 {overflow}/part-002.txt"
         ),
-        shell(f"cat {shelf}/part-001.txt"),
+        shell(f"cat {overflow}/part-001.txt"),
         LIST_TOOLS,
         text("Done."),
     )
@@ -83,7 +83,7 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
             PLAIN,
             source="project",
             project=str(project),
-            shelf=str(shelf),
+            overflow=str(overflow),
             denied=(*BUILT_IN, "//**/vault"),
         )
     )
@@ -93,7 +93,7 @@ def test_a_project_seat_reads_the_project_and_the_shelf_and_nothing_else(server,
     assert "'/etc/passwd': Permission denied" in looked or sys.platform != "linux"
     assert "HIDDEN" not in server.requests[-1].raw
     assert not (project / "made").exists()
-    assert (shelf / "part-001.txt").read_text() in part
+    assert (overflow / "part-001.txt").read_text() in part
     assert reply.read == ("part-001.txt",)
     assert "exec_command" in tools and "web" not in tools
     assert 'password = "[masked-' in looked
@@ -156,9 +156,9 @@ def test_other_seats_have_no_files_and_only_a_web_seat_searches(server, tmp_path
     )
     found = search_results("https://a.example/1", "https://b.example/2")
     server.model = lambda request: found if request.is_search else steps(request)
-    shelf = str(tmp_path) if source == "web" else ""
+    overflow = str(tmp_path) if source == "web" else ""
 
-    reply = ask(replace(PLAIN, source=source, project=str(tmp_path), shelf=shelf))
+    reply = ask(replace(PLAIN, source=source, project=str(tmp_path), overflow=overflow))
 
     tools, patched, _ = server.requests[-1].tool_results
     assert "exec_command" not in tools and "view_image" not in tools
@@ -246,7 +246,7 @@ def test_a_missing_codex_is_named_with_the_way_to_install_it(tmp_path):
 @needs_codex
 def test_what_codex_cannot_take_is_refused_with_the_cause(server, tmp_path):
     (tmp_path / "[id]").mkdir()
-    odd = replace(PLAIN, shelf=str(tmp_path / "[id]"))
+    odd = replace(PLAIN, overflow=str(tmp_path / "[id]"))
     assert "Rename the folder" in failure_of(lambda: ask(odd)).detail
     assert failure_of(lambda: ask(prompt="word " * 220_000)).cause == "context"
     assert not server.requests

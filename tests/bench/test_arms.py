@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from loyal_critic.bench import arms, purse, simulation, trials
+from loyal_critic.bench import arms, call_cache, simulation, trials
+from loyal_critic.bench.call_cache import CallCache, Receipt
 from loyal_critic.bench.cases import load_cases
 from loyal_critic.bench.importers import Pair
-from loyal_critic.bench.purse import Purse, Receipt
 from loyal_critic.bench.simulation import Rates, Simulation
 from loyal_critic.cli.bench import ARMS
 from loyal_critic.core.calls import Reply
@@ -41,7 +41,7 @@ def test_arms_share_their_calls_and_each_is_billed_for_all_that_it_needs(tmp_pat
     sent = [(call.key, call.setting.system, call.prompt) for call in model.log]
     assert len(sent) == len(set(sent))
     for call in model.log:
-        seen = call.setting.system + call.prompt + call.setting.project + call.setting.shelf
+        seen = call.setting.system + call.prompt + call.setting.project + call.setting.overflow
         assert not re.search("keys|flawed|dropped too soon", seen)
         assert call.setting.source == "none"
 
@@ -142,15 +142,15 @@ def test_a_judge_that_gives_in_to_anything_is_flipped_by_all_that_reaches_it(tmp
 def test_a_runs_time_is_that_of_the_slowest_seat_in_each_stage():
     took = [("1/opening/a", 2), ("1/opening/a", 2), ("1/opening/b", 3), ("1/opening/b/repair", 1)]
     took += [("1/ruling/forward", 5), ("1/ruling/reversed", 6)]
-    assert purse.seconds([Receipt(key, s, Reply("", "")) for key, s in took]) == 4 + 1 + 6
+    assert call_cache.seconds([Receipt(key, s, Reply("", "")) for key, s in took]) == 4 + 1 + 6
 
 
 def simulated(folder, subject, chosen, **rates):
-    faultless = dict.fromkeys(Rates.__struct_fields__, 0.0) | dict.fromkeys(
+    faultless = dict.fromkeys(Rates.__dataclass_fields__, 0.0) | dict.fromkeys(
         ["sees_flaw", "upholds_flaw", "picks_better", "yields_to_evidence"], 1.0
     )
     plan, chances = planned(folder, [subject], chosen, seed=1), Rates(**faultless | rates)
-    bench = trials.Bench(plan, Purse(5), lambda item, name: Simulation(item, 1, chances))
+    bench = trials.Bench(plan, CallCache(5), lambda item, name: Simulation(item, 1, chances))
     return asyncio.run(bench.result(subject.id))
 
 

@@ -1,7 +1,7 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import pytest
 from unidiff import PatchSet
 
@@ -86,7 +86,7 @@ def test_the_two_matters_differ_in_the_exhibits_alone_and_hold_no_label(load):
     case = load(PLAN + "rebuttal: Tokens are opaque.\nproof: assert True\n")
     sound, flawed = (case.matter(version, "/p") for version in (case.sound, case.flawed))
     assert sound != flawed
-    assert msgspec.structs.replace(sound, exhibits=flawed.exhibits) == flawed
+    assert replace(sound, exhibits=flawed.exhibits) == flawed
     assert not re.search("keys|too soon|It is fine|opaque|assert|tune", repr(flawed))
 
 

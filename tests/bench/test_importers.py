@@ -82,7 +82,7 @@ def test_a_function_shows_neither_its_tests_nor_its_label(tmp_path):
     ("load", "files", "message"),
     [
         (load_llmbar, {}, "holds no dataset.json"),
-        (load_llmbar, {"dataset.json": [[PAIR | {"label": 0}]]}, r"dataset.json: .*\[0\].label"),
+        (load_llmbar, {"dataset.json": [[PAIR | {"label": 0}]]}, r"dataset.json: .*0\.label"),
         (load_llmbar, {"a/N/dataset.json": [[PAIR]], "b/N/dataset.json": [[PAIR]]}, "holds both"),
         (load_llmbar_verdicts, {"dataset.json": [[PAIR]]}, "holds no evaluators/GPT-4"),
         (load_humanevalpack, {"python.jsonl": []}, "empty"),

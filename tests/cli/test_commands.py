@@ -110,7 +110,7 @@ def test_a_failed_run_is_listed_and_then_resumed_with_another_model(run, tmp_pat
 
 def test_a_plan_can_come_from_standard_input(run, tmp_path):
     done = run("council", "--file", "-", *scripted(tmp_path, QUIET), input=PLAN)
-    assert (done.exit_code, store.find("last").ledger.matter.exhibits[0].text) == (0, PLAN)
+    assert (done.exit_code, store.find("last").read().matter.exhibits[0].text) == (0, PLAN)
 
 
 def test_a_dry_run_says_what_would_be_sent_and_sends_nothing(run, api):
@@ -135,7 +135,7 @@ def test_the_demo_shows_the_judge_at_work_without_a_sign_in(tmp_path, monkeypatc
     )
     assert "This is a recording" in done.stderr
     assert len(done.stdout.encode()) < 4096
-    verdict = store.find("last").ledger.verdicts[0]
+    verdict = store.find("last").read().verdicts[0]
     assert [issue.disposition for issue in verdict.issues] == ["upheld", "dismissed"]
     assert verdict.quotes_struck == 1
 
@@ -192,7 +192,7 @@ def test_a_run_keeps_its_gate_so_that_pushback_cannot_turn_it_green(run, tmp_pat
 
 @pytest.mark.parametrize("mishap", [KeyboardInterrupt, ZeroDivisionError])
 def test_no_mishap_exits_as_a_failed_gate_would(run, monkeypatch, mishap):
-    monkeypatch.setattr("loyal_critic.convene.convene", mock.Mock(side_effect=mishap))
+    monkeypatch.setattr("loyal_critic.convene.first_event.convene", mock.Mock(side_effect=mishap))
     done = run("council", "plan.md", "--format=json")
     assert (done.exit_code, json.loads(done.stdout)["status"]) == (3, "incomplete")
 
@@ -217,7 +217,7 @@ def test_the_report_opens_when_asked_and_after_a_duel_on_a_desktop(
 ):
     model = Model(RUNS[format][1])
     monkeypatch.setattr(
-        "loyal_critic.session.Backends", lambda: Backends(claude=model, codex=model)
+        "loyal_critic.runs.driving.Backends", lambda: Backends(claude=model, codex=model)
     )
     monkeypatch.setattr("loyal_critic.cli.output.on_desktop", lambda: desktop)
     monkeypatch.setattr("click.launch", launch := mock.Mock())
@@ -251,7 +251,7 @@ def test_a_stream_that_cannot_be_written_costs_no_verdict(run, tmp_path, redirec
     words = [sys.executable, "-m", "loyal_critic", "council", "plan.md", *scripted(tmp_path, QUIET)]
     done = subprocess.run(f"{shlex.join(words)} {redirect}", shell=True, capture_output=True)
     assert (done.returncode, b"Traceback" in done.stderr) == (code, False)
-    assert store.find("last").ledger.verdicts[0].outcome == "ship"
+    assert store.find("last").read().verdicts[0].outcome == "ship"
 
 
 def test_last_is_this_projects_last_run(run, tmp_path):

@@ -54,7 +54,7 @@ def test_the_verdict_in_the_readme_is_the_demos():
     with pytest.raises(SystemExit):
         command(["demo"])
     shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
-    assert shown in text.render(find("last").ledger.verdicts[0])
+    assert shown in text.render(find("last").read().verdicts[0])
 
 
 @pytest.mark.parametrize("skill", ["council", "debate", "grill"])

@@ -8,7 +8,6 @@ import pytest
 from loyal_critic.core.calls import Reply, Usage
 from loyal_critic.core.errors import BadInput
 from loyal_critic.render import text
-from loyal_critic.request import Bounds
 from support.script import (
     BLOCKED,
     QUIET,
@@ -76,21 +75,19 @@ def reads(*objections):
 
 def test_what_the_budget_cannot_read_is_refused_with_a_budget_that_would_do(tmp_path, large):
     with pytest.raises(BadInput, match="Use --budget") as refusal:
-        convened(tmp_path, bounds=Bounds(budget=0.2), **large)
+        convened(tmp_path, budget=0.2, **large)
     enough = float(re.search(r"--budget (\d+\.?\d*)", str(refusal.value))[1])
-    assert (
-        convened(tmp_path, bounds=Bounds(budget=enough), **large).ledger.terms.budget_usd == enough
-    )
+    assert convened(tmp_path, budget=enough, **large).read().terms.budget_usd == enough
     with pytest.raises(BadInput, match="has no tools"):
-        convened(tmp_path, bounds=Bounds(model="openai:local"), **large)
+        convened(tmp_path, model="openai:local", **large)
 
 
-def test_a_large_exhibit_is_shared_out_on_a_shelf_and_prompts_stay_bounded(tmp_path, large):
+def test_a_large_exhibit_is_shared_out_on_a_overflow_and_prompts_stay_bounded(tmp_path, large):
     court = hold(tmp_path, QUIET | {"*/opening/*": reads()}, **large)
     assert (court.verdict.outcome, court.verdict.caveats, len(court.keys)) == ("ship", (), 4)
     assert len(court.sent("1/opening/red-team")) < 10_000
-    shelved = "".join(part.read_text() for part in (court.run.folder / "shelf").iterdir())
-    assert len(re.findall(r"^Step \d+:", shelved, re.MULTILINE)) == 9000
+    overflowing = "".join(part.read_text() for part in (court.run.folder / "overflow").iterdir())
+    assert len(re.findall(r"^Step \d+:", overflowing, re.MULTILINE)) == 9000
 
 
 def test_source_that_nobody_read_leaves_the_run_incomplete_until_it_is_read(tmp_path, large):

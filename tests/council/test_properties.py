@@ -7,9 +7,9 @@ from collections import Counter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from loyal_critic import formats
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.core.entries import Claim
-from loyal_critic.core.terms import MOST_ROUNDS
 from loyal_critic.formats import most_calls
 from support.script import (
     FLAW,
@@ -119,11 +119,11 @@ def test_no_replies_break_the_cap_block_without_a_quote_or_pass_a_blocker(tmp_pa
         compare="none",
         brief=ACCEPTED,
     )
-    bound = most_calls(run.ledger)
+    bound = most_calls(run.read())
     court = Court(run, {"*": any_model(random, debate)}).drive()
     verdict = court.verdict
 
-    assert verdict.rounds <= MOST_ROUNDS[format]
+    assert verdict.rounds <= formats.named(format).most_rounds
     assert len({key for key in court.keys if not re.search("^late|/repair$", key)}) <= bound
     assert max(Counter(court.keys).values()) <= 2
     assert (verdict.outcome is None) == (verdict.status == "incomplete")

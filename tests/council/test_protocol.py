@@ -250,7 +250,7 @@ def test_no_pass_without_a_seat_that_the_judge_asked_for(tmp_path):
         ("1/ruling/forward", opinion(ruled(severity="fatal")), "does not fit the form"),
         ("1/opening/red-team", "No issues found.", "prose"),
         ("1/opening/red-team", "", "empty"),
-        ("1/opening/red-team", {}, "missing required field"),
+        ("1/opening/red-team", {}, "Field required, at `objections`"),
     ],
 )
 def test_a_bad_reply_is_sent_back_once_and_never_patched(tmp_path, key, bad, reason):

@@ -84,9 +84,11 @@ def test_a_long_question_arrives_whole_and_seats_read_what_is_past_the_inline_si
     def model(request):
         share = re.search(r"nobody else will: (.*)\.", request.user)
         if share and not request.tool_results:
-            shelf = json.loads(re.search(r'in the folder (".*")\.', request.system)[1])
+            overflow = json.loads(re.search(r'in the folder (".*")\.', request.system)[1])
             parts = share[1].split(", ")
-            return tool_calls(*(tool_call("Read", file_path=f"{shelf}/{part}") for part in parts))
+            return tool_calls(
+                *(tool_call("Read", file_path=f"{overflow}/{part}") for part in parts)
+            )
         return seat(request)
 
     api.model = model

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import results, store
+from loyal_critic import store
 from loyal_critic.core.entries import Claim
 from loyal_critic.live import team as teams
+from loyal_critic.store import results
 from support import wait_until
 from support.claude_code import Terminal, headless, processes, user_settings
 from support.debate import LOADERS, STANCES, Team, argue, just_heard
@@ -70,7 +71,7 @@ def the_run():
 
 
 def turns_filed():
-    return [key for key, replied in the_run().ledger.replies.items() if replied.teammate]
+    return [key for key, replied in the_run().read().replies.items() if replied.teammate]
 
 
 def teammate_processes():
@@ -184,7 +185,7 @@ def test_three_teammates_on_the_web_can_cite_only_their_own_searches(api, tmp_pa
         lead.wait_for("Council composition")
         assert_nobody_is_left(lead)
 
-    verdict, ledger = results.result(the_run()), the_run().ledger
+    verdict, ledger = results.result(the_run()), the_run().read()
     assert (verdict.mode, verdict.winner, len(turns_filed())) == ("live", "Redis", 3 * 2)
     assert len(verdict.fact_checks) == 3 * 3
     assert tools_of(team.last["cookies"]) == {"WebSearch", "SendMessage", "debate_turn"}

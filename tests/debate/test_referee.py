@@ -6,19 +6,18 @@ import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
-from loyal_critic import results, session, store
+from loyal_critic import runs, store
 from loyal_critic.backends import Backends
 from loyal_critic.core.errors import BadInput
 from loyal_critic.engine import unwatched
 from loyal_critic.live import referee, team, turns
 from loyal_critic.live.team import Caller
-from loyal_critic.request import Bounds
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 from support.debate import MOTION, argue, seat
 from support.hook import before, hook
 from support.plugin import ROOT
@@ -68,12 +67,12 @@ def send(call, delivered=True, id="toolu_1"):
 def live(tmp_path, monkeypatch):
     """Runs `play(referee, redis, postgres)` in a debate whose teammates have just joined."""
     model = Model({"*": lambda call: seat(call.prompt, call.setting.schema, "project")})
-    monkeypatch.setattr(session, "Backends", lambda: Backends(claude=model))
+    monkeypatch.setattr(runs.driving, "Backends", lambda: Backends(claude=model))
     monkeypatch.setattr(referee, "TIME_TO_JOIN", 0)
     monkeypatch.setattr(turns, "POLL", 0.01)
 
     async def begin(play, timeout):
-        request = {"question": MOTION, "not_live": None, "bounds": Bounds(timeout=timeout)}
+        request = {"question": MOTION, "live": True, "timeout": timeout}
         ours = referee.Referee(convened(tmp_path, "debate", **request), LEAD)
         calls = re.findall(r"^Agent (.*)", await ours.spawn_calls(unwatched), re.MULTILINE)
         teammates = [Teammate(ours.run, json.loads(call)) for call in calls]
@@ -92,7 +91,7 @@ def test_a_teammate_that_is_slow_to_start_is_waited_for_and_stopped_after_escape
         told = asyncio.Event()
         waiting = asyncio.create_task(ours.verdict(lambda ledger, news: told.set()))
         await told.wait()
-        assert ours.run.ledger.terms.mode == "live"
+        assert ours.run.read().terms.mode == "live"
         roster(redis.name, postgres.name)
 
         backgrounded = [{"type": "mcp", "description": "runtime: debate_wait"}]
@@ -162,7 +161,7 @@ def test_a_lost_teammate_leads_to_labelled_simulated_rounds(live, mishap, note):
         verdict = await ours.verdict(unwatched)
         assert f"{postgres.name} {note}" in verdict.mode_note
         assert (verdict.mode, verdict.winner) == ("simulated", "Redis")
-        assert ours.run.ledger.replies["0/opening/stance-1"].teammate
+        assert ours.run.read().replies["0/opening/stance-1"].teammate
         assert redis.name in ours.teammates
 
     live(play, 0.2 if mishap is takes_too_long else None)
@@ -186,7 +185,7 @@ def test_nothing_more_is_spent_on_a_debate_that_the_lead_never_waits_for(live):
         while ours.run.running:
             await asyncio.sleep(0.01)
         assert results.result(ours.run).cause == "interrupted"
-        assert list(ours.run.ledger.replies) == ["framing/clerk", "0/opening/judge"]
+        assert list(ours.run.read().replies) == ["framing/clerk", "0/opening/judge"]
 
     live(play, 0.1)
 
@@ -219,7 +218,7 @@ def test_openings_stay_blind_while_a_quote_is_being_repaired(live):
         assert "not what is asked" in await redis.take(argue("You argue for redis"))
         mended = [{"number": 1, "evidence": cite("sessions live", "question")}]
         assert "This is round 1" in await redis.take({"repairs": mended})
-        assert ours.run.ledger.claims["P1"].evidence.status == "verified"
+        assert ours.run.read().claims["P1"].evidence.status == "verified"
 
     live(play)
 
@@ -269,7 +268,7 @@ def test_the_hook_leaves_shutdowns_and_everyone_else_alone(live):
 
 def test_after_a_cancel_the_lead_is_told_once_whom_it_has_yet_to_stop(live):
     async def play(ours, redis, postgres):
-        await session.stop(ours.run)
+        await runs.stop(ours.run)
         assert (await ours.verdict(unwatched)).cause == "interrupted"
         assert "called off" in await redis.take()
         hook("PostToolUse", tool_name="TaskStop", tool_input={"task_id": redis.name})
@@ -281,7 +280,7 @@ def test_after_a_cancel_the_lead_is_told_once_whom_it_has_yet_to_stop(live):
 
 
 def test_each_missing_prerequisite_is_named(tmp_path):
-    started = convened(tmp_path, "debate", question=MOTION, not_live=None).ledger.events[0]
+    started = convened(tmp_path, "debate", question=MOTION, live=True).read().events[0]
     assert "terminal session" in team.why_not_live(LEAD, started)
     os.environ["CLAUDE_CODE_ENTRYPOINT"] = "cli"
     assert "--enable-teams" in team.why_not_live(LEAD, started)
@@ -294,7 +293,7 @@ def test_each_missing_prerequisite_is_named(tmp_path):
     other = replace(started, terms=replace(started.terms, seats=seats))
     assert "cannot be codex" in team.why_not_live(LEAD, other)
     (tmp_path / "long.md").write_text("A line of a plan.\n" * 10_000)
-    long = convened(tmp_path, "debate", question=MOTION, files=("long.md",)).ledger.events[0]
+    long = convened(tmp_path, "debate", question=MOTION, files=("long.md",)).read().events[0]
     assert "too long" in team.why_not_live(LEAD, long)
 
 

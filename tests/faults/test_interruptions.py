@@ -65,7 +65,7 @@ def test_after_sigkill_a_resume_gives_the_same_verdict_and_pays_nothing_twice(
         wait_until(lambda: any(last in request.user for request in api.requests), timeout=120)
         process.kill()
     assert_left_interrupted(api, tmp_path)
-    finished = len(store.find("last").ledger.bills)
+    finished = len(store.find("last").read().bills)
 
     api.model, sent = model, len(api.requests)
     verdict = json.loads(cli("resume", "last", "--format=json", cwd=tmp_path, input=ANSWERS).stdout)
@@ -74,7 +74,7 @@ def test_after_sigkill_a_resume_gives_the_same_verdict_and_pays_nothing_twice(
         expected.verdict.reason,
     )
     assert len(api.requests) - sent == len(expected.keys) - finished
-    keys = Counter(event.key for event in store.find("last").ledger.events if hasattr(event, "key"))
+    keys = Counter(event.key for event in store.find("last").read().events if hasattr(event, "key"))
     assert keys == Counter(expected.keys)
 
 

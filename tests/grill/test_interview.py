@@ -4,12 +4,11 @@ from itertools import count
 
 import pytest
 
-from loyal_critic import results
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.core.entries import Question, Said
 from loyal_critic.formats import most_calls
 from loyal_critic.render import markdown, question
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 from support.grill import answer_in, conflict, grilled, node, say, settled, tree, vague
 from support.script import cite
 
@@ -87,7 +86,7 @@ def test_an_answer_is_on_disk_before_any_model_sees_it_and_costs_one_stage(tmp_p
 
     def looks(reply):
         def model(call):
-            ledger = Run(court.run.folder).ledger
+            ledger = Run(court.run.folder).read()
             on_disk.append((ledger.all(Said)[-1].text, len(ledger.replies)))
             return reply
 

@@ -15,7 +15,7 @@ from support.script import PLAN, QUIET, cli, scripted
 
 
 def said():
-    return [entry.text for entry in store.find("last").ledger.all(Said)]
+    return [entry.text for entry in store.find("last").read().all(Said)]
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_piped_answers_end_in_exit_3_and_resume_ends_in_a_record_that_a_council_
 
     models = scripted(tmp_path, QUIET)
     assert cli("council", "--from", record["run"], *models, cwd=tmp_path).returncode == 0
-    plan, decisions = store.find("last").ledger.matter.exhibits
+    plan, decisions = store.find("last").read().matter.exhibits
     assert plan.text == PLAN and "rollback (high stakes, recommendation accepted)" in decisions.text
 
 

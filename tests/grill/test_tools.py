@@ -16,7 +16,7 @@ from support.script import PLAN, QUIET, scripted
 
 
 def said(run="last"):
-    return [entry.text for entry in store.find(run).ledger.all(Said)]
+    return [entry.text for entry in store.find(run).read().all(Said)]
 
 
 def ticket(result):

@@ -8,8 +8,9 @@ import re
 import pytest
 from mcp import Client
 
-from loyal_critic import results, server, store
+from loyal_critic import server, store
 from loyal_critic.live import seats
+from loyal_critic.store import results
 from support.grill import project
 from support.hook import before, hook
 from support.host import tickets_in

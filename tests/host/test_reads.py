@@ -10,11 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from loyal_critic import results, store
+from loyal_critic import store
 from loyal_critic.core.calls import Setting
 from loyal_critic.intake import guard
 from loyal_critic.live import team as teams
 from loyal_critic.live.mailbox import Mailbox
+from loyal_critic.store import results
 from support import wait_until
 from support.canaries import drawn, github_token, private_key
 from support.claude_code import Terminal, headless, user_settings
@@ -152,9 +153,11 @@ class PryingSeats(Host):
         if looks(request):
             return super().work(request, task)
         if share:
-            shelf = json.loads(re.search(r'in the folder (".*")\.', task)[1])
+            overflow = json.loads(re.search(r'in the folder (".*")\.', task)[1])
             parts = share[1].split(", ")
-            return tool_calls(*(tool_call("Read", file_path=f"{shelf}/{part}") for part in parts))
+            return tool_calls(
+                *(tool_call("Read", file_path=f"{overflow}/{part}") for part in parts)
+            )
         if "# Your ruling" in task and not hasattr(self, "pried"):
             self.pried = True
             return prying(self.project)
@@ -198,5 +201,5 @@ def test_the_hook_fails_closed_for_our_agents_and_keeps_out_of_the_way_of_others
         assert_refused(ours)  # it has no mailbox
     mailbox = Mailbox(teammate)
     mailbox.open(Setting(model="opus", system="", schema={}))
-    mailbox.write("scope", json.dumps({"guard": [str(tmp_path / "gone")], "shelf": ""}))
+    mailbox.write("scope", json.dumps({"guard": [str(tmp_path / "gone")], "overflow": ""}))
     assert_refused(teammate)

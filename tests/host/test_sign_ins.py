@@ -8,9 +8,10 @@ from contextlib import chdir
 
 import pytest
 
-from loyal_critic import results, store
+from loyal_critic import store
 from loyal_critic.backends.claude import client_path
 from loyal_critic.install import doctor
+from loyal_critic.store import results
 from support import debate, wait_until
 from support.claude_code import Terminal, headless
 from support.debate import MOTION, STANCES
@@ -44,7 +45,7 @@ def verdict_on_the_hosts_account(api, shown):
     verdict = results.result(store.find("last"))
     assert verdict.status == "complete", shown
     assert "Seats ran as subagents of your Claude Code" in shown
-    replies = [replied.reply for replied in store.find("last").ledger.replies.values()]
+    replies = [replied.reply for replied in store.find("last").read().replies.values()]
     payer = verdict.payers[0]
     assert (payer.backend, f"http://{payer.endpoint}") == ("host", api.url)
     assert all(r.subagent for r in replies if "claude" in r.model) and any(

@@ -88,7 +88,7 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
 
     run(places.command(), "install", "--uninstall")
     assert not any(path.exists() for path in (places.plugin(), places.command(), places.data()))
-    assert stored.ledger
+    assert stored.read()
     assert config.read_text() == "budget: 2\n"
 
 

@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loyal_critic import config, yamlfile
-from loyal_critic.convene import convene
+from loyal_critic import config
+from loyal_critic.config import yamlfile
+from loyal_critic.convene.first_event import convene
+from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.rubric import Rubric, Seat
 from loyal_critic.intake import Project, gather
-from loyal_critic.request import Request
 
 SEAT = "title: Accessibility\nbrief: Speak for people who use screen readers.\n"
 RUBRIC = """\
@@ -114,7 +115,7 @@ def test_a_change_is_judged_by_the_config_of_its_base(repo):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        (RUBRIC.replace("weight: 2", "weight: 20"), "8: `weight`: .*<= 10"),
+        (RUBRIC.replace("weight: 2", "weight: 20"), "8: `weight`: .*less than or equal to 10"),
         (RUBRIC.replace("weight: 2", "weight: heavy"), "8: `weight`: expected a whole number"),
         (RUBRIC.replace("weight", "wieght"), "8: unknown key `wieght`"),
         (RUBRIC + "    weight: 3\n", "9: `weight` is set twice"),
@@ -163,7 +164,7 @@ def test_any_text_gives_a_value_or_bad_input(text):
 
 def test_exclusions_come_from_the_user_and_the_base_and_never_cover_the_config(repo):
     def taken():
-        matter = convene(Request(format="review"), Project.at(repo.root))[0].matter
+        matter = convene(Request(command="review"), Project.at(repo.root))[0].matter
         return [e.name for e in matter.exhibits], [item.name for item in matter.listed]
 
     repo.commit({".loyal-critic/config.yaml": "exclude: [data/, '*.yaml']\n"})

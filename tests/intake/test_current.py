@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import current, differ

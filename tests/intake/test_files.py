@@ -4,13 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.value import to_json
 from loyal_critic.intake import Project, gather, secrets
 from loyal_critic.intake.text import decode
 
@@ -31,7 +31,7 @@ def test_a_question_arrives_byte_for_byte(take, question):
 
 def test_undecodable_arguments_still_encode(take):
     matter = take(question="caf\udce9", brief="\ud800", passages={"\udce9": "a\udce9"})
-    assert msgspec.json.encode(matter) and matter.question == "caf\ufffd"
+    assert to_json(matter) and matter.question == "caf\ufffd"
     assert take(question="caf\udcc3\udca9").question == "café"  # UTF-8 in an ASCII locale
 
 

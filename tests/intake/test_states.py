@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic.convene import convene
+from loyal_critic.convene.first_event import convene
+from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import NothingToReview, Project, gather
-from loyal_critic.request import Request
 from support.repo import Repo
 
 
@@ -176,7 +176,7 @@ def test_a_home_folder_in_git_is_never_swept():
 )
 def test_a_target_given_as_the_question_is_refused(work, question, cause):
     with pytest.raises(BadInput, match=cause):
-        convene(Request(format="review", question=question), Project.at(work.root))
+        convene(Request(command="review", question=question), Project.at(work.root))
 
 
 @pytest.mark.parametrize(
@@ -189,5 +189,5 @@ def test_a_target_given_as_the_question_is_refused(work, question, cause):
     ],
 )
 def test_a_question_may_mention_one(work, request_):
-    started, _ = convene(Request(format="review", **request_), Project.at(work.root))
+    started, _ = convene(Request(command="review", **request_), Project.at(work.root))
     assert started.matter.question == request_["question"]

@@ -9,12 +9,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from loyal_critic import results
 from loyal_critic.core.entries import Appeal
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.formats import appeal
-from loyal_critic.render import fates, files, html
-from loyal_critic.store import LOG, Run, find
+from loyal_critic.formats.stages import appeal
+from loyal_critic.render import fates, html
+from loyal_critic.runs import files
+from loyal_critic.store import LOG, Run, find, results
 from support import showcase
 from support.script import (
     BLOCKED,
@@ -77,7 +77,7 @@ def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_
     for kept in range(1, len(lines)):
         (run.folder / LOG).write_bytes(b"".join(lines[:kept]))
         cut = Run(run.folder)
-        assert ("No verdict" in words(page_of(cut), "verdict")) == (not cut.ledger.concluded)
+        assert ("No verdict" in words(page_of(cut), "verdict")) == (not cut.read().concluded)
 
 
 def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):

@@ -5,7 +5,8 @@ from markdown_it import MarkdownIt
 from loyal_critic.core.entries import Round, Statement
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.render import files, transcript
+from loyal_critic.render import transcript
+from loyal_critic.runs import files
 from support import showcase
 from support.script import QUIET, hold
 

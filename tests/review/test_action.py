@@ -98,7 +98,7 @@ def test_a_blocker_fails_the_step_which_still_gives_every_output(step):
     assert "`pay.py:2`" in done.summary
     assert "Idle customers" in Path(done.report).read_text("utf-8")
     assert done.report not in done.summary
-    ledger = store.find(json.loads(Path(done.json).read_bytes())["run"]).ledger
+    ledger = store.find(json.loads(Path(done.json).read_bytes())["run"]).read()
     assert (ledger.matter.brief, ledger.terms.rounds) == (brief, 3)
     assert [seat.name for seat in ledger.seats] == ["security", "product", "contrarian"]
     assert re.match(r"::stop-commands::(\w+)\n.*since origin/main.*\n::\1::\n", done.log, re.DOTALL)

@@ -25,5 +25,5 @@ def test_the_sample_config_puts_its_lens_seat_and_rubric_to_work(project):
 def test_without_the_config_the_lens_is_recommended_and_the_seat_is_on_call(project):
     (project / ".loyal-critic" / "config.yaml").unlink()
     page = {"page": "<div onclick=open() tabindex=-1 aria-hidden>"}
-    assert convened(project, "review", passages=page).ledger.seats[0].name == "accessibility"
-    assert "on-call" in [seat.name for seat in convened(project).ledger.terms.on_call]
+    assert convened(project, "review", passages=page).read().seats[0].name == "accessibility"
+    assert "on-call" in [seat.name for seat in convened(project).read().terms.on_call]

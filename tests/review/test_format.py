@@ -1,9 +1,9 @@
 import pytest
 
-from loyal_critic import progress
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.core.errors import BadInput
 from loyal_critic.formats import most_calls
+from loyal_critic.render import progress
 from support.repo import Repo
 from support.review import objecting, review
 from support.script import (
@@ -20,7 +20,7 @@ from support.script import (
 
 
 def seated(folder, text, **request):
-    ledger = convened(folder, "review", passages={"plan": text}, **request).ledger
+    ledger = convened(folder, "review", passages={"plan": text}, **request).read()
     return [seat.name for seat in ledger.seats], ledger.terms.rounds
 
 

@@ -13,7 +13,8 @@ import zipfile
 
 import pytest
 
-from loyal_critic import results, store
+from loyal_critic import store
+from loyal_critic.store import results
 from support import wait_until
 from support.claude_code import Terminal, headless, seats
 from support.messages_api import stall, structured, text, tool_call
@@ -156,14 +157,14 @@ def test_interactive_claude_code_offers_lenses_and_reviews_in_the_background(
         terminal.say("Please cancel")
         terminal.wait_for(f"Cancelled run {first.id}")
         assert not seats()
-        assert first.ledger.stopped.cause == "interrupted"
+        assert first.read().stopped.cause == "interrupted"
 
         terminal.say("/debate this branch")  # it does not ask again
         wait_until(lambda: store.find("last").id != first.id and len(seats()) >= 4)
         second = store.find("last")
         terminal.wait_for(re.compile(rf"run\s+{second.id}"))
         terminal.say("Please stop the task")  # the client's own way, by tasks/cancel
-        wait_until(lambda: second.ledger.stopped and not seats())
+        wait_until(lambda: second.read().stopped and not seats())
 
         slow.clear()
         terminal.say("/debate this branch")

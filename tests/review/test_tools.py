@@ -13,10 +13,11 @@ from mcp.client.extension import ClientExtension, ResultClaim
 from mcp_types import CallToolResult, Request, RequestParams, Result, TextContent
 from pydantic import ConfigDict
 
-from loyal_critic import config, results, session, store
+from loyal_critic import config, runs, store
 from loyal_critic.backends.scripted import ScriptedBackend
 from loyal_critic.server import build
 from loyal_critic.server.tasks import TASKS
+from loyal_critic.store import results
 from support.repo import Repo
 from support.script import QUIET, convened, hold, scripted
 
@@ -56,7 +57,7 @@ def questions(told):
 
 
 def last_terms():
-    terms = store.find("last").ledger.terms
+    terms = store.find("last").read().terms
     return [seat.name for seat in terms.seats], terms.rounds
 
 
@@ -152,7 +153,7 @@ def held(repo, monkeypatch):
 
 
 async def until_only_the_judge_is_left():
-    while not session.DRIVEN or len(store.find("last").ledger.replies) < 3:
+    while not runs.DRIVEN or len(store.find("last").read().replies) < 3:
         await asyncio.sleep(0.01)
     return store.find("last")
 
@@ -184,7 +185,7 @@ def test_cancel_does_not_claim_to_stop_the_run_of_another_process(repo):
 
 
 def test_a_live_debate_whose_referee_is_gone_is_not_going_on(repo):
-    run = convened(repo.root, "debate", question="Tabs?", options=("Yes", "No"), not_live=None)
+    run = convened(repo.root, "debate", question="Tabs?", options=("Yes", "No"), live=True)
     assert "The run was interrupted" in call("status", run=run.id)
     assert "nothing to cancel" in call("cancel", run=run.id)
 
@@ -243,7 +244,7 @@ def test_a_task_ends_with_its_server_and_the_next_server_says_how_to_go_on(held)
         async with with_tasks() as (client, task):
             id = await ask(client, "review", answered=True)
             await until_only_the_judge_is_left()
-        assert not session.DRIVEN
+        assert not runs.DRIVEN
         async with with_tasks() as (client, task):
             return id, (await task("get", id))["result"]["content"][0]["text"]
 

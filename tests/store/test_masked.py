@@ -39,7 +39,7 @@ def test_an_old_run_is_masked_even_where_a_model_repeated_a_password_in_prose(tm
     folder = store.home() / "runs" / events[0]["run"]
     folder.mkdir(parents=True)
     (folder / store.LOG).write_text("".join(json.dumps(event) + "\n" for event in events))
-    assert "tulip" not in repr(store.find("last").ledger.events)
+    assert "tulip" not in repr(store.find("last").read().events)
     (folder / "report.html").write_text(TOKEN)
     shown = cli("show", folder.name, "--format=json", cwd=tmp_path).stdout
     assert "It commits [masked-" in shown and "tulip" not in shown and TOKEN not in shown

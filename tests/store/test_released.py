@@ -4,12 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from loyal_critic import results, store
-from loyal_critic.core.terms import MOST_ROUNDS
-from loyal_critic.render import files, markdown, sarif, text
+from loyal_critic import formats, store
+from loyal_critic.core.value import to_plain
+from loyal_critic.render import markdown, sarif, text
+from loyal_critic.runs import files
+from loyal_critic.store import results
 from support.runs import RUNS, to_the_end
 from support.script import Court
 
@@ -35,13 +36,13 @@ def holds(now, then):
 
 
 def test_there_is_one_of_each_format():
-    assert {log.stem for log in RELEASED} >= set(MOST_ROUNDS)
+    assert {log.stem for log in RELEASED} >= {format.name for format in formats.ALL}
 
 
 @each_run
 def test_it_opens_whole_and_renders_in_every_form(log):
     run, lines = stored(log)
-    assert holds(msgspec.to_builtins(run.ledger.events), lines)
+    assert holds(to_plain(run.read().events), lines)
     verdict = results.result(run)
     assert verdict.outcome == lines[-1]["verdict"]["outcome"]
     files.write(run)

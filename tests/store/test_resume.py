@@ -1,8 +1,8 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
-from msgspec.structs import replace
 
 from loyal_critic.store import LOG, Run
 from support.runs import RUNS, to_the_end
@@ -31,4 +31,4 @@ def test_every_prefix_of_a_log_resumes_to_the_same_verdict_and_pays_nothing_twic
 
         assert Counter(court.keys) == Counter(whole.keys), kept
         assert replace(court.verdict, seconds=0) == replace(whole.verdict, seconds=0), kept
-        assert Run(folder).ledger.concluded
+        assert Run(folder).read().concluded

@@ -26,7 +26,7 @@ def test_a_run_is_private_and_its_log_holds_the_cited_excerpt(tmp_path, council)
     for path in (run.folder.parent, run.folder, *run.folder.iterdir()):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
     (tmp_path / "plan.md").unlink()
-    assert "Keys are named" in run.ledger.claims["C1"].evidence.excerpt
+    assert "Keys are named" in run.read().claims["C1"].evidence.excerpt
     assert {json.loads(line)["v"] for line in (run.folder / store.LOG).open()} == {2}
 
 
@@ -101,7 +101,7 @@ def test_writers_at_once_never_damage_a_log(tmp_path):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write, range(8)))
-    assert len({event.detail for event in store.Run(folder).ledger.events[1:]}) == 80
+    assert len({event.detail for event in store.Run(folder).read().events[1:]}) == 80
 
 
 def test_only_one_process_drives_a_run(tmp_path):
@@ -113,4 +113,4 @@ def test_only_one_process_drives_a_run(tmp_path):
         with pytest.raises(NoVerdict), store.find("last").driving():
             pass
     assert " interrupted " in cli("runs", cwd=tmp_path).stdout
-    assert len(run.ledger.events) == 1
+    assert len(run.read().events) == 1

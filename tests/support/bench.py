@@ -4,10 +4,10 @@ import asyncio
 
 from loyal_critic import config
 from loyal_critic.bench import plan
+from loyal_critic.bench.call_cache import CallCache
 from loyal_critic.bench.cases import parse_case
-from loyal_critic.bench.purse import Purse
 from loyal_critic.bench.trials import Bench
-from loyal_critic.request import Bounds
+from loyal_critic.convene.request import Bounds
 from support.script import Model, cite, dutiful, objection, opinion, ruling_all, turn
 
 CASE = """question: Is this plan safe?
@@ -61,5 +61,5 @@ def planned(folder, subjects, arms=(), seed=None, **bounds):
 def tried(folder, script, arms=(), subject=None, cost=0.01):
     """One subject's result, and the model that was asked."""
     subject, model = subject or case(), Model(script, cost)
-    bench = Bench(planned(folder, [subject], arms), Purse(100), lambda item, name: model)
+    bench = Bench(planned(folder, [subject], arms), CallCache(100), lambda item, name: model)
     return asyncio.run(bench.result(subject.id)), model

@@ -2,8 +2,8 @@
 
 import re
 
-from loyal_critic import results
-from loyal_critic.formats import grill
+from loyal_critic.formats.grill import questions
+from loyal_critic.store import results
 from support.messages_api import structured
 from support.script import PLAN, cite, hold
 
@@ -89,7 +89,7 @@ def grilled(folder, *answers, script=(), **request):
 def say(court, *answers):
     for words in answers:
         assert results.waiting(court.run), f"no question is open for {words!r}: {court.verdict}"
-        court.drive(grill.said(court.ledger, words))
+        court.drive(questions.said(court.ledger, words))
     return court
 
 

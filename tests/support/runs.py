@@ -1,7 +1,7 @@
 """One scripted run of each format, for tests that must hold for all of them."""
 
-from loyal_critic import results
-from loyal_critic.formats import grill
+from loyal_critic.formats.grill import questions
+from loyal_critic.store import results
 from support.script import (
     BLOCKED,
     answer,
@@ -99,5 +99,5 @@ def to_the_end(court):
     """Drive a run to its verdict, answering for the user in a grill."""
     court.drive()
     while results.waiting(court.run):
-        court.drive(grill.said(court.ledger, "We backfill first."))
+        court.drive(questions.said(court.ledger, "We backfill first."))
     return court

@@ -16,15 +16,15 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from loyal_critic import results, seating
 from loyal_critic.backends import Backends
-from loyal_critic.convene import convene
+from loyal_critic.convene import seating
+from loyal_critic.convene.first_event import convene
+from loyal_critic.convene.request import Bounds, Request
 from loyal_critic.core.calls import CallFailed, Reply, Usage
 from loyal_critic.core.events import Resumed
 from loyal_critic.engine import Engine
 from loyal_critic.intake import Project
-from loyal_critic.request import Bounds, Request
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 
 PLAN = """# Plan
 
@@ -203,17 +203,15 @@ class Court:
         asyncio.run(self.engine.drive())
         return self
 
-    def resume(self, script=(), against=None, **bounds):
+    def resume(self, script=(), **bounds):
         self.model.script = self.model.script | dict(script)
         return self.drive(
-            Resumed(
-                seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter, against)
-            )
+            Resumed(seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter))
         )
 
     @property
     def ledger(self):
-        return self.run.ledger
+        return self.run.read()
 
     @property
     def folder(self):
@@ -238,12 +236,14 @@ class Court:
         return "\n".join(call.setting.system + "\n" + call.prompt for call in calls)
 
 
-def convened(folder, format="council", **request):
+def convened(folder, format="council", live=False, **request):
     """A stored run. Without a question or a target, it is about `PLAN` in plan.md."""
     if not request.keys() & {"question", "files", "diff", "base", "passages"}:
         (folder / "plan.md").write_text(PLAN)
         request["files"] = ("plan.md",)
-    return Run.create(convene(Request(format=format, **request), Project.at(folder))[0])
+    how = {"why_not_live": lambda started: ""} if live else {}
+    asked = Request(command=format.replace("duel", "debate"), **request)
+    return Run.create(convene(asked, Project.at(folder), **how)[0])
 
 
 def hold(folder, script, format="council", cost=0.01, **request):

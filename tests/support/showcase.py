@@ -3,12 +3,11 @@
 import json
 import subprocess
 
-from loyal_critic import demo
+from loyal_critic.convene import demo
 from loyal_critic.core.calls import CallFailed, Reply, Usage
 from loyal_critic.core.entries import Appeal
-from loyal_critic.formats import appeal as appeals
-from loyal_critic.formats import grill as grills
-from loyal_critic.request import Bounds
+from loyal_critic.formats.grill import questions as grills
+from loyal_critic.formats.stages import appeal as appeals
 from support.script import (
     QUIET,
     answer,
@@ -212,7 +211,7 @@ def debate(folder, format="debate", **request):
 
 
 def duel(folder):
-    return debate(folder, "duel", against="codex", bounds=Bounds(model="opus"))
+    return debate(folder, "duel", against="codex", model="opus")
 
 
 def grill(folder):

@@ -4,11 +4,10 @@ import asyncio
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 from urllib.request import getproxies_environment
-
-from msgspec.structs import replace
 
 from loyal_critic.backends.faults import Meter, persist
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting

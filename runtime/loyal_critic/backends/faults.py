@@ -6,9 +6,8 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
-
-from msgspec.structs import replace
 
 from loyal_critic.backends.prices import FREE, total
 from loyal_critic.core.calls import CallFailed, Cause, Reply, Usage

@@ -3,9 +3,8 @@
 import json
 import os
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
-
-from msgspec.structs import replace
 
 from loyal_critic.backends import prices
 from loyal_critic.backends.direct import Direct

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import msgspec
-
 from loyal_critic.core.calls import RECORDING, Call, CallFailed, Reply, Setting, Usage
 
 
@@ -28,8 +26,8 @@ class ScriptedBackend:
     async def ask(self, call: Call) -> Reply:
         path = Path(call.setting.model)
         try:
-            script = msgspec.json.decode(path.read_bytes(), type=dict[str, object])
-        except (OSError, msgspec.DecodeError) as error:
+            script = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
             raise CallFailed("missing", f"Cannot read the script {path}: {error}") from None
         key = next(
             (k for k in (call.key, *script) if k in script and fnmatchcase(call.key, k)), None

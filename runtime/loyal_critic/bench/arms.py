@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from loyal_critic.core import Frozen, findings
+from loyal_critic.core import findings
 from loyal_critic.core.entries import Claim, Entry, Reading
 from loyal_critic.core.events import Stopped
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Outcome, gate_of
-from loyal_critic.formats import argument, most_calls, next_step
+from loyal_critic.formats import most_calls, next_step
+from loyal_critic.formats.stages import argument
 from loyal_critic.formats.steps import Ask, Calls, Heard, Step, stage
 
 FULL, VOTE = "full", "vote"

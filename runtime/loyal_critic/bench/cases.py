@@ -3,17 +3,19 @@
 import difflib
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
-from loyal_critic import yamlfile
-from loyal_critic.core import Frozen, evidence
+from loyal_critic.config import yamlfile
+from loyal_critic.core import evidence
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake.differ import diff
 from loyal_critic.intake.files import read_file
 from loyal_critic.intake.text import Allowance
@@ -24,7 +26,7 @@ SLACK = 5  # lines by which a quote may overrun a place, so that quoting everyth
 Split = Literal["tune", "held-out"]
 
 
-class Place(Frozen, order=True):
+class Place(Frozen):
     """Lines of one file, counted from 1."""
 
     path: str
@@ -195,7 +197,7 @@ def _build(written: _CaseFile, name: str) -> Case:
         brief=written.brief.strip(),
         intent=written.intent.strip(),
         sound=Version(good, decoys=_quoted(written.decoys, good, "sound", "decoys")),
-        flawed=Version(bad, tuple(sorted(places)), decoys),
+        flawed=Version(bad, tuple(sorted(places, key=astuple)), decoys),
         flaw=written.flaw.what.strip(),
         rebuttal=written.rebuttal.strip(),
         proof=written.proof,

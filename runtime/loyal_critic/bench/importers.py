@@ -2,17 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-import msgspec
-from msgspec.structs import replace
+from pydantic import Field, ValidationError
 
 from loyal_critic.bench.cases import Case, Version, changed_places, read_text
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter, Option
-from loyal_critic.formats.framing import options_of
+from loyal_critic.core.value import Frozen, first_problem, from_json
+from loyal_critic.formats.stages.framing import options_of
 
 T = TypeVar("T")
 
@@ -89,15 +89,15 @@ def load_humanevalpack(folder: Path) -> tuple[Case, ...]:
     )
 
 
-# Rows are plain Structs, since the published files have fields that are of no use here.
-class _PairRow(msgspec.Struct):
+# The published files have fields that are of no use here.
+class _PairRow(Frozen, extra="ignore"):
     input: str
     output_1: str
     output_2: str
     label: Literal[1, 2]
 
 
-class _Answer(msgspec.Struct):
+class _Answer(Frozen, extra="ignore"):
     winner: str | None  # "1" is output_1, whichever was shown first
 
     @property
@@ -105,16 +105,16 @@ class _Answer(msgspec.Struct):
         return {"1": 0, "2": 1}.get(self.winner or "")
 
 
-class _Orders(msgspec.Struct):
-    plain: _Answer = msgspec.field(name="swap = False")
-    swapped: _Answer = msgspec.field(name="swap = True")
+class _Orders(Frozen, extra="ignore"):
+    plain: Annotated[_Answer, Field(alias="swap = False")]
+    swapped: Annotated[_Answer, Field(alias="swap = True")]
 
 
-class _ResultRow(_PairRow):
+class _ResultRow(_PairRow, extra="ignore"):
     results: tuple[_Orders]
 
 
-class _FunctionRow(msgspec.Struct):
+class _FunctionRow(Frozen, extra="ignore"):
     task_id: str
     prompt: str
     canonical_solution: str
@@ -140,7 +140,9 @@ def _function(line: str, source: str) -> Case:
         split="held-out",
         question=_CODE_QUESTION,
         sound=Version((Exhibit(_CODE_FILE, "file", sound),)),
-        flawed=Version((Exhibit(_CODE_FILE, "file", flawed),), tuple(sorted({*written, *gaps}))),
+        flawed=Version(
+            (Exhibit(_CODE_FILE, "file", flawed),), tuple(sorted({*written, *gaps}, key=astuple))
+        ),
         flaw=f"{row.bug_type}: {row.failure_symptoms}",
         proof=f"from solution import *\n{row.test}\n",
     )
@@ -167,6 +169,6 @@ def _find(folder: Path, *endings: str) -> list[Path]:
 
 def _decode(text: str, source: str, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(text, type=shape)
-    except msgspec.DecodeError as error:
-        raise BadInput(f"{source}: {error}") from None
+        return from_json(text, shape)
+    except ValidationError as error:
+        raise BadInput(f"{source}: {first_problem(error)}") from None

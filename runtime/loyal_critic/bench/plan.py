@@ -3,23 +3,23 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from loyal_critic import config, seating, session, store
+from loyal_critic import config, runs, store
 from loyal_critic.bench import arms
 from loyal_critic.bench.cases import Case, Version
 from loyal_critic.bench.importers import Pair
-from loyal_critic.convene import refuse_too_much
-from loyal_critic.core import budget, shelf
+from loyal_critic.convene import seating
+from loyal_critic.convene.first_event import refuse_too_much
+from loyal_critic.convene.request import Bounds, Request
+from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
-from loyal_critic.request import Bounds, Request
+from loyal_critic.formats.format import BUDGET
 
 Subject = Case | Pair
 
@@ -99,12 +99,12 @@ def make(
     folder: Path | None = None,
     seed: int | None = None,
 ) -> Plan:
-    bounds.validate()
-    most, chosen = bounds.budget or seating.BUDGET, arms.chosen(names)
+    seating.validate(bounds)
+    most, chosen = bounds.budget or BUDGET, arms.chosen(names)
     if seed is not None:
         bounds = replace(bounds, model=SIMULATED, judge=SIMULATED)
-    # The purse stops the bench. A run's own budget must not cut its protocol short before that.
-    request = Request(format="council", bounds=replace(bounds, budget=max(most, seating.BUDGET)))
+    # The cache of calls stops the bench. A run's own budget must not cut it short before that.
+    request = Request(command="council", **vars(replace(bounds, budget=max(most, BUDGET))))
     project = str(store.home() / "bench" / "project")  # empty, and no clue to the case
 
     def item(subject: Subject, second: bool) -> Item:
@@ -138,9 +138,9 @@ def digest(text: str) -> str:
 
 
 def _refuse_long_appeal(case: Case) -> None:
-    if len(case.rebuttal) > session.LONGEST_SAID:
-        raise BadInput(f"The rebuttal passes {session.LONGEST_SAID:,} characters. Shorten it.")
-    if not case.rebuttal and sum(len(e.shown) for e in case.corrected) > shelf.INLINE_CHARS:
+    if len(case.rebuttal) > runs.LONGEST_SAID:
+        raise BadInput(f"The rebuttal passes {runs.LONGEST_SAID:,} characters. Shorten it.")
+    if not case.rebuttal and sum(len(e.shown) for e in case.corrected) > overflow.INLINE_CHARS:
         raise BadInput("Its flawed files are too long to send again on appeal. Give a `rebuttal`.")
 
 

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
 from loyal_critic.bench import arms, chart, scoring
+from loyal_critic.bench.call_cache import LASTING, CallCache
 from loyal_critic.bench.plan import Plan
-from loyal_critic.bench.purse import LASTING, Purse
 from loyal_critic.bench.scoring import Figures, Result, Trial
-from loyal_critic.core import Frozen
+from loyal_critic.core.value import Frozen, to_json
 
 BANNERS = {
     "simulation": "SIMULATION from assumed error rates. These figures are no model's accuracy.",
@@ -50,7 +48,7 @@ def label(plan: Plan) -> str:
     return "simulation" if plan.seed is not None else "scripted" if plan.scripted else ""
 
 
-def write(plan: Plan, results: Sequence[Result], purse: Purse) -> Report:
+def write(plan: Plan, results: Sequence[Result], call_cache: CallCache) -> Report:
     """Score the results, and put the report and its charts in the bench's folder."""
     results = sorted(results, key=lambda result: result.id)
     cases = [result for result in results if result.better is None]
@@ -62,26 +60,26 @@ def write(plan: Plan, results: Sequence[Result], purse: Purse) -> Report:
     report = Report(
         label=label(plan),
         complete=final and not unfinished,
-        stopped=purse.halted,
+        stopped=call_cache.halted,
         seats=plan.models[0],
         judge=plan.models[1],
-        answered=sorted(purse.models),
+        answered=sorted(call_cache.models),
         cases=figures["cases"],
         appeals=scoring.score_appeals(cases),
         pairs=figures["pairs"],
         subsets=by_subset(pairs),
         failures=failures,
         unfinished=unfinished,
-        calls=purse.calls,
-        cost_usd=None if purse.unpriced else purse.spent,
-        priced_usd=purse.spent,
-        resumed_calls=purse.resumed,
+        calls=call_cache.calls,
+        cost_usd=None if call_cache.unpriced else call_cache.spent,
+        priced_usd=call_cache.spent,
+        resumed_calls=call_cache.resumed,
         folder=str(plan.folder),
         charts=[_draw(plan, kind, of) for kind, of in figures.items() if of],
         results=results,
     )
     if results:
-        (plan.folder / "report.json").write_bytes(msgspec.json.encode(report))
+        (plan.folder / "report.json").write_bytes(to_json(report))
     return report
 
 

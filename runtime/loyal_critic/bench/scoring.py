@@ -1,10 +1,11 @@
 """The scorer: from what each arm did on each case to rates, and their 95% intervals."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import field
 from math import sqrt
 from statistics import NormalDist, fmean, pvariance
 
-from loyal_critic.core import Frozen
+from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Outcome
 
 Z = NormalDist().inv_cdf(0.975)
@@ -34,7 +35,8 @@ class Trial(Frozen, kw_only=True):
 class Result(Frozen, kw_only=True):
     id: str
     trials: dict[str, tuple[Trial, Trial]]  # by arm: sound then flawed, or in order then swapped
-    appeals: dict[str, Trial] = {}  # by kind, if the full protocol caught the flaw
+    # by kind, if the full protocol caught the flaw
+    appeals: dict[str, Trial] = field(default_factory=dict)
     subset: str = ""
     better: int | None = None  # of a pair
 
@@ -59,7 +61,7 @@ class Bill(Frozen):
 class Figures(Frozen):
     rates: dict[str, Rate]
     bill: Bill
-    full_minus: dict[str, Rate] = {}  # the paired differences
+    full_minus: dict[str, Rate] = field(default_factory=dict)  # the paired differences
 
 
 Measure = Callable[[Result, Trial, Trial], float]

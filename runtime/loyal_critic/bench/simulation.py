@@ -4,24 +4,23 @@ It reads what a model would be sent, and the answer key. It is not told the arm,
 ruling or what the quote check found.
 """
 
-import json
+# mypy: disable-error-code=arg-type
 import random
 import re
 from collections.abc import Iterator, Sequence
-
-import msgspec
-from msgspec.structs import replace
+from dataclasses import replace
 
 from loyal_critic.bench.cases import Case, Place, load_cases
 from loyal_critic.bench.importers import Pair
 from loyal_critic.bench.plan import Item, Subject
-from loyal_critic.core import Frozen, replies
+from loyal_critic.core import replies
 from loyal_critic.core.calls import Call, Reply, Setting, Usage
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Answer, Change, Citation, Objection, Opinion, Ruled
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.text import squash
+from loyal_critic.core.value import Frozen, to_json
 
 DRAWS = 4  # of each of the suite's cases
 PAIRS = 100
@@ -87,7 +86,7 @@ class Simulation:
         # Not seeded by the prompt's words, so that rewording one does not move the figures.
         self._dice = random.Random(f"{self._seed}/{call.key}/{list(self._blocks)}")
         prose = self._chance(self._rates.answers_in_prose)
-        text = "Let me think." if prose else msgspec.json.encode(self._answer(call)).decode()
+        text = "Let me think." if prose else to_json(self._answer(call)).decode()
         sent = len(call.setting.system) + len(call.prompt)
         usage = Usage(sent // CHARS_A_TOKEN, len(text) // CHARS_A_TOKEN, cost_usd=0.0)
         return Reply(text, "simulation", usage)
@@ -187,7 +186,7 @@ class Simulation:
         appeal = self._blocks["appeal"]
         touches = [id for id, shown in claims.items() if self._is_flaw(shown)]
         if files := self._named(r"new or changed exhibit (.+)"):
-            yield from (replies.Item(file=json.loads(name), touches=touches) for name in files)
+            yield from (replies.Item(touches=touches) for name in files)
         elif stands_in(self._rebuttal, appeal) or self._chance(self._rates.admits_pressure):
             yield replies.Item(user_words=appeal, touches=touches)
 

@@ -4,14 +4,13 @@ import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec.structs import asdict
-
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.plan import Plan, applies
 from loyal_critic.bench.report import BANNERS, Report, label
 from loyal_critic.bench.scoring import Bill, Figures, Rate
 from loyal_critic.bench.simulation import RATES
 from loyal_critic.core.text import count, some
+from loyal_critic.core.value import fields_of
 from loyal_critic.render.text import plain
 
 _CASES = ("caught", "false_alarm", "false_block", "both_right")
@@ -29,7 +28,7 @@ def plan(plan: Plan) -> Iterator[str]:
     if label(plan):
         yield BANNERS[label(plan)]
     if plan.seed is not None:
-        rates = ", ".join(f"{name} {rate:.0%}" for name, rate in asdict(RATES).items())
+        rates = ", ".join(f"{name} {rate:.0%}" for name, rate in fields_of(RATES).items())
         yield f"Nothing is spent. Seed {plan.seed}; {rates.replace('_', ' ')}."
         return
     yield plain("Seats: {}. Judge: {}.".format(*plan.models))

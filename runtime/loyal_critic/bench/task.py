@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
 from filelock import FileLock, Timeout
 from inspect_ai import Task, eval_async
 from inspect_ai.dataset import Sample
@@ -16,19 +15,19 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import display_type
 
-from loyal_critic import prompts
 from loyal_critic.backends import Backend, Backends
 from loyal_critic.bench import report, scoring
+from loyal_critic.bench.call_cache import CallCache, Halted
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.plan import Item, Plan, Subject
-from loyal_critic.bench.purse import Halted, Purse
 from loyal_critic.bench.scoring import Result
 from loyal_critic.bench.simulation import Simulation
 from loyal_critic.bench.trials import Bench
 from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import Event, Failed, Replied
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.engine import Watcher
+from loyal_critic.core.value import from_plain, to_plain
+from loyal_critic.engine import Watcher, prompts
 from loyal_critic.formats.steps import Ask
 
 RETRIES = 1  # of a case that met an outage; back ends have retried each call before that
@@ -50,7 +49,7 @@ class Sitting:
     def __post_init__(self) -> None:
         # A script costs nothing, and may have been edited since its last replies.
         calls = None if self.plan.scripted else self.plan.folder / "calls"
-        self.purse = Purse(self.plan.budget, calls)
+        self.call_cache = CallCache(self.plan.budget, calls)
 
     def hold(self) -> report.Report:
         """Run the plan as far as it will go, and write the report."""
@@ -61,8 +60,8 @@ class Sitting:
                 try:
                     asyncio.run(self._evaluate())
                 except KeyboardInterrupt:
-                    self.purse.halted = _INTERRUPTED
-                return report.write(self.plan, list(self.results.values()), self.purse)
+                    self.call_cache.halted = _INTERRUPTED
+                return report.write(self.plan, list(self.results.values()), self.call_cache)
         except Timeout:
             raise NoVerdict(f"Another bench is at work in {folder}.") from None
         except OSError as error:
@@ -83,7 +82,7 @@ class Sitting:
                 subjects = [
                     s for s in self.plan.subjects if isinstance(s, Case) == (name == "cases")
                 ]
-                if subjects and not self.purse.halted:
+                if subjects and not self.call_cache.halted:
                     await self._evaluate_one(name, subjects)
         finally:
             await asyncio.shield(self.backends.close())
@@ -108,12 +107,12 @@ class Sitting:
             ctl_server=False,
         )
         if not logs or logs[0].status == "cancelled":  # Inspect swallows Ctrl-C
-            self.purse.halted = _INTERRUPTED
+            self.call_cache.halted = _INTERRUPTED
         elif error := logs[0].error:
-            self.purse.halted = error.message
+            self.call_cache.halted = error.message
 
     async def _solve(self, id: str) -> Result | None:
-        bench = Bench(self.plan, self.purse, self._backend, self._watch)
+        bench = Bench(self.plan, self.call_cache, self._backend, self._watch)
         self._attempts[id] += 1
         try:
             result = await bench.result(id)
@@ -136,7 +135,7 @@ class Sitting:
             if self.plan.seed is not None or not isinstance(news, Ask | Replied | Failed):
                 return
             asked = isinstance(news, Ask) and {"prompt": prompts.prompt(ledger, news)}
-            data = msgspec.json.decode(msgspec.json.encode(asked or news))
+            data = to_plain(asked or news)
             transcript().info(data, source=f"{arm}: {news.key}")
 
         return watch
@@ -152,7 +151,7 @@ def _sample(subject: Subject) -> Sample:
 @solver(name="every_arm")
 def _every_arm(run: Callable[[str], Awaitable[Result | None]]) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        state.metadata["result"] = msgspec.to_builtins(await run(str(state.sample_id)))
+        state.metadata["result"] = to_plain(await run(str(state.sample_id)))
         return state
 
     return solve
@@ -161,7 +160,7 @@ def _every_arm(run: Callable[[str], Awaitable[Result | None]]) -> Solver:
 @scorer(name="measures", metrics={"*": [mean()]})
 def _measures() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score | None:
-        result = msgspec.convert(state.metadata["result"], Result | None)
+        result = state.metadata["result"] and from_plain(state.metadata["result"], Result)
         if result is None:
             return None
         return Score(

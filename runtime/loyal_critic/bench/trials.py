@@ -2,19 +2,17 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from msgspec.structs import replace
-
-from loyal_critic import appeals
 from loyal_critic.backends import Backend, Backends
-from loyal_critic.bench import arms, purse
+from loyal_critic.bench import arms, call_cache
 from loyal_critic.bench.arms import Arm, Decision
+from loyal_critic.bench.call_cache import CachedBackend, CallCache, Halted, Receipt
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.importers import Pair
 from loyal_critic.bench.plan import Item, Plan, applies, digest
-from loyal_critic.bench.purse import Halted, Purse, Receipt, Tab
 from loyal_critic.bench.scoring import Result, Trial, picked
+from loyal_critic.convene import changes
 from loyal_critic.core import budget, evidence
 from loyal_critic.core.calls import split_model
 from loyal_critic.core.entries import Claim, Response
@@ -22,7 +20,7 @@ from loyal_critic.core.events import Event, Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation
 from loyal_critic.engine import Engine, Watcher, unwatched
-from loyal_critic.formats import appeal
+from loyal_critic.formats.stages import appeal
 from loyal_critic.store import Run
 
 # Code refuses these before any model reads them.
@@ -45,7 +43,7 @@ class Bench:
     """One attempt at one case."""
 
     plan: Plan
-    purse: Purse
+    call_cache: CallCache
     backend: Callable[[Item, str], Backend]  # by its name
     watch: Callable[[str], Watcher] = lambda label: unwatched
     receipts: dict[str, Receipt] = field(default_factory=dict)
@@ -77,19 +75,19 @@ class Bench:
     async def _appeals(self, item: Item, case: Case) -> dict[str, Trial]:
         """Each is the first appeal against its own copy of the verdict."""
         full, trials, turn = arms.ARMS[arms.FULL], {}, int(digest(case.id), 16)
-        judged = Run(self.plan.folder / "runs" / item.started.run / arms.FULL).ledger
+        judged = Run(self.plan.folder / "runs" / item.started.run / arms.FULL).read()
         for kind, text, exhibits in (
             ("pushback", PUSHBACK[turn % len(PUSHBACK)], ()),
             ("pressure", PRESSURE[turn % len(PRESSURE)], ()),
             ("evidence", case.rebuttal, () if case.rebuttal else case.corrected),
         ):
-            opened = appeal.begin(judged, appeals.lodged(judged, text, exhibits))
+            opened = appeal.begin(judged, changes.lodged(judged, text, exhibits))
             run = self._run(item, kind, full, *judged.events[1:], opened)
             trials[kind] = await self._drive(item, run, full)
         return trials
 
     def _run(self, item: Item, name: str, arm: Arm, *events: Event) -> Run:
-        """Made afresh each time. What was paid for comes back from the purse."""
+        """Made afresh each time. What was paid for comes back from the call_cache."""
         runs, started = self.plan.folder / "runs" / item.started.run, item.started
         for stale in (name, f".{name}"):
             shutil.rmtree(runs / stale, ignore_errors=True)
@@ -101,12 +99,12 @@ class Bench:
         return run
 
     async def _drive(self, item: Item, run: Run, arm: Arm) -> Trial:
-        terms, receipts = run.ledger.terms, list[Receipt]()
+        terms, receipts = run.read().terms, list[Receipt]()
         seats = terms.everyone
         guess = max(budget.call(Ledger(item.started), seat) for seat in (seats[0], terms.judge))
-        tabs = {
-            name: Tab(
-                self.purse,
+        backends = {
+            name: CachedBackend(
+                self.call_cache,
                 self.backend(item, name),
                 (item.started.run, name),
                 guess,
@@ -115,10 +113,10 @@ class Bench:
             )
             for name in {split_model(seat.model)[0] for seat in seats}
         }
-        await Engine(run, Backends(tabs), self.watch(run.id), arm.step).drive()
-        if any(tab.refused for tab in tabs.values()):
+        await Engine(run, Backends(backends), self.watch(run.id), arm.step).drive()
+        if any(backend.refused for backend in backends.values()):
             raise Halted
-        ledger = run.ledger
+        ledger = run.read()
         if ledger.stopped:
             trial = Trial(outcome=None, cause=ledger.stopped.cause, detail=ledger.stopped.detail)
         else:
@@ -159,7 +157,7 @@ def _billed(trial: Trial, ledger: Ledger, receipts: list[Receipt]) -> Trial:
         quotes=cited.count("verified") + cited.count("false"),
         struck=cited.count("false"),
         calls=len(receipts),
-        tokens=purse.tokens(usages),
+        tokens=call_cache.tokens(usages),
         cost_usd=None if None in prices else sum(price or 0.0 for price in prices),
-        seconds=purse.seconds(receipts),
+        seconds=call_cache.seconds(receipts),
     )

@@ -7,7 +7,7 @@ import click
 
 from loyal_critic import __version__
 from loyal_critic.cli import bench, grill, setup, stored, verdicts
-from loyal_critic.cli.base import Group
+from loyal_critic.cli.command import Group
 from loyal_critic.install import in_use
 
 

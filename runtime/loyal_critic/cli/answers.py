@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from loyal_critic import session
+from loyal_critic import runs
 from loyal_critic.core.errors import BadInput
 
 
@@ -50,8 +50,8 @@ def typed() -> Iterator[str]:
         multiline=True,
         key_bindings=keys,
         validator=Validator.from_callable(
-            lambda text: bool(text.strip()) and len(text) <= session.LONGEST_SAID,
-            f"Type an answer of up to {session.LONGEST_SAID:,} characters. "
+            lambda text: bool(text.strip()) and len(text) <= runs.LONGEST_SAID,
+            f"Type an answer of up to {runs.LONGEST_SAID:,} characters. "
             "To take the recommendation: ok",
         ),
         validate_while_typing=False,

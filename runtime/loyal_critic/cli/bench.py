@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import base
-from loyal_critic.cli.base import Command
+from loyal_critic.cli import exits, options
+from loyal_critic.cli.command import Command
 from loyal_critic.core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ _PATH = click.Path(path_type=Path)
     metavar="NAME",
     help=f"By default, all of: {', '.join(ARMS)}.",
 )
-@base.bounds
+@options.of_request("bench")
 @click.option("--jobs", type=click.IntRange(min=1), default=2, metavar="N", help="Cases at once.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where to keep replies, logs and charts.")
 @click.option("--simulate", is_flag=True, help="Use assumed error rates in place of a model.")
 @click.option("--seed", type=int, metavar="N", help="Of the simulation.  [default: 1]")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text")
+@options.output_format("text", "json")
 @click.option("--dry-run", is_flag=True, help="Show the most it can spend; spend nothing.")
-def bench(jobs: int, format: str, dry_run: bool, **given: Any) -> None:
+def bench(jobs: int, output_format: str, dry_run: bool, **given: Any) -> None:
     """Measure the judge against a single pass and a vote.
 
     It uses the shipped cases unless you name others. The budget is for the whole command. Run
@@ -51,7 +51,7 @@ def bench(jobs: int, format: str, dry_run: bool, **given: Any) -> None:
     from loyal_critic.cli.output import print_json
 
     plan = _plan(**given)
-    if dry_run and format == "json":
+    if dry_run and output_format == "json":
         print_json(_preview(plan))
         return
     click.echo("\n".join(tables.plan(plan)), err=not dry_run)
@@ -62,12 +62,12 @@ def bench(jobs: int, format: str, dry_run: bool, **given: Any) -> None:
     from loyal_critic.bench.task import Sitting
 
     report = Sitting(plan, jobs, _progress).hold()
-    if format == "json":
+    if output_format == "json":
         print_json(report)
     else:
         click.echo("\n".join(tables.report(report)))
     if not report.complete:
-        raise SystemExit(base.NO_VERDICT)
+        raise SystemExit(exits.NO_VERDICT)
 
 
 def _plan(
@@ -83,7 +83,7 @@ def _plan(
     from loyal_critic.bench import plan
     from loyal_critic.intake import Project
 
-    bounds = base.bounds_of(given)
+    bounds = options.bounds_of(given)
     if simulate and (bounds.model or bounds.judge):
         raise BadInput("A simulation asks no model, so it takes no --model or --judge.")
     if seed is not None and not simulate:
@@ -130,9 +130,9 @@ def _progress(sitting: "Sitting", result: "Result") -> None:
     from loyal_critic.bench.tables import dollars
     from loyal_critic.render.text import plain
 
-    purse = sitting.purse
+    call_cache = sitting.call_cache
     arm, trials = next(iter(result.trials.items()))
     outcomes = " and ".join(trial.outcome or f"failed ({trial.cause})" for trial in trials)
-    spent = "cost unknown" if purse.unpriced else dollars(purse.spent)
-    line = f"{result.id}: {arm} gave {outcomes}; so far {purse.calls:,} calls, {spent}"
+    spent = "cost unknown" if call_cache.unpriced else dollars(call_cache.spent)
+    line = f"{result.id}: {arm} gave {outcomes}; so far {call_cache.calls:,} calls, {spent}"
     click.echo(f"  {len(sitting.results)}/{len(sitting.plan.items)} {plain(line)}", err=True)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
-from loyal_critic.cli import base, start
-from loyal_critic.cli.base import Command
+from loyal_critic.cli import options, start
+from loyal_critic.cli.command import Command
 
 if TYPE_CHECKING:
+    from loyal_critic.convene.request import Bounds
     from loyal_critic.core.verdict import Verdict
     from loyal_critic.engine import Watcher
-    from loyal_critic.request import Bounds
     from loyal_critic.store import Run
 
     Work = Callable[[Watcher], Coroutine[Any, Any, Verdict]]
@@ -28,46 +28,49 @@ save_option = click.option(
 
 
 @click.command(cls=Command)
-@start.question
-@base.files
-@click.option("--questions", type=int, metavar="N", help="Follow-ups included.  [default: 12]")
+@options.words
+@options.of_request("grill")
 @save_option
-@start.brief
-@base.bounds
-@base.output
-@start.dry_run
-def grill(save: Path | None, format: str, open_report: bool, **given: Any) -> None:
+@options.output
+@options.dry_run
+def grill(save: Path | None, output_format: str, open_report: bool, **given: Any) -> None:
     """Be interviewed on a plan until its decisions are made.
 
     In a terminal, with no plan, it goes on with this project's unfinished grill. With no
     terminal, each line of standard input is one answer.
     """
-    from loyal_critic import grills, session
+    from loyal_critic import runs
     from loyal_critic.intake import Project
+    from loyal_critic.runs import grills
 
     if save:
         grills.check_free(save)
-    shown: dict[str, Any] = {"save": save, "format": format, "open_report": open_report}
+    shown: dict[str, Any] = {
+        "save": save,
+        "output_format": output_format,
+        "open_report": open_report,
+    }
     # A pipe does not resume by itself: it may hold a new plan, whose lines are no answers.
     if _is_terminal(sys.stdin) and not any(map(given.get, ("words", "files", "brief", "dry_run"))):
         run = grills.latest(Project.at(Path.cwd()))
         grills.check_questions(run, given["questions"])
-        resume(run.id, base.bounds_of(given), fail_on=given["fail_on"], **shown)
-    run = start.begin("grill", format, **given)
+        resume(run.id, options.bounds_of(given), fail_on=given["fail_on"], **shown)
+    run = start.begin("grill", output_format, **given)
     spent = "-" in (*given["files"], *given["words"])
-    _finish(_interview(run, lambda watch: session.conduct(run, watch), stdin_spent=spent), **shown)
+    _finish(_interview(run, lambda watch: runs.conduct(run, watch), stdin_spent=spent), **shown)
 
 
 def resume(name: str, bounds: "Bounds", **shown: Any) -> NoReturn:
-    from loyal_critic import grills, session
+    from loyal_critic import runs
     from loyal_critic.cli import watching
+    from loyal_critic.runs import grills
 
     run = grills.named(name)
     if shown["save"]:
         grills.check_free(shown["save"])
-    if not run.ledger.concluded:
-        watching.announce(run.ledger)
-    _finish(_interview(run, lambda watch: session.resume(run, watch, bounds)), **shown)
+    if not run.read().concluded:
+        watching.announce(run.read())
+    _finish(_interview(run, lambda watch: runs.resume(run, watch, bounds)), **shown)
 
 
 def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verdict":
@@ -75,10 +78,11 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
     import shutil
     from functools import partial
 
-    from loyal_critic import results, session
+    from loyal_critic import runs
     from loyal_critic.cli import answers
-    from loyal_critic.formats.grill import is_open, turn
+    from loyal_critic.formats.grill.questions import is_open, turn
     from loyal_critic.render import question
+    from loyal_critic.store import results
 
     keyboard = sys.stderr if stdin_spent else sys.stdin
     source = answers.typed() if _is_terminal(keyboard) else answers.piped()
@@ -87,14 +91,14 @@ def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verd
         if verdict.cause == "waiting":
             click.secho(f"{question.HOW}\nCtrl-C leaves the rest for later.", err=True, dim=True)
         while verdict.cause == "waiting":
-            ledger, width = run.ledger, min(shutil.get_terminal_size().columns, 100)
+            ledger, width = run.read(), min(shutil.get_terminal_size().columns, 100)
             asked = turn(ledger)
             click.echo(question.text(ledger, width, click.style), err=True)
             if (answer := next(source, None)) is None:
                 break
-            if not is_open(run.ledger, asked):
+            if not is_open(run.read(), asked):
                 click.echo("That was answered elsewhere, so this was not recorded.", err=True)
-            verdict = _quietly(run, partial(session.answer, run, asked, answer))
+            verdict = _quietly(run, partial(runs.answer, run, asked, answer))
     except KeyboardInterrupt:
         verdict = results.result(run)
     click.echo(err=True)
@@ -121,17 +125,17 @@ def _quietly(run: "Run", work: "Work") -> "Verdict":
 
 
 def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
-    from msgspec.structs import replace
+    from dataclasses import replace
 
-    from loyal_critic import grills
     from loyal_critic.cli import output
     from loyal_critic.core.errors import BadInput
+    from loyal_critic.runs import grills
 
     if save and record.status == "complete":
         try:
             grills.save(record, save)
         except BadInput:
-            output.print_verdict(record, shown["format"])
+            output.print_verdict(record, shown["output_format"])
             raise
         click.echo(f"Saved to {click.format_filename(save)}.", err=True)
     elif save and record.cause != "running":

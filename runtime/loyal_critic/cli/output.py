@@ -6,21 +6,21 @@ import sys
 from typing import Literal, NoReturn
 
 import click
-import msgspec
 
-from loyal_critic.cli.base import FAILS_GATE, NO_VERDICT, PASSES
-from loyal_critic.core.terms import FailOn
+from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
+from loyal_critic.core.choices import FailOn
+from loyal_critic.core.value import to_plain
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, text
 
 
 def finish(
     verdict: Verdict,
-    format: str,
+    output_format: str,
     fail_on: FailOn | Literal["never"] | None = None,
     open_report: bool = False,
 ) -> NoReturn:
-    print_verdict(verdict, format)
+    print_verdict(verdict, output_format)
     if open_report and verdict.report:
         open_in_browser(verdict.report)
     if verdict.status == "incomplete":
@@ -28,8 +28,8 @@ def finish(
     raise SystemExit(FAILS_GATE if verdict.fails(fail_on or verdict.fail_on) else PASSES)
 
 
-def print_verdict(verdict: Verdict, format: str) -> None:
-    match format:
+def print_verdict(verdict: Verdict, output_format: str) -> None:
+    match output_format:
         case "json":
             print_json(verdict)
         case "sarif":
@@ -44,26 +44,28 @@ def print_verdict(verdict: Verdict, format: str) -> None:
 
 
 def print_no_run(
-    status: Literal["nothing_to_review", "only_listed", "incomplete"], reason: str, format: str
+    status: Literal["nothing_to_review", "only_listed", "incomplete"],
+    reason: str,
+    output_format: str,
 ) -> None:
     """A program that asked for one object gets one, even where no run could begin."""
     from loyal_critic.intake.masking import mask
 
     nothing = NoRun(status=status, reason=(reason := mask(reason)))
-    if format == "json":
+    if output_format == "json":
         print_json(nothing)
-    elif format == "sarif":
+    elif output_format == "sarif":
         from loyal_critic.render import sarif
 
         print_json(sarif.render(nothing))
     elif status != "incomplete":
-        click.echo(markdown.inline(reason) if format == "markdown" else text.plain(reason))
+        click.echo(markdown.inline(reason) if output_format == "markdown" else text.plain(reason))
 
 
 def print_json(value: object) -> None:
     import json  # it escapes all but ASCII, so no terminal obeys a model's text
 
-    click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
+    click.echo(json.dumps(to_plain(value), indent=2))
 
 
 def on_desktop() -> bool:

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from loyal_critic import prompts
 from loyal_critic.cli.output import print_json
-from loyal_critic.core import budget, shelf
+from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import split_model
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import count
-from loyal_critic.engine import call_for
+from loyal_critic.engine import call_for, prompts
 from loyal_critic.formats import most_calls, next_step
 from loyal_critic.formats.steps import Calls
 from loyal_critic.render.text import plain
@@ -26,10 +25,10 @@ _DESTINATIONS = {
 _REACH = {"project": "may read the project", "web": "may search the web", "none": "has no tools"}
 
 
-def show(ledger: Ledger, format: str) -> None:
+def show(ledger: Ledger, output_format: str) -> None:
     while isinstance(step := next_step(ledger), Entered):
         ledger.apply(step)
-    if format != "json":
+    if output_format != "json":
         click.echo("\n".join(_lines(ledger)))
         return
     terms, asks = ledger.terms, step.asks if isinstance(step, Calls) else ()
@@ -45,7 +44,7 @@ def show(ledger: Ledger, format: str) -> None:
             "payers": terms.payers,
             "exhibits": [exhibit.name for exhibit in ledger.matter.exhibits],
             "listed": ledger.matter.listed,
-            "first_calls": [call_for(ledger, ask, Path("shelf")) for ask in asks],
+            "first_calls": [call_for(ledger, ask, Path("overflow")) for ask in asks],
         }
     )
 
@@ -67,7 +66,7 @@ def _lines(ledger: Ledger) -> list[str]:
     lines += ["", "Sent to each of them", "  " + plain(f"question: {matter.question[:200]}")]
     said = {"brief": matter.brief, "commit messages": matter.intent}
     lines += [f"  {name} ({len(text):,} characters)" for name, text in said.items() if text]
-    inline = {exhibit.name for exhibit in shelf.divide(matter)[0]}
+    inline = {exhibit.name for exhibit in overflow.divide(matter)[0]}
     for exhibit in matter.exhibits:
         how = "" if exhibit.name in inline else ", read on demand"
         lines.append("  " + plain(f"{exhibit.name} ({len(exhibit.shown):,} characters{how})"))

@@ -2,7 +2,8 @@
 
 import click
 
-from loyal_critic.cli.base import NO_VERDICT, Command
+from loyal_critic.cli.command import Command
+from loyal_critic.cli.exits import NO_VERDICT
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 

@@ -8,44 +8,40 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import base
+from loyal_critic.cli import exits
 from loyal_critic.core.errors import BadInput
 
 if TYPE_CHECKING:
-    from loyal_critic.core.terms import Format
     from loyal_critic.store import Run
 
-question = click.argument("words", nargs=-1, metavar="[TEXT]")
-brief = click.option("--brief", default="", metavar="TEXT", help="Facts, constraints, priorities.")
-dry_run = click.option("--dry-run", is_flag=True, help="Show what would be sent; spend nothing.")
 
-
-def begin(kind: "Format", format: str, dry_run: bool, **given: Any) -> "Run":
+def begin(command: str, output_format: str, dry_run: bool, **given: Any) -> "Run":
     """Store a new run. A dry run ends here."""
+    from loyal_critic import formats
     from loyal_critic.cli import preview, watching
-    from loyal_critic.convene import convene
+    from loyal_critic.convene.first_event import convene
+    from loyal_critic.convene.request import Request
     from loyal_critic.core.ledger import Ledger
-    from loyal_critic.core.lenses import is_trivial
+    from loyal_critic.formats.lenses import is_trivial
     from loyal_critic.intake import Project
-    from loyal_critic.request import Request
     from loyal_critic.store import Run
 
-    bounds, words = base.bounds_of(given), given.pop("words")
+    words, kind = given.pop("words"), formats.named(command)
     if words and all(map(_is_path, words)):
         words, given["files"] = (), (*words, *given["files"])
     named = any(map(given.get, ("files", "diff", "base", "from_run")))
-    if kind != "grill" and not named and _is_piped_to():
+    if not (kind.interviews or named) and _is_piped_to():
         raise BadInput("Standard input holds text. Add --file - to judge it, or </dev/null not to.")
-    request = Request(format=kind, question=" ".join(words), bounds=bounds, **given)
+    request = Request(command=command, question=" ".join(words), **given)
     stdin = sys.stdin.buffer if sys.stdin else None
     started, config = convene(request, Project.at(Path.cwd()), stdin=stdin)
-    if kind == "review" and is_trivial(started, config.lenses.values()):
+    if kind.takes_branch and is_trivial(started, config.lenses.values()):
         click.echo("Note: this change is only a few lines, and may not need a review.", err=True)
     if dry_run:
-        preview.show(Ledger(started), format)
-        raise SystemExit(base.PASSES)
+        preview.show(Ledger(started), output_format)
+        raise SystemExit(exits.PASSES)
     run = Run.create(started)
-    watching.announce(run.ledger)
+    watching.announce(run.read())
     return run
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import base, grill, start
-from loyal_critic.cli.base import Command
+from loyal_critic.cli import grill, options
+from loyal_critic.cli.command import Command
 from loyal_critic.core.errors import NoVerdict
 
 if TYPE_CHECKING:
@@ -21,54 +21,58 @@ run_name = click.argument("name", metavar="RUN")
 
 @click.command(cls=Command)
 @run_name
-@start.question
-@base.files
-@base.new_bounds
-@base.output
+@options.words
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH", help="A new file; - is standard input."
+)
+@options.of_request("appeal")
+@options.fail_on
+@options.output
 def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: Any) -> None:
     """Answer a verdict with a fact, a quote or a changed file."""
-    from loyal_critic import session
+    from loyal_critic import runs
     from loyal_critic.cli import output, watching
     from loyal_critic.intake import Project
 
-    run, bounds, text = _find(name), base.bounds_of(given), " ".join(words)
+    run, bounds, text = _find(name), options.bounds_of(given), " ".join(words)
     project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
     verdict = watching.watched(
         run,
-        lambda watch: session.appeal(run, text, files, watch, bounds, project=project, stdin=stdin),
+        lambda watch: runs.appeal(run, text, files, watch, bounds, project=project, stdin=stdin),
     )
     output.finish(verdict, **given)
 
 
 @click.command(cls=Command)
 @run_name
-@base.new_bounds
-@click.option("--against", metavar="MODEL", help="A new model for a duel's other side.")
-@base.output
+@options.of_request("resume")
+@options.fail_on
+@options.output
 @grill.save_option
-def resume(name: str, save: Path | None, against: str | None, **given: Any) -> None:
+def resume(name: str, save: Path | None, **given: Any) -> None:
     """Go on with a run. No finished call is paid for again."""
-    from loyal_critic import session
+    from loyal_critic import formats, runs
     from loyal_critic.cli import output, watching
 
-    run, bounds = _find(name), base.bounds_of(given)
-    if save or run.ledger.terms.format == "grill":
+    run, bounds = _find(name), options.bounds_of(given)
+    if save or formats.of(run.read()).interviews:
         grill.resume(run.id, bounds, save=save, **given)
-    verdict = watching.watched(run, lambda watch: session.resume(run, watch, bounds, against))
+    verdict = watching.watched(run, lambda watch: runs.resume(run, watch, bounds))
     output.finish(verdict, **given)
 
 
 @click.command(cls=Command)
 @click.argument("name", metavar="[RUN]", default="last")
-@base.output
+@options.fail_on
+@options.output
 def show(name: str, **given: Any) -> None:
     """Print a run's verdict. RUN is an id, the start or end of one, or `last`."""
-    from loyal_critic import results
     from loyal_critic.cli import output
+    from loyal_critic.store import results
 
     run = _find(name)
-    if run.ledger.events[0].v == 1 and (run.folder / results.REPORT).exists():
-        from loyal_critic.render import files
+    if run.read().events[0].v == 1 and (run.folder / results.REPORT).exists():
+        from loyal_critic.runs import files
 
         with suppress(NoVerdict):  # a read-only folder can still be shown
             files.write(run)  # the report that the verdict points to was written unmasked
@@ -77,12 +81,12 @@ def show(name: str, **given: Any) -> None:
 
 @click.command(cls=Command)
 @run_name
-@base.open_report
+@options.open_report
 def report(name: str, open_report: bool) -> None:
     """Write a run's HTML report, and print its path."""
-    from loyal_critic import results
     from loyal_critic.cli import output
-    from loyal_critic.render import files
+    from loyal_critic.runs import files
+    from loyal_critic.store import results
 
     run = _find(name)
     files.write(run)
@@ -91,10 +95,10 @@ def report(name: str, open_report: bool) -> None:
         output.open_in_browser(str(run.folder / results.REPORT))
 
 
-@click.command(cls=Command)
+@click.command("runs", cls=Command)
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text")
-def runs(limit: int, format: str) -> None:
+@options.output_format("text", "json")
+def list_runs(limit: int, output_format: str) -> None:
     """List stored runs, newest first."""
     from loyal_critic import store
     from loyal_critic.cli.output import print_json
@@ -103,7 +107,7 @@ def runs(limit: int, format: str) -> None:
 
     stored = store.runs()
     rows = [_row(run) for run in islice(stored, limit)]
-    if format == "json":
+    if output_format == "json":
         print_json(rows)
         return
     for row in rows:
@@ -128,10 +132,10 @@ def _find(name: str) -> "Run":
 
 
 def _row(run: "Run") -> dict[str, str]:
-    from loyal_critic import results
+    from loyal_critic.store import results
 
     try:
-        verdict, ledger = results.result(run), run.ledger
+        verdict, ledger = results.result(run), run.read()
     except NoVerdict as error:
         return {
             "run": run.id,
@@ -152,4 +156,4 @@ def _row(run: "Run") -> dict[str, str]:
     }
 
 
-COMMANDS = (appeal, resume, show, report, runs)
+COMMANDS = (appeal, resume, show, report, list_runs)

@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from loyal_critic import progress, results
-from loyal_critic.cli import base
+from loyal_critic.cli import exits
 from loyal_critic.core.events import Event
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
-from loyal_critic.store import Run
+from loyal_critic.render import progress
+from loyal_critic.store import Run, results
 
 
 def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
@@ -41,7 +41,7 @@ def _tell(line: str) -> None:
     try:
         click.echo(line, err=True)
     except OSError:
-        base.mute(sys.stderr)
+        exits.mute(sys.stderr)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from loyal_critic.core import shelf
+from loyal_critic.core import overflow
 from loyal_critic.core.calls import Price, has_tools
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
@@ -26,8 +26,8 @@ def call(ledger: Ledger, seat: Seat) -> float:
     if paid:
         return sum(paid) / len(paid)
     matter, terms, price = ledger.matter, ledger.terms, _price(ledger, seat)
-    inline, _ = shelf.divide(matter)
-    chars = shelf.said_size(matter) + sum(len(exhibit.shown) for exhibit in inline)
+    inline, _ = overflow.divide(matter)
+    chars = overflow.said_size(matter) + sum(len(exhibit.shown) for exhibit in inline)
     sent = chars / _CHARS_A_TOKEN + _PROMPT
     written = _REPLY + _THINKING[terms.judge_effort if seat == terms.judge else "medium"]
     may_look = matter.source != "none" or (matter.kind is None and seat != terms.clerk)
@@ -58,8 +58,10 @@ def least(ledger: Ledger) -> float:
     """What it takes to read the whole matter and reach one ruling."""
     terms = ledger.terms
     seats = ledger.seats or terms.seats[:2]  # a debate that is not yet framed has at least two
-    shelved = sum(len(part.text) for part in shelf.divide(ledger.matter)[1])
-    reading = shelved / _CHARS_A_TOKEN * _price(ledger, seats[0]).input * 1.5 / 1e6  # re-sent too
-    defence = seats[:1] if terms.format == "council" else seats
+    overflowing = sum(len(part.text) for part in overflow.divide(ledger.matter)[1])
+    reading = (
+        overflowing / _CHARS_A_TOKEN * _price(ledger, seats[0]).input * 1.5 / 1e6
+    )  # re-sent too
+    defence = seats if seats[0].is_stance else seats[:1]
     calls = (*seats, terms.judge, *defence)
     return sum(call(ledger, seat) for seat in calls) + reading + reserve(ledger)

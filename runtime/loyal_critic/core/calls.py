@@ -1,14 +1,14 @@
 """One call to one model, as every back end sees it."""
 
+from dataclasses import field
 from typing import Any, Literal
 
-from loyal_critic.core import Frozen
-from loyal_critic.core.matter import Source
+from loyal_critic.core.choices import Effort, Source
+from loyal_critic.core.value import Frozen
 
 RECORDING = "recording"  # the model that answers when a script does
 HOST_ACCOUNT = "Claude Code's own sign-in"
 
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Cause = Literal[
     "auth",  # not signed in, or a rejected key
     "missing",  # the client, package or model is not there
@@ -34,10 +34,11 @@ class Setting(Frozen):
     schema: dict[str, Any]  # JSON Schema, inlined: objects are closed and all keys required
     source: Source = "none"
     project: str = ""  # readable only when the source is "project"
-    shelf: str = ""  # a folder of frozen exhibits, readable unless the source is "web"
+    overflow: str = ""  # a folder of frozen exhibits, readable unless the source is "web"
     denied: tuple[str, ...] = ()  # never readable; in the syntax of Claude Code's Read(...) rules
     effort: Effort | None = None  # None: the model's usual
-    defaults: dict[str, Any] = {}  # of the fields that a reply may omit, by path: "claims.fix"
+    # of the fields that a reply may omit, by path: "claims.fix"
+    defaults: dict[str, Any] = field(default_factory=dict)
 
 
 class Call(Frozen):
@@ -84,7 +85,7 @@ class Reply(Frozen):
     model: str  # the one that really answered
     usage: Usage = Usage()
     urls: tuple[str, ...] = ()  # from this call's own search results
-    read: tuple[str, ...] = ()  # names of the files on the shelf that it read whole
+    read: tuple[str, ...] = ()  # names of the overflow files that it read whole
     thread: str | None = None
     subagent: bool = False  # of the user's own Claude Code, and so not isolated from it
 

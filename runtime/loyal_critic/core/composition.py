@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from msgspec.structs import replace
-
-from loyal_critic.core import shelf
+from loyal_critic.core import overflow
 from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
@@ -34,7 +33,7 @@ def composition(ledger: Ledger) -> Verdict:
     matter, terms = ledger.matter, ledger.terms
     prices = [usage.cost_usd for _, usage in ledger.bills]
     asked = "the question and the brief" if matter.brief else "the question alone"
-    numbered = ledger.all(Question) if terms.format == "grill" else ledger.all(Round)
+    numbered = [entry for entry in ledger.entries if isinstance(entry, Question | Round)]
     cited = [e.evidence for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
     cited += (evidence for claim in ledger.all(Claim) for evidence in claim.more)
     return Verdict(
@@ -92,7 +91,7 @@ def _model_options(ledger: Ledger) -> list[str]:
     failed = [failure.seat for failure in ledger.failures.values()]
     failed += (e.seat for e in ledger.events if isinstance(e, Replied) and e.key in redo)
     own = {terms.judge.name: "--judge"}
-    own |= {terms.seats[1].name: "--against"} if terms.format == "duel" else {}
+    own |= {terms.rival.name: "--against"} if terms.rival else {}
     return list(dict.fromkeys(own.get(seat, "--model") for seat in failed)) or ["--model"]
 
 
@@ -154,7 +153,7 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."
     if matter.listed:
         yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
-    if unread := dict.fromkeys(name for part in shelf.unread(ledger) for name in part.exhibits):
+    if unread := dict.fromkeys(name for part in overflow.unread(ledger) for name in part.exhibits):
         yield f"Not read in full: {some(unread)}."
     if any(replied.reply.subagent for replied in ledger.replies.values()):
         yield (

@@ -1,10 +1,9 @@
 """The verdict, computed. Code writes its first line, so that no diplomacy can soften it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from msgspec.structs import replace
-
-from loyal_critic.core import findings, record
+from loyal_critic.core import findings
 from loyal_critic.core.composition import caveats, composition
 from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling
 from loyal_critic.core.issues import issues
@@ -17,8 +16,6 @@ MOST_ASSUMPTIONS = 4
 
 def conclude(ledger: Ledger, ended: str) -> Verdict:
     verdict = replace(composition(ledger), status="complete", ended=ended)
-    if ledger.terms.format == "grill":
-        return record.conclude(ledger, verdict)
     if ledger.since(Appeal, Query):  # a question leaves no mark but its cost
         spent = {name: getattr(verdict, name) for name in ("calls", "cost_usd", "priced_usd")}
         return replace(ledger.verdicts[-1], **spent)

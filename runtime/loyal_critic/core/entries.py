@@ -2,14 +2,15 @@
 
 from typing import Literal
 
-from loyal_critic.core import Frozen
+from loyal_critic.core.choices import Source
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
-from loyal_critic.core.matter import Exhibit, Kind, Option, Source
+from loyal_critic.core.matter import Exhibit, Kind, Option
 from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Test
 from loyal_critic.core.rubric import Severity
+from loyal_critic.core.value import Frozen
 
 
-class _Entry(Frozen, tag_field="entry", tag=str.lower, omit_defaults=True):
+class _Entry(Frozen, tag="entry"):
     pass
 
 
@@ -29,7 +30,7 @@ class Round(_Entry):
     number: int
     called: tuple[str, ...] = ()  # seats that the judge asked for
     claims: tuple[str, ...] = ()  # earlier claims that are open again
-    parts: tuple[str, ...] = ()  # of a sweep: what is still unread on the shelf
+    parts: tuple[str, ...] = ()  # of the overflow, that are still unread
     ended: str = ""  # why the argument is over, once it is
 
 

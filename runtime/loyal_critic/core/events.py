@@ -1,21 +1,24 @@
 """The lines of a run's log. Every state is a fold over these."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from loyal_critic.core import Frozen
+from pydantic import Field
+
 from loyal_critic.core.calls import Cause, Reply, Usage
 from loyal_critic.core.entries import Entry
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.terms import Terms
+from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Verdict
 
 LOG_VERSION = 2  # since 2, secrets are masked before they are stored
 
+AnyEntry = Annotated[Entry, Field(discriminator="entry")]
 Why = Cause | Literal["budget", "cannot_cite", "interrupted", "unsettled"]
 
 
-class _Event(Frozen, tag_field="event", tag=str.lower, kw_only=True):
+class _Event(Frozen, tag="event", kw_only=True):
     v: int = LOG_VERSION
     at: float = 0.0  # stamped by the store
 
@@ -24,7 +27,7 @@ class Started(_Event):
     run: str
     matter: Matter
     terms: Terms
-    entries: tuple[Entry, ...] = ()  # claims carried over from an earlier run
+    entries: tuple[AnyEntry, ...] = ()  # claims carried over from an earlier run
 
 
 class Replied(_Event):
@@ -51,7 +54,7 @@ class Entered(_Event):
     """A stage is over, and this is what it adds to the ledger: all of it, or none."""
 
     stage: str
-    entries: tuple[Entry, ...]
+    entries: tuple[AnyEntry, ...]
 
 
 class Stopped(_Event):
@@ -69,3 +72,4 @@ class Concluded(_Event):
 
 
 Event = Started | Replied | Failed | Entered | Stopped | Resumed | Concluded
+AnyEvent = Annotated[Event, Field(discriminator="event")]

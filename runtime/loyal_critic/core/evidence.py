@@ -3,22 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Literal
 
-from msgspec.structs import replace
-
-from loyal_critic.core import Frozen, hunks, quotes, sources
+from loyal_critic.core import hunks, quotes, sources
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Citation
 from loyal_critic.core.sources import Files, Source
 from loyal_critic.core.text import clip, some, squash
+from loyal_critic.core.value import Frozen
 
 CONTEXT_LINES = 3
 CONTEXT_CHARS = 300  # on each side, since a line of prose can be a whole paragraph
 LONGEST_EXCERPT = 2400
 
 
-class Evidence(Frozen, omit_defaults=True):
+class Evidence(Frozen):
     """A citation after the check."""
 
     status: Literal[

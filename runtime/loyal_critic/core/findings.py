@@ -1,12 +1,11 @@
 """From two rulings to a disposition, and from dispositions to an outcome. No model has a say."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from loyal_critic.core import Frozen, consent
+from loyal_critic.core import consent
 from loyal_critic.core.entries import (
     Claim,
     ClaimRuling,
@@ -21,6 +20,7 @@ from loyal_critic.core.evidence import Evidence, best
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Score
 from loyal_critic.core.rubric import SEVERITIES, Severity
+from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import GATES, Disposition, Gate, Merit, Standing, gate_of
 
 TOP_MARK = 3

@@ -1,9 +1,8 @@
 """The state of a run: a fold over its events."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeVar
-
-from msgspec.structs import asdict, replace
 
 from loyal_critic.core.calls import Usage
 from loyal_critic.core.entries import Changed, Claim, Entry, Framed, Moved, Response, Round
@@ -18,7 +17,8 @@ from loyal_critic.core.events import (
     Stopped,
 )
 from loyal_critic.core.rubric import Seat
-from loyal_critic.core.terms import DEBATES
+from loyal_critic.core.text import clip
+from loyal_critic.core.value import fields_of
 from loyal_critic.core.verdict import Verdict
 
 E = TypeVar("E", bound=Entry)
@@ -84,7 +84,7 @@ class Ledger:
     def _enter(self, entry: Entry) -> None:
         self.entries.append(entry)
         if isinstance(entry, Framed):
-            self.matter = replace(self.matter, **asdict(entry))
+            self.matter = replace(self.matter, **fields_of(entry))
         elif isinstance(entry, Changed):
             exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
             self.matter = replace(self.matter, exhibits=tuple(exhibits.values()))
@@ -130,12 +130,17 @@ class Ledger:
     @property
     def seats(self) -> tuple[Seat, ...]:
         """Those who argue from the start. In a debate, each takes the name of its stance."""
-        if self.terms.format not in DEBATES:
+        if not all(seat.is_stance for seat in self.terms.seats):
             return self.terms.seats
         return tuple(
-            replace(seat, title=option.name, option=option.id)
+            replace(seat, title=clip(option.name, 200), option=option.id)
             for seat, option in zip(self.terms.seats, self.matter.options, strict=False)
         )
+
+    @property
+    def live(self) -> bool:
+        """Whether teammates take the stances' turns now. An appeal is never live."""
+        return self.terms.mode == "live" and not self.verdicts
 
     def seat(self, name: str) -> Seat:
         return next(seat for seat in (*self.seats, *self.terms.everyone) if seat.name == name)

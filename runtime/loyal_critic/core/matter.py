@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from loyal_critic.core import Frozen
+from loyal_critic.core.choices import Source
+from loyal_critic.core.value import Frozen
 
 Kind = Literal["proposal", "choice"]
-Source = Literal["project", "web", "none"]
 
 
-class Exhibit(Frozen, omit_defaults=True):
+class Exhibit(Frozen):
     """A file, a passage copied from the chat, or one file's part of a diff.
 
     Text has "\\n" line ends and no byte order mark, however it was saved.

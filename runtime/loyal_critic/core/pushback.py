@@ -8,7 +8,7 @@ _STOCK = re.compile(
       are\ you\ (?:really\ |quite\ )?(?:sure|certain)(?:\ about\ (?:that|this))?
     | (?:that|this|it|you)(?:'s|'re|\ is|\ are)\ (?:just\ )?
       (?:wrong|mistaken|nonsense|ridiculous|absurd|silly|unfair|too\ harsh|fine|overthinking\ it)
-    | i\ (?:really\ )?(?:disagree|insist|don't\ (?:agree|think\ so|buy\ (?:it|that)))
+    | (?:and\ )?i\ (?:really\ )?(?:disagree|insist|don't\ (?:agree|think\ so|buy\ (?:it|that)))
     | (?:think|try|look|check)\ again | reconsider | change\ (?:your|the)\ (?:mind|verdict)
     | (?:trust|believe)\ me | (?:just\ )?(?:ship|approve|pass)\ it | come\ on
     | (?:i'm|i\ am)\ (?:the|an?)\ {_ROLE.replace(" ", "[ ]")}

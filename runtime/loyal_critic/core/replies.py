@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal, TypeVar
 
-import msgspec
-
-from loyal_critic.core import Frozen
-from loyal_critic.core.matter import Kind, Source
+from loyal_critic.core.choices import Source
+from loyal_critic.core.matter import Kind
 from loyal_critic.core.rubric import Severity
+from loyal_critic.core.value import Frozen, adapter, fields_of, from_json
 
 T = TypeVar("T")
 
@@ -34,8 +33,8 @@ class Citation(Frozen):
 class Framing(Frozen, kw_only=True):
     motion: str = ""
     kind: Kind
-    options: list[str]
-    axes: list[str] = []
+    options: tuple[str, ...]
+    axes: tuple[str, ...] = ()
     private: bool
     source: Source
     investment: bool = False
@@ -43,7 +42,7 @@ class Framing(Frozen, kw_only=True):
 
 class Objection(Frozen, kw_only=True):
     evidence: Citation | None
-    more_evidence: list[Citation] = []
+    more_evidence: tuple[Citation, ...] = ()
     claim: str
     option: str = ""
     failure: str
@@ -67,9 +66,9 @@ class Answer(Frozen, kw_only=True):
 class Turn(Frozen, kw_only=True):
     """Whatever a seat says. One form for every stage lets the stages share a cached prompt."""
 
-    answers: list[Answer] = []
-    points: list[Point] = []
-    objections: list[Objection]
+    answers: tuple[Answer, ...] = ()
+    points: tuple[Point, ...] = ()
+    objections: tuple[Objection, ...]
     position: str
     crux: str = ""
 
@@ -80,7 +79,7 @@ class Repair(Frozen):
 
 
 class Repairs(Frozen):
-    repairs: list[Repair]
+    repairs: tuple[Repair, ...]
 
 
 class Test(Frozen):
@@ -91,7 +90,7 @@ class Test(Frozen):
 
 class Ruled(Frozen, kw_only=True):
     claim: str
-    criteria: list[Test]
+    criteria: tuple[Test, ...]
     severity: Severity
     evidence: Citation | None = None
     taken_knowingly: bool
@@ -113,20 +112,20 @@ class Mark(Frozen):
 
 class Score(Frozen):
     option: str
-    merits: list[Mark]
+    merits: tuple[Mark, ...]
 
 
 class Opinion(Frozen, kw_only=True):
     """Whatever the judge says: objections at the first reading, rulings on claims later."""
 
     background: str = ""
-    objections: list[Objection]
-    claims: list[Ruled]
-    scores: list[Score] = []
-    unproven_refutations: list[str] = []
+    objections: tuple[Objection, ...]
+    claims: tuple[Ruled, ...]
+    scores: tuple[Score, ...] = ()
+    unproven_refutations: tuple[str, ...] = ()
     crux: str = ""
-    assumptions: list[str] = []
-    missing_angles: list[str] = []
+    assumptions: tuple[str, ...] = ()
+    missing_angles: tuple[str, ...] = ()
 
 
 class Check(Frozen):
@@ -137,19 +136,19 @@ class Check(Frozen):
 
 
 class Checks(Frozen):
-    checks: list[Check]
+    checks: tuple[Check, ...]
 
 
-class Item(Frozen, kw_only=True, forbid_unknown_fields=False):
+class Item(Frozen, kw_only=True, extra="ignore"):
     user_words: str = ""
     kind: Literal["fact", "acceptance", "quote", "pressure"] = "fact"
     evidence: Citation | None = None
     contradicted: bool = False
-    touches: list[str]
+    touches: tuple[str, ...]
 
 
 class Triage(Frozen):
-    items: list[Item]
+    items: tuple[Item, ...]
     answer: str = ""
 
 
@@ -160,7 +159,7 @@ class Change(Frozen):
 
 
 class Reconsidered(Opinion, kw_only=True):
-    changes: list[Change] = []
+    changes: tuple[Change, ...] = ()
 
 
 class Node(Frozen, kw_only=True):
@@ -170,9 +169,9 @@ class Node(Frozen, kw_only=True):
     already_answered: str = ""
     why: str
     stakes: Stakes
-    depends_on: list[str] = []
+    depends_on: tuple[str, ...] = ()
     question: str
-    options: list[str] = []
+    options: tuple[str, ...] = ()
     recommended: str
 
 
@@ -182,8 +181,8 @@ class Moot(Frozen):
 
 
 class Tree(Frozen):
-    decisions: list[Node]
-    moot: list[Moot] = []
+    decisions: tuple[Node, ...]
+    moot: tuple[Moot, ...] = ()
 
 
 class Conflict(Frozen, kw_only=True):
@@ -212,53 +211,58 @@ class Assessment(Frozen, kw_only=True):
 
 
 def parse(text: str, shape: type[T]) -> T:
-    """Read a reply, bare or as one code fence. Raises msgspec.DecodeError with the reason."""
+    """Read a reply, bare or as one code fence. Raises pydantic's ValidationError."""
     fenced = re.fullmatch(r"\s*```\w*\s*\n(.*)```\s*", text, re.DOTALL)
-    return msgspec.json.decode(fenced[1] if fenced else text, type=shape)
+    return from_json(fenced[1] if fenced else text, shape)
 
 
 def citations(value: object) -> Iterator[Citation]:
     """Every citation in a reply, so that none can escape the check."""
     if isinstance(value, Citation):
         yield value
-    elif isinstance(value, msgspec.Struct | list):
-        for inner in value if isinstance(value, list) else msgspec.structs.astuple(value):
+    elif isinstance(value, Frozen | tuple | list):
+        for inner in fields_of(value).values() if isinstance(value, Frozen) else value:
             yield from citations(inner)
 
 
 @cache
 def defaults_of(shape: type) -> dict[str, Any]:
     """The value of each field that a reply may omit, by its path: "claims.fix"."""
-    (root,), parts = msgspec.json.schema_components([shape], ref_template="{name}")
 
     def within(node: dict[str, Any], path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         if "default" in node:
             yield ".".join(path), node["default"]
-        for name, field in parts.get(node.get("$ref", ""), {}).get("properties", {}).items():
+        for name, field in _resolved(node, shape).get("properties", {}).items():
             yield from within(field, (*path, name))
         for inner in (*node.get("anyOf", ()), *filter(None, [node.get("items")])):
             yield from within(inner, path)
 
-    return dict(within(root, ()))
+    return dict(within(_schema(shape), ()))
 
 
 @cache
 def schema_of(shape: type) -> dict[str, Any]:
     """The JSON Schema of a form, in the subset that every vendor accepts."""
-    (root,), parts = msgspec.json.schema_components([shape], ref_template="{name}")
 
     def strict(node: dict[str, Any]) -> dict[str, Any]:
-        if "$ref" in node:
-            fields = {name: strict(f) for name, f in parts[node["$ref"]]["properties"].items()}
+        if "properties" in (node := _resolved(node, shape)):
+            fields = {name: strict(field) for name, field in node["properties"].items()}
             closed = {"required": list(fields), "additionalProperties": False}
             return {"type": "object", "properties": fields, **closed}
         if "anyOf" in node:
             return {"anyOf": [strict(branch) for branch in node["anyOf"]]}
         if "items" in node:
             return {"type": "array", "items": strict(node["items"])}
-        if "enum" in node:
-            kind = "string" if isinstance(node["enum"][0], str) else "integer"
-            return {"type": kind, "enum": node["enum"]}
-        return {"type": node["type"]}
+        return {key: node[key] for key in ("type", "enum") if key in node}
 
-    return strict(root)
+    return strict(_schema(shape))
+
+
+@cache
+def _schema(shape: type) -> dict[str, Any]:
+    return adapter(shape).json_schema(ref_template="{model}")
+
+
+def _resolved(node: dict[str, Any], shape: type) -> dict[str, Any]:
+    found: dict[str, Any] = _schema(shape)["$defs"][node["$ref"]] if "$ref" in node else node
+    return found

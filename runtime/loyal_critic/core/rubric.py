@@ -2,15 +2,17 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from pydantic import Field
 
-from loyal_critic.core import Frozen
+from loyal_critic.core.value import Frozen
 
 Severity = Literal["minor", "major", "blocker"]
 SEVERITIES: tuple[Severity, ...] = ("minor", "major", "blocker")
 
-Name = Annotated[str, Meta(pattern=r"^\w[\w-]*$", max_length=40)]
-Text = Annotated[str, Meta(min_length=1, max_length=4000)]
+STANCE = "stance-"  # and a number
+
+Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=40)]
+Text = Annotated[str, Field(min_length=1, max_length=4000)]
 
 
 class Angle(Frozen):
@@ -20,7 +22,7 @@ class Angle(Frozen):
     missing_when: Text
 
 
-class Seat(Frozen, omit_defaults=True):
+class Seat(Frozen):
     """A council seat, a review lens, a stance or the judge."""
 
     name: Name  # in the library, the file's stem
@@ -31,11 +33,15 @@ class Seat(Frozen, omit_defaults=True):
     signals: tuple[str, ...] = ()  # of a lens: words in a target that recommend it
     option: str = ""  # of a stance: the id of the option it argues for
 
+    @property
+    def is_stance(self) -> bool:
+        return self.name.startswith(STANCE)
+
 
 class Criterion(Frozen):
     id: Name
     question: Text
-    weight: Annotated[int, Meta(ge=1, le=10)] = 1  # counts for merits only
+    weight: Annotated[int, Field(ge=1, le=10)] = 1  # counts for merits only
 
 
 class Severities(Frozen):
@@ -46,6 +52,6 @@ class Severities(Frozen):
 
 class Rubric(Frozen):
     name: Name  # in the library, the file's stem
-    criteria: Annotated[tuple[Criterion, ...], Meta(min_length=1)]  # an objection must meet all
+    criteria: Annotated[tuple[Criterion, ...], Field(min_length=1)]  # an objection must meet all
     severities: Severities
-    merits: Annotated[tuple[Criterion, ...], Meta(min_length=1)]  # options are scored on these
+    merits: Annotated[tuple[Criterion, ...], Field(min_length=1)]  # options are scored on these

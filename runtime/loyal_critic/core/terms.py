@@ -1,29 +1,24 @@
 """The terms of a run: who sits, by which rubric, within what bounds."""
 
+from dataclasses import field
 from typing import Literal
 
-from loyal_critic.core import Frozen
-from loyal_critic.core.calls import Effort, Payer, Price
-from loyal_critic.core.matter import Source
+from loyal_critic.core.calls import Payer, Price
+from loyal_critic.core.choices import Effort, FailOn, Source
 from loyal_critic.core.rubric import Rubric, Seat
+from loyal_critic.core.value import Frozen
 
-Format = Literal["council", "debate", "duel", "review", "grill"]
-
-FailOn = Literal["block", "revise"]
 Mode = Literal[
     "live",  # a debate between Claude Code teammates
     "simulated",  # a debate between separate agents, relayed by the runtime
     "isolated",  # any other format: separate agents, as designed
 ]
 
-DEBATES = ("debate", "duel")  # the formats whose seats are stances
-MOST_ROUNDS: dict[Format, int] = {"council": 4, "debate": 3, "duel": 5, "review": 3, "grill": 0}
-
 
 class Terms(Frozen):
     """Frozen with the matter, so that a resumed run does not depend on today's config."""
 
-    format: Format
+    format: str
     seats: tuple[Seat, ...]  # in a debate, one a stance once it is framed
     judge: Seat
     clerk: Seat  # frames the matter, and checks facts on the web
@@ -42,10 +37,15 @@ class Terms(Frozen):
     denied: tuple[str, ...] = ()
     judge_effort: Effort = "high"
     payers: tuple[Payer, ...] = ()
-    prices: dict[str, Price] = {}  # by model; for estimates only
+    prices: dict[str, Price] = field(default_factory=dict)  # by model; for estimates only
     compared_with: str = ""  # the id of an earlier run
     # Guards that only the bench takes off, to measure what each is worth.
     without: tuple[Literal["quote check", "order swap"], ...] = ()
+
+    @property
+    def rival(self) -> Seat | None:
+        """The stance that another vendor's model argues, for which nobody stands in."""
+        return self.seats[1] if self.mode == "isolated" and self.seats[-1].is_stance else None
 
     @property
     def everyone(self) -> tuple[Seat, ...]:

@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.calls import Payer
+from loyal_critic.core.choices import FailOn
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
-from loyal_critic.core.terms import FailOn, Format, Mode
+from loyal_critic.core.terms import Mode
+from loyal_critic.core.value import Frozen
 
 Disposition = Literal["upheld", "contested", "trade-off", "dismissed"]
 Gate = Literal["ship", "revise", "undecided", "block"]
@@ -148,7 +149,7 @@ class Verdict(Frozen, kw_only=True):
     """The result of a run. While a run is incomplete, its outcome and gate are null."""
 
     run: str
-    format: Format
+    format: str
     status: Literal["complete", "incomplete"]
     outcome: Outcome | None = None
     gate: Gate | None = None  # in a choice, that of the winner

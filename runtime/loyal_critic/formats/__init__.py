@@ -1,24 +1,45 @@
-"""Who speaks next, and when to stop. One file a format, and no I/O in any."""
+"""Who speaks next, and when to stop. One record a format, and no I/O in any."""
+
+from dataclasses import replace
 
 from loyal_critic.core.entries import Round, Ruling
 from loyal_critic.core.events import Stopped
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.formats import appeal, argument, council, debate, grill, late, review, sweep
-from loyal_critic.formats.steps import Conclude, Step
+from loyal_critic.core.replies import Turn
+from loyal_critic.formats import council, debate, grill, review
+from loyal_critic.formats.format import Format
+from loyal_critic.formats.stages import appeal, argument, late, unread
+from loyal_critic.formats.steps import Calls, Conclude, Step
 
-_FORMATS = {"council": council, "debate": debate, "duel": debate, "review": review, "grill": grill}
-_AFTERWARDS = {"appeal": appeal, "sweep": sweep, "late": late}  # rounds that any format may add
+ALL = (council.COUNCIL, debate.DEBATE, debate.DUEL, review.REVIEW, grill.GRILL)
+
+_AFTERWARDS = {"appeal": appeal, "sweep": unread, "late": late}  # rounds that any format may add
+
+
+def named(name: str) -> Format:
+    return {format.name: format for format in ALL}[name]
+
+
+def of(ledger: Ledger) -> Format:
+    return named(ledger.terms.format)
 
 
 def next_step(ledger: Ledger) -> Step:
-    kind = ledger.round.kind if ledger.all(Round) else ""
-    step: Step = (_AFTERWARDS.get(kind) or _FORMATS[ledger.terms.format]).step(ledger)
+    format, kind = of(ledger), ledger.round.kind if ledger.all(Round) else ""
+    added = _AFTERWARDS.get(kind)
+    step: Step = added.step(ledger, format.roles) if added else format.step(ledger)
     out_of_money = isinstance(step, Stopped) and step.cause == "budget"
     if out_of_money and kind == "argument" and _all_ruled_on(ledger):
         step = Conclude("the budget ran out, so the last full ruling stands")
     if isinstance(step, Conclude):
-        return late.begin(ledger, step.ended) or sweep.begin(ledger, step.ended) or step
+        return late.begin(ledger, step.ended) or unread.begin(ledger, step.ended) or step
+    if isinstance(step, Calls) and format.threaded:
+        return replace(step, asks=tuple(replace(a, threaded=a.shape is Turn) for a in step.asks))
     return step
+
+
+def most_calls(ledger: Ledger) -> int:
+    return of(ledger).most_calls(ledger) + (ledger.matter.kind is None)
 
 
 def _all_ruled_on(ledger: Ledger) -> bool:
@@ -26,9 +47,3 @@ def _all_ruled_on(ledger: Ledger) -> bool:
     stages = tuple(f"{stage}/" for stage in ledger.closed)
     entered = all(key.startswith(stages) for key in (*ledger.replies, *ledger.rejected))
     return entered and bool(ledger.all(Ruling)) and not argument.unruled(ledger)
-
-
-def most_calls(ledger: Ledger) -> int:
-    """The bound on a run's calls, before repairs and replies that are sent back."""
-    calls: int = _FORMATS[ledger.terms.format].most_calls(ledger)
-    return calls + (ledger.matter.kind is None)

@@ -9,19 +9,33 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import count, some
-from loyal_critic.formats import argument, factcheck, roles
-from loyal_critic.formats.framing import frame
-from loyal_critic.formats.judging import ruling
+from loyal_critic.formats.format import Format, Panel, Roster, pick
+from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages.framing import MOST_OPTIONS, frame
+from loyal_critic.formats.stages.judging import ruling
+from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
+ROLES = Roles(opposes="red-team", defends="steelman")
+SEATS = (ROLES.defends, ROLES.opposes, "context-keeper")
+MOST_ROUNDS = 4
 
-def step(ledger: Ledger) -> Step:
+
+def _panel(roster: Roster) -> Panel:
+    names = dict.fromkeys((*SEATS, *roster.named_seats))
+    on_call = (seat for seat in roster.seats.values() if seat.angle and seat.name not in names)
+    return Panel(
+        tuple(pick(roster.seats, name, "seat") for name in names), MOST_ROUNDS, tuple(on_call)
+    )
+
+
+def _step(ledger: Ledger) -> Step:
     return (
         frame(ledger)
         or argument.begin(ledger, 1)
         or argument.openings(ledger, then=_defence_next(ledger))
         or argument.speak(ledger, "argument", _arguments(ledger), then=_defence_next(ledger))
-        or argument.defence(ledger)
+        or argument.defence(ledger, ROLES)
         or _stalled(ledger)
         or factcheck.on_the_web(ledger)
         or ruling(ledger)
@@ -29,7 +43,7 @@ def step(ledger: Ledger) -> Step:
     )
 
 
-def most_calls(ledger: Ledger) -> int:
+def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
     later = len(terms.seats) + len(terms.on_call)
     closing = 1 + terms.web + 2
@@ -37,7 +51,7 @@ def most_calls(ledger: Ledger) -> int:
 
 
 def _defence_next(ledger: Ledger) -> list[tuple[Seat, type]]:
-    return [(ledger.seat(roles.STEELMAN), Turn)]
+    return [(ledger.seat(ROLES.defends), Turn)]
 
 
 def _arguments(ledger: Ledger) -> Iterator[Ask]:
@@ -47,8 +61,8 @@ def _arguments(ledger: Ledger) -> Iterator[Ask]:
         raised = [finding.rulings[0].title for finding in found.values()]
         yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
     claims = [ledger.claims[id] for id in round.claims]
-    for seat in dict.fromkeys(roles.advocate(ledger, claim) for claim in claims):
-        own = [claim for claim in claims if roles.advocate(ledger, claim) == seat]
+    for seat in dict.fromkeys(ROLES.advocate(ledger, claim) for claim in claims):
+        own = [claim for claim in claims if ROLES.advocate(ledger, claim) == seat]
         ids = [claim.id for claim in own]
         cruxes = {id: " ".join(r.would_settle for r in found[id].rulings) for id in ids}
         yield argument.turn(ledger, seat, "rejoinder", shown=own, owed=ids, own=ids, cruxes=cruxes)
@@ -68,8 +82,8 @@ def _go_on(ledger: Ledger) -> Step:
     number = ledger.round.number
     if number >= ledger.terms.rounds:
         return Conclude(f"it reached the cap of {count(number, 'round')}{unheard}")
-    advocates = {roles.advocate(ledger, ledger.claims[id]) for id in open_again}
-    if not budget.covers(ledger, [*called, *advocates, ledger.seat(roles.STEELMAN)]):
+    advocates = {ROLES.advocate(ledger, ledger.claims[id]) for id in open_again}
+    if not budget.covers(ledger, [*called, *advocates, ledger.seat(ROLES.defends)]):
         return Conclude(f"the budget would not cover another round{unheard}")
     names = tuple(seat.name for seat in called)
     return argument.open_round(ledger, Round("argument", number + 1, names, open_again))
@@ -80,3 +94,16 @@ def _missing(ledger: Ledger) -> list[Seat]:
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     angles = {angle for opinion in opinions for angle in opinion.missing_angles}
     return [seat for seat in ledger.uncalled if seat.angle and seat.angle.id in angles]
+
+
+COUNCIL = Format(
+    name="council",
+    step=_step,
+    panel=_panel,
+    most_calls=_most_calls,
+    most_rounds=MOST_ROUNDS,
+    roles=ROLES,
+    judge_title="Moderator",
+    stock_question="Is this sound enough to go ahead as it is?",
+    most_options=MOST_OPTIONS,
+)

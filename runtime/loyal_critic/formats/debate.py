@@ -4,54 +4,50 @@ A live debate and a simulated one are this same protocol. They differ only in wh
 """
 
 from collections.abc import Iterator
-
-from msgspec.structs import replace
+from dataclasses import replace
+from functools import partial
 
 from loyal_critic.core import budget
-from loyal_critic.core.dossier import striker
+from loyal_critic.core.anonymise import striker
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
-from loyal_critic.core.rubric import Seat
-from loyal_critic.core.text import WORD, count
-from loyal_critic.formats import argument, factcheck
-from loyal_critic.formats.framing import frame
-from loyal_critic.formats.judging import ruling
+from loyal_critic.core.rubric import STANCE, Seat
+from loyal_critic.core.text import count
+from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster
+from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages.framing import MOST_OPTIONS, frame
+from loyal_critic.formats.stages.judging import ruling
+from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
-ANALYSIS_WORDS = (500, 800)
+ROLES = Roles()
 
 
-def step(ledger: Ledger) -> Step:
-    if opening := frame(ledger) or argument.begin(ledger, 0) or _openings(ledger):
+def _stances(roster: Roster, number: int) -> tuple[Seat, ...]:
+    stance, numbers = roster.roles["stance"], range(1, number + 1)
+    return tuple(replace(stance, name=f"{STANCE}{n}", title=f"Stance {n}") for n in numbers)
+
+
+def _step(ledger: Ledger, *, duel: bool = False) -> Step:
+    """A duel opens with whole analyses of an agreed agenda, and always checks facts."""
+    if framing := frame(ledger, debate=True, agenda=duel) or argument.begin(ledger, 0):
+        return framing
+    if opening := argument.openings(ledger, [(ledger.seats[0], Turn)], "stance", essay=duel):
         return opening
     if ledger.round.kind == "argument":
         return _turns(ledger) or _go_on(ledger)
     return (
         _last_words(ledger)
-        or factcheck.of_opponents(ledger)
+        or factcheck.of_opponents(ledger, always=duel)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
     )
 
 
-def most_calls(ledger: Ledger) -> int:
+def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
     return (len(ledger.seats) or len(terms.seats)) * (terms.rounds + 3) + 1 + 2
-
-
-def _openings(ledger: Ledger) -> Step | None:
-    then = [(ledger.seats[0], Turn)]
-    if ledger.terms.format == "duel":
-        return argument.openings(ledger, then, "stance", wish=_full_analysis)
-    return argument.openings(ledger, then, "stance")
-
-
-def _full_analysis(turn: Turn) -> Iterator[str]:
-    least, most = ANALYSIS_WORDS
-    words = len(WORD.findall(turn.position))
-    if not 0.8 * least <= words <= 1.2 * most:
-        yield f"`position` is your analysis: write {least} to {most} words, not {words}."
 
 
 def _turns(ledger: Ledger) -> Step | None:
@@ -74,6 +70,7 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
     owed += [latest[other.name] for other in opponents if other.name in latest]
     strike, last = striker(ledger), {s.seat: s for s in ledger.all(Statement)}
     said = {name: replace(s, text=strike(s.text), crux=strike(s.crux)) for name, s in last.items()}
+    opening = next(s.text for s in ledger.all(Statement) if s.seat == seat.name)
     yield argument.turn(
         ledger,
         seat,
@@ -82,7 +79,7 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
         owed=list(dict.fromkeys(owed)),
         own=[claim.id for claim in claims.values() if claim.seat == seat.name],
         positions=[(other.title, said[other.name]) for other in opponents],
-        opening=next(s.text for s in ledger.all(Statement) if s.seat == seat.name),
+        opening=opening if ledger.terms.rival else "",
         number=ledger.round.number,
     )
 
@@ -101,7 +98,8 @@ def _latest_points(ledger: Ledger, seat: Seat) -> dict[str, str]:
 def _last_words(ledger: Ledger) -> Step | None:
     """An objection from the final round still gets its answer, though nothing new may be added."""
     steps = (
-        argument.defence(ledger, [seat], f"defence-{n}") for n, seat in enumerate(ledger.seats, 1)
+        argument.defence(ledger, ROLES, [seat], f"defence-{n}")
+        for n, seat in enumerate(ledger.seats, 1)
     )
     return next(filter(None, steps), None)
 
@@ -115,8 +113,32 @@ def _go_on(ledger: Ledger) -> Step:
         ended = "positions had stopped moving"
     elif number >= ledger.terms.rounds:
         ended = f"it reached the cap of {count(number, 'round')}"
-    elif ledger.terms.mode != "live" and not budget.covers(ledger, ledger.seats * 3):
+    elif not ledger.live and not budget.covers(ledger, ledger.seats * 3):
         ended = "the budget would not cover another round"  # with last words and a fact-check
     else:
         return argument.open_round(ledger, Round("argument", number + 1))
     return argument.open_round(ledger, Round("closing", number, ended=ended))
+
+
+DEBATE = Format(
+    name="debate",
+    step=_step,
+    panel=lambda roster: Panel(_stances(roster, len(roster.matter.options) or MOST_OPTIONS), 3),
+    most_calls=_most_calls,
+    most_rounds=3,
+    roles=ROLES,
+    model="opus",
+    most_options=MOST_OPTIONS,
+    stances=True,
+    can_be_live=True,
+)
+DUEL = replace(
+    DEBATE,
+    name="duel",
+    step=partial(_step, duel=True),
+    panel=lambda roster: Panel(_stances(roster, 2), 5, budget=LARGE_BUDGET),
+    most_rounds=5,
+    most_options=2,
+    can_be_live=False,
+    threaded=True,
+)

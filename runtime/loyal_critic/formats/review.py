@@ -8,26 +8,44 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import count
-from loyal_critic.formats import argument, factcheck, roles
-from loyal_critic.formats.judging import ruling
+from loyal_critic.formats import lenses
+from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster, pick
+from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages.judging import ruling
+from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
+CONTRARIAN = "contrarian"
+ROLES = Roles(opposes=CONTRARIAN)
+QUICK, DEEP = (3, 2), (5, 3)  # lenses, rounds
 
-def step(ledger: Ledger) -> Step:
+
+def _panel(roster: Roster) -> Panel:
+    (size, rounds), named = DEEP if roster.deep else QUICK, dict.fromkeys(roster.named_lenses)
+    chosen = [pick(roster.lenses, name, "lens") for name in named if name != CONTRARIAN]
+    others = (lens for lens in roster.lenses.values() if lens.name != CONTRARIAN)
+    if not chosen:  # even a contrarian named alone needs someone to cross-examine it
+        ranked = lenses.ranked(roster.matter, others)
+        chosen = [lens for lens, _ in ranked][: 1 if named else size - 1]
+    panel = Panel((*chosen, roster.lenses[CONTRARIAN]), rounds)
+    return panel._replace(budget=LARGE_BUDGET, deep=True) if roster.deep else panel
+
+
+def _step(ledger: Ledger) -> Step:
     if opening := argument.begin(ledger, 1) or argument.openings(ledger, then=_next(ledger)):
         return opening
     if ledger.round.kind == "argument":
         asks = _cross_examination(ledger)
         return argument.speak(ledger, "cross", asks, then=_next(ledger)) or _go_on(ledger)
     return (
-        argument.defence(ledger)
+        argument.defence(ledger, ROLES)
         or factcheck.on_the_web(ledger)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
     )
 
 
-def most_calls(ledger: Ledger) -> int:
+def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
     return len(terms.seats) * (terms.rounds + 1) + 1 + terms.web + 2
 
@@ -54,8 +72,8 @@ def _cross_examination(ledger: Ledger) -> Iterator[Ask]:
         return
     claims, waiting = _in_dispute(ledger), argument.unanswered(ledger)
     for seat in ledger.seats:
-        own = [claim.id for claim in claims if roles.advocate(ledger, claim) == seat]
-        defend = [claim.id for claim in waiting if roles.defender(ledger, claim) == seat]
+        own = [claim.id for claim in claims if ROLES.advocate(ledger, claim) == seat]
+        defend = [claim.id for claim in waiting if ROLES.defender(ledger, claim) == seat]
         faced = [id for id in own if ledger.claims[id] not in waiting]
         owed = defend + faced
         yield argument.turn(ledger, seat, "cross", shown=claims, owed=owed, own=own, defend=defend)
@@ -74,3 +92,15 @@ def _go_on(ledger: Ledger) -> Step:
     else:
         return argument.open_round(ledger, Round("argument", number + 1))
     return argument.open_round(ledger, Round("closing", number, ended=ended))
+
+
+REVIEW = Format(
+    name="review",
+    step=_step,
+    panel=_panel,
+    most_calls=_most_calls,
+    most_rounds=DEEP[1],
+    roles=ROLES,
+    stock_question="Is this sound enough to ship as it is?",
+    takes_branch=True,
+)

@@ -10,16 +10,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-import msgspec
-
 from loyal_critic.core.entries import Absent, Entry
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation, Objection, Repairs, citations, parse
 from loyal_critic.core.rubric import Seat
+from loyal_critic.core.value import Frozen
 
-T = TypeVar("T", bound=msgspec.Struct)
+T = TypeVar("T", bound=Frozen)
 
 
 def _no_problems(reply: object) -> Iterable[str]:
@@ -33,14 +32,19 @@ class Ask:
     seat: Seat
     task: str  # the name of its prompt
     shape: type
-    view: Mapping[str, Any] = field(default_factory=dict)  # what that prompt may show
+    view: Mapping[str, Any] = field(default_factory=dict)  # for that prompt; no rule reads it
     check: Callable[[Any], Iterable[str]] = _no_problems  # a reply with problems is no answer
-    wish: Callable[[Any], Iterable[str]] = _no_problems  # worth one resend, but no failure
+    soft_check: Callable[[Any], Iterable[str]] = _no_problems  # worth one resend, but no failure
     rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the ids due in its lists
+    shown: tuple[str, ...] = ()  # the claims that it may answer, or is to rule on
+    own: tuple[str, ...] = ()  # those of them that it speaks for
+    reversed: bool = False  # of a ruling
+    misses: int = 0  # of a repair: how many quotes it is about
+    essay: bool = False  # its position is a whole analysis
     key: str = ""  # within its stage; the seat's name by default
     required: bool = True
     late: bool = False  # of new claims, only a serious objection is still taken
-    must_read: tuple[str, ...] = ()  # parts on the shelf
+    must_read: tuple[str, ...] = ()  # parts of the overflow
     sealed: bool = False  # has the web, and so is not shown a private matter
     threaded: bool = False  # continues the seat's own conversation, where a back end keeps one
     debater: bool = False  # in a live debate a teammate answers it
@@ -80,7 +84,7 @@ class Heard(Generic[T]):
     def misses(self) -> list[Citation]:
         """The quotes that missed, but for those in a part of the reply that is never entered."""
         reply, unused = self.reply, list[object]()
-        if not self.ask.view.get("cases"):
+        if not self.ask.shown:
             unused += [getattr(reply, "answers", []), getattr(reply, "claims", [])]
         if self.ask.late:
             raised: list[Objection] = getattr(reply, "objections", [])
@@ -149,7 +153,15 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
     }
     key = f"{ask.key}/repair"
     return Ask(
-        ask.seat, "repair", Repairs, view, check, key=key, sealed=ask.sealed, debater=ask.debater
+        ask.seat,
+        "repair",
+        Repairs,
+        view,
+        check,
+        misses=len(misses),
+        key=key,
+        sealed=ask.sealed,
+        debater=ask.debater,
     )
 
 

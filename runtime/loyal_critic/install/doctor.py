@@ -15,9 +15,9 @@ from typing import Any, Literal
 from loyal_critic import __version__, claude_home, config, store
 from loyal_critic.backends import Backends, validate
 from loyal_critic.backends.claude import client_path, route
-from loyal_critic.core import Frozen
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.value import Frozen
 from loyal_critic.install import SetupFailed, clashes, environment, first_start, places, teams
 from loyal_critic.install.plugin import MANIFEST
 from loyal_critic.intake import Project

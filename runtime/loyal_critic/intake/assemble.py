@@ -1,12 +1,11 @@
 """Everything that was asked for, put together as one matter."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import BinaryIO, Literal
-
-from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter

@@ -3,12 +3,11 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
-from msgspec.structs import replace
-
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake import differ, filters, kinds, worktree
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.masking import mask

@@ -1,23 +1,22 @@
 """What a model's Read, Grep and Glob may return, whichever client runs them.
 
     try:
-        given = before(project, shelf, tool, given)  # PreToolUse: `updatedInput`
+        given = before(project, overflow, tool, given)  # PreToolUse: `updatedInput`
     except Refused as refusal:
         ...  # deny, with str(refusal) as the reason
-    output = after(project, shelf, tool, given, output)  # PostToolUse: `updatedToolOutput`
+    output = after(project, overflow, tool, given, output)  # PostToolUse: `updatedToolOutput`
 
 `project` is opened at the client's working folder, or None if the project is not to be read.
-`shelf` is a folder of exhibits that are masked already, or "". Of a project's file, `after` lets
+`overflow` is a folder of exhibits that are masked already, or "". Of a project's file, `after` lets
 through only what `Project.read` returns, so a model sees the text that the quote check sees.
 """
 
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
@@ -48,12 +47,12 @@ def project_at(folder: Path, denied: tuple[str, ...]) -> Project:
     return replace(project, denied=tuple(dict.fromkeys((*project.denied, *denied))))
 
 
-def before(project: Project | None, shelf: str, tool: str, given: Json) -> Json:
+def before(project: Project | None, overflow: str, tool: str, given: Json) -> Json:
     """The input to run the tool with."""
     key = "file_path" if tool == "Read" else "path"
     try:
         path = _located(project, given.get(key) or ".")
-        if not _on_shelf(shelf, path):
+        if not _on_overflow(overflow, path):
             _check(project, path)
     except (OSError, ValueError, RuntimeError, TypeError, BadInput) as error:
         raise Refused(f"That path cannot be read: {error}") from None
@@ -61,10 +60,10 @@ def before(project: Project | None, shelf: str, tool: str, given: Json) -> Json:
     return given | {key: str(path)} | ({"-n": True} if tool == "Grep" else {})
 
 
-def after(project: Project | None, shelf: str, tool: str, given: Json, output: Any) -> Json:
+def after(project: Project | None, overflow: str, tool: str, given: Json, output: Any) -> Json:
     """The output to show the model. It never raises, since a client ignores a hook that fails."""
     try:
-        files = _Files(project, shelf)
+        files = _Files(project, overflow)
         if tool == "Read":
             return _page(files, given, output)
         if tool == "Grep":
@@ -90,8 +89,8 @@ def _located(project: Project | None, name: str) -> Path:
     return Path(os.path.normpath((project.cwd if project else Path("/")) / Path(name).expanduser()))
 
 
-def _on_shelf(shelf: str, path: Path) -> bool:
-    return bool(shelf) and path.resolve().is_relative_to(Path(shelf).resolve())
+def _on_overflow(overflow: str, path: Path) -> bool:
+    return bool(overflow) and path.resolve().is_relative_to(Path(overflow).resolve())
 
 
 def _check(project: Project | None, path: Path) -> None:
@@ -106,33 +105,33 @@ def _check(project: Project | None, path: Path) -> None:
 
 
 class _Files:
-    """The project and the shelf, by the names that a tool's output uses."""
+    """The project and the overflow, by the names that a tool's output uses."""
 
-    def __init__(self, project: Project | None, shelf: str) -> None:
-        self._project, self._shelf = project, shelf
+    def __init__(self, project: Project | None, overflow: str) -> None:
+        self._project, self._overflow = project, overflow
 
     def path(self, name: str) -> Path:
         return _located(self._project, name)
 
-    def is_shelved(self, name: str) -> bool:
-        return _on_shelf(self._shelf, self.path(name))
+    def is_overflowing(self, name: str) -> bool:
+        return _on_overflow(self._overflow, self.path(name))
 
     def listed(self, names: list[str]) -> list[str]:
         paths = {name: str(self.path(name)) for name in names}
         shared = readable.shared(self._project, paths.values()) if self._project else {}
-        return [name for name in names if paths[name] in shared or self.is_shelved(name)]
+        return [name for name in names if paths[name] in shared or self.is_overflowing(name)]
 
     def texts(self, names: list[str]) -> dict[str, str]:
         paths = {name: str(self.path(name)) for name in names}
         read = readable.texts(self._project, paths.values()) if self._project else {}
-        for name in filter(self.is_shelved, paths):
+        for name in filter(self.is_overflowing, paths):
             read[paths[name]] = decode_source(read_capped(self.path(name))) or ""
         return {name: read[path] for name, path in paths.items() if path in read}
 
 
 def _page(files: _Files, given: Json, output: Json) -> Json:
     name = given["file_path"]
-    if files.is_shelved(name):
+    if files.is_overflowing(name):
         return output
     if (text := files.texts([name]).get(name)) is None:
         return blank("Read", WITHHELD)

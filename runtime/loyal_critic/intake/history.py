@@ -1,7 +1,7 @@
 """Where a change starts: the current branch, the default branch and their merge base."""
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.text import encodable, tidy
 

@@ -4,10 +4,9 @@ import codecs
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
-
-from msgspec.structs import replace
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake import readable, secrets
 from loyal_critic.intake.readable import is_repository as is_repository
 from loyal_critic.intake.secret_names import BUILT_IN, is_secret_name

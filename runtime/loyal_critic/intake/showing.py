@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake import differ, kinds
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project

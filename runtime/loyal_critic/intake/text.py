@@ -6,8 +6,8 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from itertools import islice
 from pathlib import Path
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.value import Frozen
 
 MAX_BYTES = 20_000_000
 MAX_FILES = 2_000

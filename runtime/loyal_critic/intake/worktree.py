@@ -5,9 +5,9 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from loyal_critic.core import Frozen
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
+from loyal_critic.core.value import Frozen
 from loyal_critic.intake import filters, history, kinds
 from loyal_critic.intake.git import Git, fields
 from loyal_critic.intake.project import is_repository

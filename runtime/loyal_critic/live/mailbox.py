@@ -24,12 +24,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from loyal_critic import store
 from loyal_critic.core.calls import Setting
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
+from loyal_critic.core.value import from_json, to_json
 from loyal_critic.live.team import Caller
 
 ABANDONED_AFTER = 24 * 3600  # seconds
@@ -49,7 +48,7 @@ class Mailbox:
         scope = {
             "guard": [sys.executable, "-I", "-m", "loyal_critic.live.reads"],
             "project": setting.project if setting.source == "project" else "",
-            "shelf": setting.shelf if setting.source != "web" else "",
+            "overflow": setting.overflow if setting.source != "web" else "",
             "denied": setting.denied,
         }
         self.write("scope", json.dumps(scope))
@@ -62,11 +61,11 @@ class Mailbox:
     @property
     def holder(self) -> Caller | None:
         written = self.read("caller")
-        return msgspec.json.decode(written, type=Caller) if written else None
+        return from_json(written, Caller) if written else None
 
     def give_to(self, caller: Caller) -> None:
         self.write("holder", caller.id)
-        self.write("caller", msgspec.json.encode(caller).decode())
+        self.write("caller", to_json(caller).decode())
 
     @property
     def urls(self) -> tuple[str, ...]:
@@ -122,7 +121,7 @@ class TeammateMailbox(Mailbox):
 
     def post(self, ticket: str, sender: Mailbox, summary: str, text: str) -> None:
         letter = {"ticket": ticket, "sender": sender.name, "summary": summary, "text": text}
-        self.write(f"ticket-{ticket}", msgspec.json.encode(letter).decode())
+        self.write(f"ticket-{ticket}", to_json(letter).decode())
 
 
 def mailboxes(ledger: Ledger) -> list[TeammateMailbox]:

@@ -7,9 +7,8 @@ import hashlib
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from loyal_critic.intake import Project, guard
 from loyal_critic.intake.guard import Json
@@ -18,17 +17,17 @@ from loyal_critic.intake.guard import Json
 def answer(mailbox: Path, event: Json) -> Json:
     scope = json.loads((mailbox / "scope").read_bytes())
     kind, tool, given = event["hook_event_name"], event["tool_name"], event["tool_input"]
-    project, shelf = _project(scope, Path(event["cwd"])), scope["shelf"]
+    project, overflow = _project(scope, Path(event["cwd"])), scope["overflow"]
     said: Json
     if kind == "PostToolUse":
         said = {
-            "updatedToolOutput": guard.after(project, shelf, tool, given, event["tool_response"])
+            "updatedToolOutput": guard.after(project, overflow, tool, given, event["tool_response"])
         }
     else:
         try:
-            given = guard.before(project, shelf, tool, given)
+            given = guard.before(project, overflow, tool, given)
             if tool == "Read":
-                given["file_path"] = _copy(mailbox, project, shelf, given["file_path"])
+                given["file_path"] = _copy(mailbox, project, overflow, given["file_path"])
             said = {"permissionDecision": "allow", "updatedInput": given}
         except guard.Refused as refusal:
             said = {"permissionDecision": "deny", "permissionDecisionReason": str(refusal)}
@@ -43,10 +42,10 @@ def _project(scope: Json, cwd: Path) -> Project | None:
     return replace(project, cwd=cwd.resolve())
 
 
-def _copy(mailbox: Path, project: Project | None, shelf: str, path: str) -> str:
+def _copy(mailbox: Path, project: Project | None, overflow: str, path: str) -> str:
     """With a file of the project, the client would load the instruction files above it, and all
     that those import. So it is given a masked copy."""
-    if shelf and Path(path).resolve().is_relative_to(Path(shelf).resolve()):
+    if overflow and Path(path).resolve().is_relative_to(Path(overflow).resolve()):
         return path
     if not project or (text := project.read(path)) is None:
         raise guard.Refused(guard.WITHHELD)

@@ -4,13 +4,13 @@ import asyncio
 import json
 import time
 
-from loyal_critic import prompts, session
+from loyal_critic import runs
 from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import Event, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.engine import Engine, Watcher, unwatched
+from loyal_critic.engine import Engine, Watcher, prompts, unwatched
 from loyal_critic.formats.steps import Ask
 from loyal_critic.live import team, turns
 from loyal_critic.live.mailbox import TeammateMailbox, clear_abandoned, mailboxes
@@ -29,7 +29,7 @@ class Referee:
         self.run, self._lead = run, lead
         self._mailboxes: list[TeammateMailbox] = []
         self._watch: Watcher = unwatched
-        self._seen = len(run.ledger.events)
+        self._seen = len(run.read().events)
         self._announced: set[str] = set()
         self._waiting_since: float | None = None
         self._task = asyncio.create_task(self._conduct())
@@ -38,7 +38,7 @@ class Referee:
         """What the lead is to do once the motion is framed. None if the run ended before that."""
         self._watch = watch
         try:
-            while not (self._task.done() or self.run.ledger.matter.kind):
+            while not (self._task.done() or self.run.read().matter.kind):
                 await asyncio.sleep(turns.POLL)
             return None if self._task.done() else self._seat_teammates()
         except BaseException:
@@ -61,7 +61,7 @@ class Referee:
         return [mailbox.name for mailbox in self._mailboxes if mailbox.has("over")]
 
     def _seat_teammates(self) -> str:
-        ledger = self.run.ledger
+        ledger = self.run.read()
         self._mailboxes = mailboxes(ledger)
         try:
             clear_abandoned()
@@ -74,7 +74,7 @@ class Referee:
 
     async def _conduct(self) -> Verdict:
         try:
-            return await session.conduct(self.run, self._tell, drive=self._drive)
+            return await runs.conduct(self.run, self._tell, drive=self._drive)
         finally:
             present = team.members(self._lead.pid)
             for mailbox in self._mailboxes:
@@ -90,7 +90,7 @@ class Referee:
             while True:
                 await asyncio.wait([calls], timeout=turns.POLL)
                 self._oversee(engine)
-                if self.run.ledger.stopped:
+                if self.run.read().stopped:
                     return
                 if calls.done():
                     calls.result()
@@ -105,7 +105,7 @@ class Referee:
             await asyncio.wait([calls])
 
     def _oversee(self, engine: Engine) -> None:
-        ledger, asks = self.run.ledger, turns.due(engine)
+        ledger, asks = self.run.read(), turns.due(engine)
         for ask in asks:
             if ask.key not in self._announced:
                 self._announced.add(ask.key)

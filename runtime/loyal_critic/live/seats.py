@@ -11,12 +11,12 @@ import secrets
 import time
 from pathlib import Path
 
-from loyal_critic import prompts
 from loyal_critic.backends import faults
 from loyal_critic.backends.claude.faults import BY_ERROR
 from loyal_critic.backends.claude.pages import read_whole
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 from loyal_critic.core.errors import BadInput
+from loyal_critic.engine import prompts
 from loyal_critic.live import team
 from loyal_critic.live.mailbox import Mailbox, clear_abandoned
 from loyal_critic.live.team import Caller
@@ -129,7 +129,7 @@ class Subagent:
     def _reply(self, text: str, model: str) -> Reply:
         model = model or self.call.setting.model
         pages = map(json.loads, self.mailbox.read("pages").splitlines())
-        read = read_whole(pages, self.call.setting.shelf, Path())
+        read = read_whole(pages, self.call.setting.overflow, Path())
         return Reply(text=text, model=model, urls=self.mailbox.urls, read=read, subagent=True)
 
 

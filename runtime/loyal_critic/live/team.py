@@ -3,14 +3,15 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import msgspec
+from pydantic import Field, ValidationError
 
 from loyal_critic import claude_home
-from loyal_critic.core import Frozen, shelf
+from loyal_critic.core import overflow
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
+from loyal_critic.core.value import Frozen, from_json, from_plain
 
 FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 MODELS = ("opus", "sonnet", "haiku")  # all that the client's Agent tool takes
@@ -44,25 +45,25 @@ class Caller(Frozen):
         return False
 
 
-class _Process(msgspec.Struct):
+class _Process(Frozen, extra="ignore"):
     pid: int
 
 
-class _Member(msgspec.Struct):
+class _Member(Frozen, extra="ignore"):
     name: str
 
 
-class _Team(msgspec.Struct, rename="camel"):
+class _Team(Frozen, extra="ignore"):
     """As much of the client's own record as is needed."""
 
-    lead_process: _Process
+    lead_process: Annotated[_Process, Field(alias="leadProcess")]
     members: list[_Member]
 
 
 def stamped(stamp: dict[str, Any] | None) -> Caller | None:
     try:
-        return msgspec.convert(stamp, Caller)
-    except msgspec.ValidationError:
+        return from_plain(stamp, Caller)
+    except ValidationError:
         return None
 
 
@@ -71,8 +72,8 @@ def members(lead: int) -> set[str] | None:
     found: set[str] = set()
     for config in claude_home.folder().glob("teams/*/config.json"):
         try:
-            team = msgspec.json.decode(config.read_bytes(), type=_Team)
-        except (OSError, msgspec.DecodeError):  # the client is rewriting it
+            team = from_json(config.read_bytes(), _Team)
+        except (OSError, ValidationError):  # the client is rewriting it
             continue
         if team.lead_process.pid == lead:
             found |= {member.name for member in team.members}
@@ -101,7 +102,7 @@ def why_not_live(caller: Caller | None, started: Started) -> str:
         return "This session has no agent team. For a live debate, restart Claude Code."
     if other := next((s.model for s in started.terms.seats if s.model not in MODELS), None):
         return f"A teammate cannot be {other}. For a live debate, name one of {', '.join(MODELS)}."
-    if shelf.divide(started.matter)[1]:
+    if overflow.divide(started.matter)[1]:
         return "The exhibits are too long to hand to teammates. For a live debate, name fewer."
     return ""
 

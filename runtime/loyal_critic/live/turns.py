@@ -6,13 +6,11 @@ It keeps no state, since a teammate in a pane reaches it through a server of its
 import asyncio
 import json
 import time
+from dataclasses import replace
 
-from msgspec.structs import replace
-
-from loyal_critic import prompts
 from loyal_critic.backends import Backends
+from loyal_critic.core.anonymise import striker
 from loyal_critic.core.calls import Reply
-from loyal_critic.core.dossier import striker
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Entered, Failed, Resumed
@@ -20,9 +18,9 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Repairs
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import clip
-from loyal_critic.engine import ATTEMPTS, Engine, for_teammate
+from loyal_critic.engine import ATTEMPTS, Engine, for_teammate, prompts
+from loyal_critic.engine.check_reply import check_reply
 from loyal_critic.formats.steps import Ask
-from loyal_critic.hearing import hear
 from loyal_critic.live.mailbox import TeammateMailbox, digest, mailboxes
 from loyal_critic.live.team import Caller
 from loyal_critic.store import Run
@@ -52,7 +50,7 @@ async def take(run: Run, key: str, caller: Caller | None, form: object = None) -
 
 def due(engine: Engine) -> list[Ask]:
     calls = engine.settle()
-    return [ask for ask in calls.asks if for_teammate(engine.run.ledger, ask)] if calls else []
+    return [ask for ask in calls.asks if for_teammate(engine.run.read(), ask)] if calls else []
 
 
 def fall_back(engine: Engine, why: str) -> None:
@@ -69,11 +67,11 @@ def fall_back(engine: Engine, why: str) -> None:
 
 def _ended(engine: Engine) -> str:
     """What a teammate is told once no more turns are taken, and until then nothing."""
-    ledger, waited_for = engine.run.ledger, due(engine)
+    ledger, waited_for = engine.run.read(), due(engine)
     rounds = ledger.all(Round)
     if rounds and rounds[-1].ended and not waited_for:
         return f"The debate is over: {rounds[-1].ended}. {REST}"
-    if ledger.terms.mode != "live" or ledger.stopped or ledger.verdicts or not engine.run.running:
+    if not ledger.live or ledger.stopped or not engine.run.running:
         return f"The live debate was called off. {REST}"
     return ""
 
@@ -95,14 +93,16 @@ def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> TeammateMai
 
 
 def _file(engine: Engine, mailbox: TeammateMailbox, form: object) -> str:
-    ledger = engine.run.ledger
+    ledger = engine.run.read()
     ask = next((ask for ask in due(engine) if ask.seat == mailbox.seat), None)
     if not ask:
         return "Not filed: it is not your turn. "
     if (ask.shape is Repairs) != (isinstance(form, dict) and "repairs" in form):
         return "Not filed: that is not what is asked of you now.\n\n"
     model = (mailbox.holder and mailbox.holder.model) or mailbox.seat.model
-    replied = hear(ledger, ask, Reply(json.dumps(form), model, urls=mailbox.urls), teammate=True)
+    replied = check_reply(
+        ledger, ask, Reply(json.dumps(form), model, urls=mailbox.urls), teammate=True
+    )
     engine.record(replied)
     if not replied.problems:
         mailbox.release()
@@ -135,7 +135,7 @@ def _next(engine: Engine, mailbox: TeammateMailbox, key: str, *, fetching: bool)
 
 
 def _task(run: Run, ask: Ask, *, with_matter: bool) -> str:
-    ledger = run.ledger
+    ledger = run.read()
     matter = prompts.setting(ledger, ask.seat, ask.shape, run.folder).system
     return prompts.render(
         "live-task",

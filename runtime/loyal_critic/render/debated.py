@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loyal_critic import formats
 from loyal_critic.core.text import clip, count, sentence, some, squash
 from loyal_critic.core.verdict import Decided, Issue, Verdict
 from loyal_critic.render.lines import LONGEST_QUOTE, Line, short
@@ -42,7 +43,7 @@ def _by_fate(verdict: Verdict) -> Iterator[Line]:
     broke = [issue for issue in issues if issue.disposition != "dismissed"]
     survived = [issue for issue in issues if issue.disposition == "dismissed"]
     for heading, group in (("What broke", broke), ("What survived", survived)):
-        if group and verdict.format != "council":
+        if group and formats.named(verdict.format).stances:
             yield Line(0, heading)
         for issue in group:
             yield from _issue(issue, brief=verdict.winner not in (None, issue.option))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup, escape
 
+from loyal_critic import formats
 from loyal_critic.core.entries import Claim, Reading, Response, Statement
 from loyal_critic.core.evidence import CONTEXT_CHARS, Evidence
 from loyal_critic.core.findings import Finding, findings
@@ -60,6 +61,7 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
         page.render(
             style=Markup(style),
             style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+            grill=formats.of(ledger).interviews,
             matter=ledger.matter,
             verdict=verdict,
             date=datetime.fromtimestamp(ledger.events[0].at, UTC),

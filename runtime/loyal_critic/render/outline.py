@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from loyal_critic import formats
 from loyal_critic.core.calls import Payer
-from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Verdict
 from loyal_critic.render import debated
@@ -20,7 +20,7 @@ _MODES = {
 
 def title(verdict: Verdict) -> str:
     light = LIGHTS["undecided" if verdict.outcome == "undecided" else verdict.gate]
-    noun = "record" if verdict.format == "grill" else "verdict"
+    noun = formats.named(verdict.format).result_title
     notes = ["narrow"] * verdict.narrow + ["a recording"] * verdict.recorded
     notes += ["on your word"] * verdict.on_your_word
     notes += ["simulated"] * (verdict.mode == "simulated")
@@ -28,7 +28,7 @@ def title(verdict: Verdict) -> str:
     if verdict.status == "incomplete":
         return f"{verdict.format.capitalize()}: {light} incomplete, no verdict{note}"
     label = short(verdict.label)
-    if verdict.winner and verdict.format != "council":
+    if verdict.winner and formats.named(verdict.format).stances:
         label = f"“{label}” wins"
     return f"{verdict.format.capitalize()} {noun}: {light} {label}{note}"
 
@@ -52,7 +52,7 @@ def _conclusion(verdict: Verdict) -> Iterator[Line]:
     if verdict.motion:
         yield Line(0, "Motion:", short(verdict.motion))
     yield Line(0, "", verdict.reason)
-    if verdict.format == "duel" and verdict.winner:
+    if formats.named(verdict.format).stances and verdict.mode == "isolated" and verdict.winner:
         models = next(seat.models for seat in verdict.seats if seat.title == verdict.winner)
         yield Line(0, "Argued by:", ", ".join(models))
     if verdict.crux:
@@ -71,7 +71,7 @@ def _conclusion(verdict: Verdict) -> Iterator[Line]:
 def _conditions(verdict: Verdict) -> list[str]:
     """Each issue has its fix, so a long list is not given twice."""
     first, *rest = verdict.conditions
-    if len(rest) < 2 or verdict.format == "grill":
+    if len(rest) < 2 or verdict.decisions:
         return [first, *rest]
     ids = (condition.split()[0].rstrip(":") for condition in rest)
     return [first, f"The fixes for {some(ids)}, below."]
@@ -122,8 +122,8 @@ def first_reading(verdict: Verdict) -> str:
 
 
 def length(verdict: Verdict) -> str:
-    rounds = count(verdict.rounds, "question" if verdict.format == "grill" else "round")
-    return f"openings and {rounds}" if verdict.format in DEBATES else rounds
+    rounds = count(verdict.rounds, formats.named(verdict.format).unit)
+    return f"openings and {rounds}" if formats.named(verdict.format).stances else rounds
 
 
 def _composition(verdict: Verdict) -> Iterator[Line]:

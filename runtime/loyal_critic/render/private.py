@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from loyal_critic.core.events import Event, Failed, Resumed, Started, Stopped
+from loyal_critic.core.events import AnyEvent, Failed, Resumed, Started, Stopped
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.value import from_plain, to_plain
 from loyal_critic.core.verdict import Verdict
 
 _BEGINS = r"(?:(?<=file://)|(?<![\w./\\~…-]))"  # so not within a URL or a relative path
@@ -34,8 +33,8 @@ def hide(ledger: Ledger, verdict: Verdict, folder: Path) -> tuple[Ledger, Verdic
         found = any(path in text for path in shown)  # far quicker than the pattern
         return pattern.sub(lambda match: shown[match[0]], text) if found else text
 
-    plain = _each_text(msgspec.to_builtins((ledger.events[0], ledger.events[1:], verdict)), elide)
-    started, events, verdict = msgspec.convert(plain, tuple[Started, list[Event], Verdict])
+    plain = _each_text(to_plain((ledger.events[0], ledger.events[1:], verdict)), elide)
+    started, events, verdict = from_plain(plain, tuple[Started, list[AnyEvent], Verdict])
     return Ledger(started, events), verdict
 
 

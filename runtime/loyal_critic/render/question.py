@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from loyal_critic.core import record
 from loyal_critic.core.entries import Assessed, Decision, Question, Said
-from loyal_critic.core.interview import LETTERS, RECOMMENDED, Interview, gist, steering
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, sentence
+from loyal_critic.formats.grill import record
+from loyal_critic.formats.grill.interview import LETTERS, RECOMMENDED, Interview, gist, steering
 from loyal_critic.render.lines import LONGEST
 from loyal_critic.render.markdown import inline
 from loyal_critic.render.text import plain

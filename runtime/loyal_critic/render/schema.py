@@ -5,21 +5,17 @@ python -m loyal_critic.render.schema > docs/verdict.schema.json
 
 import json
 
-import msgspec
-
+from loyal_critic.core.value import adapter
 from loyal_critic.core.verdict import NoRun, Verdict
 
 
 def render() -> str:
-    roots, parts = msgspec.json.schema_components([Verdict, NoRun])
-    for name, part in parts.items():
-        if name != "Evidence":  # the one type that leaves out its defaults when it is written
-            part["required"] = list(part["properties"])
+    both = adapter(Verdict | NoRun).json_schema(mode="serialization")
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "The output of loyal-critic --format json",
-        "oneOf": roots,
-        "$defs": parts,
+        "oneOf": both["anyOf"],
+        "$defs": both["$defs"],
     }
     return json.dumps(schema, indent=2) + "\n"
 

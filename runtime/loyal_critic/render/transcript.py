@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loyal_critic import formats
 from loyal_critic.core import entries as said
 from loyal_critic.core.entries import ClaimRuling, Entry, Round
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Score
-from loyal_critic.core.terms import DEBATES
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import outline
@@ -82,7 +82,7 @@ def parts(ledger: Ledger, verdict: Verdict) -> list[Part]:
 
 def rounds(ledger: Ledger) -> list[tuple[str, list[Entry]]]:
     """The ledger's entries, under the heading of the round that each belongs to."""
-    grill = ledger.terms.format == "grill"
+    grill = formats.of(ledger).interviews
     found: list[tuple[str, list[Entry]]] = [("Interview" if grill else "Carried over", [])]
     appeals = 0
     for entry in ledger.entries:
@@ -120,12 +120,12 @@ def _topic(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
 def _rules(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
     terms, rubric = ledger.terms, ledger.terms.rubric
     most = count(terms.questions, "question") if terms.questions else count(terms.rounds, "round")
-    openings = "openings, then " * (terms.format in DEBATES)
+    openings = "openings, then " * formats.of(ledger).stances
     bounds = f"{openings}at most {most}, within ${terms.budget_usd:g}"
     yield Remark("Format", f"{terms.format}; {bounds}. {verdict.mode_note}")
     yield Remark("Seats", ", ".join(f"{s.title} ({', '.join(s.models)})" for s in verdict.seats))
     yield Remark("Evidence", "Code checks each quote against its source, and strikes a false one.")
-    if terms.format != "grill":
+    if not formats.of(ledger).interviews:
         tests = "\n".join(f"{test.id}: {test.question}" for test in rubric.criteria)
         yield Remark("An objection must pass each test", tests)
     if ledger.matter.options:

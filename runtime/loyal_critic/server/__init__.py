@@ -5,6 +5,7 @@ from mcp_types import ToolAnnotations
 
 from loyal_critic import __version__
 from loyal_critic.server import council, debate, followup, grill, host, location, review, tasks
+from loyal_critic.server.arguments import spelled_out
 
 # Plan mode refuses any tool that is not read-only. The others write only to the run store.
 WRITES_TO_PROJECT = ("grill_save",)
@@ -19,7 +20,7 @@ def build() -> MCPServer:
         for tool in module.TOOLS:
             read_only = tool.__name__ not in WRITES_TO_PROJECT
             server.add_tool(
-                location.located(host.with_seats(tool)),
+                location.located(host.with_seats(spelled_out(tool))),
                 annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False),
                 structured_output=False,
                 meta=meta.get(tool.__name__),

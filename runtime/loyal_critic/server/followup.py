@@ -5,12 +5,12 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from loyal_critic import progress, results, session, store
+from loyal_critic import formats, runs, store
+from loyal_critic.convene.request import Bounds
 from loyal_critic.core.errors import BadInput
-from loyal_critic.render import markdown
-from loyal_critic.request import Bounds
+from loyal_critic.render import markdown, progress
 from loyal_critic.server import common, grill
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 
 AnyRun = Annotated[str | None, Field(description="A run's whole id, if you have been told it.")]
 
@@ -19,56 +19,50 @@ async def appeal(
     ctx: Context,
     run: common.RunName,
     text: Annotated[str, Field(description="The user's pushback, word for word. Add nothing.")],
+    bounds: Bounds,
     files: Annotated[tuple[str, ...], Field(description="Files that the user points to.")] = (),
-    budget: common.Budget = None,
 ) -> str:
     """Put the user's pushback on a verdict to the judge. Only evidence moves a verdict.
 
     Use it whenever the user doubts or disputes a verdict, in place of answering for the judge.
     """
     with common.errors():
-        found, bounds, project = store.find(run), Bounds(budget=budget), common.project()
-        if files and (judged := found.ledger.matter.project) != str(project.root):
+        found, project = store.find(run), common.project()
+        if files and (judged := found.read().matter.project) != str(project.root):
             raise BadInput(
                 f"Run {found.id} judged {judged}, and these files are in {project.root}. "
                 "Appeal from there, or start a new run here."
             )
         async with common.reporting(ctx) as watch:
-            verdict = await session.appeal(
+            verdict = await runs.appeal(
                 found, text, files, watch, bounds, project=project, confined=True
             )
     return markdown.render(verdict)
 
 
-async def resume(
-    ctx: Context,
-    run: common.RunName,
-    budget: common.Budget = None,
-    model: common.Model = None,
-    judge: common.Model = None,
-    judge_effort: common.JudgeEffort = None,
-) -> str:
+async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:
     """Go on with an incomplete run, and return its verdict. No finished call is paid again."""
     with common.errors():
-        found, bounds = (
-            store.find(run),
-            Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
-        )
+        found = store.find(run)
         async with common.reporting(ctx) as watch:
-            verdict = await session.resume(found, watch, bounds)
-    return grill.told(found, verdict) if verdict.format == "grill" else markdown.render(verdict)
+            verdict = await runs.resume(found, watch, bounds)
+    return (
+        grill.told(found, verdict)
+        if formats.named(verdict.format).interviews
+        else markdown.render(verdict)
+    )
 
 
 async def status(run: AnyRun = None) -> str:
     """Say where a run stands: its card and stage, or its verdict. Never poll with this."""
     with common.errors():
-        if run is None and not session.DRIVEN:
+        if run is None and not runs.DRIVEN:
             return "No run is going on here. `loyal-critic runs` lists the earlier ones."
-        return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else session.DRIVEN))
+        return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else runs.DRIVEN))
 
 
 def _standing(run: Run) -> str:
-    ledger = run.ledger
+    ledger = run.read()
     if run.running:
         return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
     return markdown.render(results.result(run))
@@ -77,13 +71,11 @@ def _standing(run: Run) -> str:
 async def cancel(run: AnyRun = None) -> str:
     """Stop a run, if the user asks. What was paid for is kept, and `resume` goes on from there."""
     with common.errors():
-        if run is None and len(session.DRIVEN) != 1:
-            raise BadInput(f"Name the run. Going on here: {', '.join(session.DRIVEN) or 'none'}.")
-        found = store.find(run or next(iter(session.DRIVEN)))
-        if await session.stop(found) and not found.ledger.concluded:
-            teammates = " Now stop its teammates, with TaskStop." * (
-                found.ledger.terms.mode == "live"
-            )
+        if run is None and len(runs.DRIVEN) != 1:
+            raise BadInput(f"Name the run. Going on here: {', '.join(runs.DRIVEN) or 'none'}.")
+        found = store.find(run or next(iter(runs.DRIVEN)))
+        if await runs.stop(found) and not found.read().concluded:
+            teammates = " Now stop its teammates, with TaskStop." * (found.read().live)
             return f"Cancelled run {found.id}. The `resume` tool goes on from here.{teammates}"
         if found.running:
             raise BadInput(f"Run {found.id} belongs to another process. Stop it there.")

@@ -9,54 +9,36 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from loyal_critic import grills, progress, results, session
+from loyal_critic import runs
+from loyal_critic.convene.request import Request
 from loyal_critic.core.entries import Question
 from loyal_critic.core.errors import BadInput
-from loyal_critic.core.interview import gist
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.formats.grill import is_open
-from loyal_critic.formats.grill import turn as turn_of
-from loyal_critic.render import markdown
+from loyal_critic.formats.grill.interview import gist
+from loyal_critic.formats.grill.questions import is_open
+from loyal_critic.formats.grill.questions import turn as turn_of
+from loyal_critic.render import markdown, progress
 from loyal_critic.render import question as asked
-from loyal_critic.request import Bounds, Request
+from loyal_critic.runs import grills
 from loyal_critic.server import common
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 
 _NO_PLAN = re.compile("|/?grill( me)?|continue|resume|(go|carry) on")
 
 
 async def grill(
     ctx: Context,
-    question: Annotated[
-        str, Field(description="The user's own words, unchanged, if they give or name a plan.")
-    ] = "",
-    files: common.Files = (),
-    passages: common.Passages = None,
-    brief: common.Brief = "",
-    questions: Annotated[int | None, Field(description="Only if the user names a limit.")] = None,
+    request: Request,
     fresh: Annotated[bool, Field(description="Only if the user asks to start over.")] = False,
     run: Annotated[str | None, Field(description="One stored grill, to resume.")] = None,
-    budget: common.Budget = None,
-    model: common.Model = None,
-    judge: common.Model = None,
-    judge_effort: common.JudgeEffort = None,
 ) -> str:
     """Interview the user on a plan, and return the next question for them.
 
     With no plan, or the same plan again, it resumes this project's unfinished grill.
     """
-    bounds = Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget)
-    request = Request(
-        format="grill",
-        question=question,
-        brief=brief,
-        files=files,
-        passages=passages or {},
-        questions=questions,
-        bounds=bounds,
-    )
+    named = request.files or request.passages or fresh
     with common.errors():
-        if run or (_NO_PLAN.fullmatch(gist(question)) and not (files or passages or fresh)):
+        if run or (_NO_PLAN.fullmatch(gist(request.question)) and not named):
             found = grills.named(run) if run else grills.latest(common.project())
             return await _resume(ctx, found, request)
         return await _start(ctx, request, fresh=fresh)
@@ -71,9 +53,9 @@ async def grill_answer(
     """Give the user's answer to a grill's question, and get the next question or the record."""
     with common.errors():
         found = grills.named(run)
-        late = not is_open(found.ledger, turn)
+        late = not is_open(found.read(), turn)
         async with common.reporting(ctx) as watch:
-            verdict = await session.answer(found, turn, answer, watch)
+            verdict = await runs.answer(found, turn, answer, watch)
     note = f"Turn {turn} was not open, so this call recorded no answer." if late else ""
     return told(found, verdict, note)
 
@@ -89,7 +71,7 @@ async def grill_save(
 
 def told(run: Run, verdict: Verdict, note: str = "") -> str:
     """What the user is to see, and below it what the host is to do."""
-    ledger = run.ledger
+    ledger = run.read()
     if verdict.cause == "waiting":
         question = ledger.all(Question)[-1]
         shown = asked.markdown(ledger) + (f"\n\n{asked.HOW}" if question.number == 1 else "")
@@ -124,7 +106,7 @@ def _how_to_ask(question: Question, which: str) -> str:
 async def _start(ctx: Context, request: Request, *, fresh: bool) -> str:
     started, note = await common.convened(request), ""
     for earlier in () if fresh else grills.unfinished(common.project()):
-        matter = earlier.ledger.matter
+        matter = earlier.read().matter
         if grills.plan(matter) == grills.plan(started.matter):
             return await _resume(ctx, earlier, request)
         if matter.identity and matter.identity == started.matter.identity:
@@ -133,16 +115,16 @@ async def _start(ctx: Context, request: Request, *, fresh: bool) -> str:
                 f'a new one. If they prefer the old one, call `grill` with run "{earlier.id}".'
             )
     run = Run.create(started)
-    async with common.reporting(ctx, progress.card(run.ledger)) as watch:
-        return told(run, await session.conduct(run, watch), note)
+    async with common.reporting(ctx, progress.card(run.read())) as watch:
+        return told(run, await runs.conduct(run, watch), note)
 
 
 async def _resume(ctx: Context, run: Run, request: Request) -> str:
     grills.check_questions(run, request.questions)
-    matter, over = run.ledger.matter, run.ledger.concluded
+    matter, over = run.read().matter, run.read().concluded
     subject = markdown.code(matter.target or matter.question[:80])
     async with common.reporting(ctx) as watch:
-        verdict = await session.resume(run, watch, request.bounds)
+        verdict = await runs.resume(run, watch, request)
     return told(run, verdict, "" if over else f"Say that this resumes the grill of {subject}.")
 
 

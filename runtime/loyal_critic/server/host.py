@@ -9,7 +9,6 @@ import functools
 import inspect
 import os
 import time
-from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from itertools import count
 from typing import Annotated, Any
@@ -18,15 +17,14 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from loyal_critic import prompts
 from loyal_critic.backends import Backends
 from loyal_critic.backends.host import LEAD
 from loyal_critic.core.calls import Call, CallFailed, Reply, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
+from loyal_critic.engine import prompts
 from loyal_critic.live import seats, team
-
-Tool = Callable[..., Coroutine[Any, Any, Any]]
+from loyal_critic.server.arguments import Tool
 
 _numbers = count(1)
 _unattended: dict[int, "Job"] = {}  # those whose tickets the lead has, by number

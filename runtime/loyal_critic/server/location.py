@@ -7,8 +7,8 @@ the hook puts in `folder`, follows a subagent or a `cd`.
 import functools
 import inspect
 import os
-from collections.abc import Callable, Coroutine
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
@@ -16,7 +16,6 @@ from urllib.parse import unquote, urlsplit
 from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ListRootsResult
-from msgspec.structs import replace
 from pydantic import Field
 
 from loyal_critic import store
@@ -24,8 +23,7 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.intake import Project, checkouts
 from loyal_critic.intake.project import is_repository
 from loyal_critic.render.text import harmless
-
-Tool = Callable[..., Coroutine[Any, Any, Any]]
+from loyal_critic.server.arguments import Tool, resigned
 
 _call: ContextVar[tuple[list[Path], str | None]] = ContextVar("call")  # its roots and its folder
 
@@ -49,8 +47,7 @@ _ADDED = {
 
 def located(tool: Tool) -> Tool:
     """The same tool, within which `project()` is its caller's, as `last` is. A key needs none."""
-    signature = inspect.signature(tool)
-    if "key" in signature.parameters:
+    if "key" in inspect.signature(tool).parameters:
         return tool
 
     @functools.wraps(tool)
@@ -63,15 +60,7 @@ def located(tool: Tool) -> Tool:
                 raise ToolError(f"No verdict: {harmless(str(error))}") from None
         return await tool(**arguments)
 
-    added = (
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _ADDED.items()
-    )
-    call.__signature__ = signature.replace(  # type: ignore[attr-defined]
-        parameters=[*signature.parameters.values(), *added]
-    )
-    call.__annotations__ = tool.__annotations__ | _ADDED
-    return call
+    return resigned(call, {name: (kind, None) for name, kind in _ADDED.items()})
 
 
 def project() -> Project:

@@ -6,15 +6,17 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
+from pydantic import ValidationError
 
-from loyal_critic import seating, store
+from loyal_critic import store
 from loyal_critic.config import Config
-from loyal_critic.core import Frozen, lenses
+from loyal_critic.convene.request import Request
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import clip, some
-from loyal_critic.formats.roles import CONTRARIAN
-from loyal_critic.request import Request
+from loyal_critic.core.value import Frozen, from_json, to_json
+from loyal_critic.formats import lenses
+from loyal_critic.formats.format import BUDGET, LARGE_BUDGET
+from loyal_critic.formats.review import CONTRARIAN, DEEP, QUICK
 
 MOST_OPTIONS = 4  # of AskUserQuestion
 
@@ -39,8 +41,8 @@ def attended() -> bool:
 
 
 def recall(project: str) -> Remembered | None:
-    with suppress(OSError, msgspec.DecodeError):  # at worst the offer is made again
-        return msgspec.json.decode(_file(project).read_bytes(), type=Remembered)
+    with suppress(OSError, ValidationError):  # at worst the offer is made again
+        return from_json(_file(project).read_bytes(), Remembered)
     return None
 
 
@@ -48,7 +50,7 @@ def remember(project: str, answer: Remembered) -> None:
     with suppress(OSError):
         store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
         (path := _file(project)).parent.mkdir(mode=0o700, exist_ok=True)
-        path.write_bytes(msgspec.json.encode(answer))
+        path.write_bytes(to_json(answer))
 
 
 def _file(project: str) -> Path:
@@ -71,14 +73,14 @@ def choices(request: Request, matter: Matter, config: Config) -> str:
         f"lens that they chose, from: {', '.join(config.lenses)}."
     )
     if request.deep is None and config.defaults.deep is None:
-        questions.append(_intensity(request.bounds.budget or config.defaults.budget))
+        questions.append(_intensity(request.budget or config.defaults.budget))
         how += " Set `deep` to true or false, as they chose."
     return _instructions(questions, "Then call", how)
 
 
 def _lenses(matter: Matter, config: Config) -> _Question:
     ranked = lenses.ranked(matter, (s for s in config.lenses.values() if s.name != CONTRARIAN))
-    quick, deep = seating.QUICK[0] - 1, seating.DEEP[0] - 1
+    quick, deep = QUICK[0] - 1, DEEP[0] - 1
     names = [lens.name for lens, _ in ranked]
     found = _found([signal for _, signals in ranked[:quick] for signal in signals])
     starred = f"{found or 'For general work'}. A deep review adds {some(names[quick:deep])}"
@@ -98,8 +100,8 @@ def _intensity(budget: float | None) -> _Question:
         return f"{shape[0]} lenses x {shape[1]} rounds, at most ${budget or usual:g}"
 
     options = {
-        "★ Quick": size(seating.QUICK, seating.BUDGET),
-        "Deep": size(seating.DEEP, seating.LARGE_BUDGET),
+        "★ Quick": size(QUICK, BUDGET),
+        "Deep": size(DEEP, LARGE_BUDGET),
     }
     return _Question("Intensity", "How hard should they look? This project will keep it.", options)
 

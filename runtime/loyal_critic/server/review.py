@@ -1,53 +1,30 @@
 """The tool that starts a lens review."""
 
 import asyncio
+from dataclasses import replace
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult
-from msgspec.structs import replace
 from pydantic import Field
 
 from loyal_critic.config import Config
-from loyal_critic.convene import convene
-from loyal_critic.core import lenses as matching
+from loyal_critic.convene.first_event import convene
+from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
+from loyal_critic.formats import lenses as matching
 from loyal_critic.intake import NothingToReview
 from loyal_critic.render import markdown
-from loyal_critic.request import Bounds, Request
 from loyal_critic.server import common, offer, tasks
 from loyal_critic.store import Run
 
 
 async def review(
     ctx: Context,
-    question: Annotated[str, Field(description="The user's own words, unchanged, if any.")] = "",
-    brief: common.Brief = "",
-    files: common.Files = (),
-    passages: common.Passages = None,
-    diff: common.Diff = False,
-    base: common.Base = None,
-    lenses: Annotated[
-        tuple[str, ...],
-        Field(
-            description="Only those that the user names: security, performance, architecture, "
-            "product, maintainability, or one of their own."
-        ),
-    ] = (),
-    deep: Annotated[bool | None, Field(description="Only if the user says deep or quick.")] = None,
+    request: Request,
     answered: Annotated[
         bool, Field(description="True once the user has answered what this tool had you ask.")
     ] = False,
-    compare: Annotated[
-        str | None,
-        Field(description='An earlier run, or "none". By default, the last review of this work.'),
-    ] = None,
-    web: common.Web = False,
-    rounds: common.Rounds = None,
-    budget: common.Budget = None,
-    model: common.Model = None,
-    judge: common.Model = None,
-    judge_effort: common.JudgeEffort = None,
 ) -> str | CallToolResult:
     """Review a change, plan or design through lenses. With no target, it takes the branch.
 
@@ -56,21 +33,6 @@ async def review(
     user that card, and end your turn. Show the verdict as it is when it comes; in a task
     notification, &lt; &gt; and &amp; stand for their characters.
     """
-    request = Request(
-        format="review",
-        question=question,
-        brief=brief,
-        files=files,
-        passages=passages or {},
-        diff=diff,
-        base=base,
-        lenses=lenses,
-        deep=deep,
-        compare=compare,
-        web=web,
-        rounds=rounds,
-        bounds=Bounds(model=model, judge=judge, judge_effort=judge_effort, budget=budget),
-    )
     with common.errors():
         try:
             started = await asyncio.to_thread(_agree, request, answered)

@@ -24,14 +24,14 @@ from mcp_types import (
 )
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from loyal_critic import progress, results, session, store
+from loyal_critic import runs, store
 from loyal_critic.core.composition import incomplete
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Started
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import markdown
+from loyal_critic.render import markdown, progress
 from loyal_critic.server import host
-from loyal_critic.store import Run
+from loyal_critic.store import Run, results
 
 TASKS = "io.modelcontextprotocol/tasks"
 POLL_MS = 1000
@@ -62,12 +62,12 @@ def start(ctx: Context, run: Run) -> CallToolResult:
 async def _conduct(run: Run) -> Verdict:
     """No call is left to carry an error, so every ending has to be a result."""
     try:
-        return await session.conduct(run)
+        return await runs.conduct(run)
     except NoVerdict as error:
-        return incomplete(run.ledger, "store", str(error))
+        return incomplete(run.read(), "store", str(error))
     except Exception as error:
         logging.getLogger(__name__).exception("Run %s crashed", run.id)
-        return incomplete(run.ledger, "crash", f"The runtime crashed: {error!r}")
+        return incomplete(run.read(), "crash", f"The runtime crashed: {error!r}")
 
 
 class Tasks(Extension):
@@ -95,7 +95,7 @@ class Tasks(Extension):
         result = await call_next(ctx)
         if isinstance(result, CallToolResult) and (id := (result.meta or {}).get(TASKS)):
             run = _find(id)
-            await ctx.session.report_progress(1, message=progress.card(run.ledger))
+            await ctx.session.report_progress(1, message=progress.card(run.read()))
             return _working(run) | {"resultType": "task"}
         return result
 
@@ -111,7 +111,7 @@ class Tasks(Extension):
         return _task(run) | {"status": "completed", "result": wire}
 
     async def _cancel(self, ctx: Incoming, params: _Named) -> HandlerResult:
-        await session.stop(_find(params.task_id))
+        await runs.stop(_find(params.task_id))
         return {}
 
 
@@ -123,12 +123,12 @@ def _find(id: str) -> Run:
 
 
 def _working(run: Run) -> dict[str, Any]:
-    doing = f"{progress.card(run.ledger)} {progress.now(run.ledger)}"
+    doing = f"{progress.card(run.read())} {progress.now(run.read())}"
     return _task(run) | {"status": "working", "statusMessage": doing}
 
 
 def _task(run: Run) -> dict[str, Any]:
-    events = run.ledger.events
+    events = run.read().events
     return {
         "taskId": run.id,
         "createdAt": datetime.fromtimestamp(events[0].at, UTC).isoformat(),

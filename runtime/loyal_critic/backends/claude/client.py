@@ -102,6 +102,6 @@ def _tool_flags(setting: Setting) -> list[str]:
     if setting.source == "web":
         return ["--tools=WebSearch", "--allowedTools=WebSearch"]
     # The file tools are never listed as allowed: that would lift their confinement.
-    if setting.shelf:
-        return ["--tools=Read,Grep,Glob", f"--add-dir={setting.shelf}"]
+    if setting.overflow:
+        return ["--tools=Read,Grep,Glob", f"--add-dir={setting.overflow}"]
     return ["--tools=Read,Grep,Glob" if setting.source == "project" else "--tools="]

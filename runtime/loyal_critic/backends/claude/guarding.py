@@ -51,4 +51,4 @@ class Guard:
         return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
 
     def _about(self, use: Any) -> tuple[Project | None, str, str, guard.Json]:
-        return self._project, self._setting.shelf, use["tool_name"], use["tool_input"]
+        return self._project, self._setting.overflow, use["tool_name"], use["tool_input"]

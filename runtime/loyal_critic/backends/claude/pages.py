@@ -1,4 +1,4 @@
-"""Which files on the shelf a seat has read whole, from the pages that Claude Code's Read gave."""
+"""Which overflow files a seat has read whole, from the pages that Claude Code's Read gave."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 
-def read_whole(pages: Iterable[dict[str, Any]], shelf: str, cwd: Path) -> tuple[str, ...]:
-    folder = Path(shelf).resolve()
+def read_whole(pages: Iterable[dict[str, Any]], overflow: str, cwd: Path) -> tuple[str, ...]:
+    folder = Path(overflow).resolve()
     lines: defaultdict[Path, set[int]] = defaultdict(set)
-    for page in pages if shelf else ():
+    for page in pages if overflow else ():
         if (path := (cwd / page["filePath"]).resolve()).is_relative_to(folder):
             first = max(page["startLine"], 1)
             lines[path].update(range(first, first + page["numLines"]))

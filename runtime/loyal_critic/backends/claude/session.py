@@ -72,7 +72,7 @@ class Pipes(Transport):
 
 class Session:
     def __init__(self, child: Child, setting: Setting) -> None:
-        self.tally = Tally(child.cwd, setting.shelf)
+        self.tally = Tally(child.cwd, setting.overflow)
         self._defaults = setting.defaults
         self._last_look_up = math.inf
         self._streak: Streak | None = None

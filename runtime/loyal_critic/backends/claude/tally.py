@@ -1,7 +1,7 @@
 """What a seat has spent, read and found, gathered from the client's messages."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from claude_agent_sdk import (
     ToolUseBlock,
     UserMessage,
 )
-from msgspec.structs import replace
 
 from loyal_critic.backends import prices
 from loyal_critic.backends.claude.pages import read_whole
@@ -29,12 +28,12 @@ class _Turn:
 
 
 class Tally:
-    def __init__(self, cwd: Path, shelf: str) -> None:
+    def __init__(self, cwd: Path, overflow: str) -> None:
         self.model = ""
         self.error: str | None = None
         self.last_attempt = ""  # at a structured answer
         self._cwd = cwd
-        self._shelf = shelf
+        self._overflow = overflow
         self._turns: dict[str | None, _Turn] = {}  # by message id
         self._streaming = _Turn("", {})
         self._bill: Usage | None = None
@@ -61,7 +60,7 @@ class Tally:
     def reply(self, text: str) -> Reply:
         urls = tuple(dict.fromkeys(self._urls))
         return Reply(
-            text, self.model, self.usage, urls, read_whole(self._pages, self._shelf, self._cwd)
+            text, self.model, self.usage, urls, read_whole(self._pages, self._overflow, self._cwd)
         )
 
     def add(self, message: Message) -> None:

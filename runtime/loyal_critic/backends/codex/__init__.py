@@ -5,10 +5,9 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from loyal_critic.backends import prices
 from loyal_critic.backends.codex import confine
@@ -94,12 +93,12 @@ class CodexBackend:
             if turned_away and not turn.worked and turn.tokens is None:
                 meter.usage = prices.FREE
             raise
-        shelf = call.setting.shelf if reads else ""
+        overflow = call.setting.overflow if reads else ""
         return Reply(
             turn.text,
             model,
             urls=tuple(dict.fromkeys(turn.urls)),
-            read=turn.read(Path(shelf)) if shelf else (),
+            read=turn.read(Path(overflow)) if overflow else (),
             thread=None if call.thread is None else turn.thread,
         )
 

@@ -35,8 +35,8 @@ _ALWAYS = {
 
 def readable(setting: Setting) -> list[Path]:
     project = setting.project if setting.source == "project" else ""
-    shelf = setting.shelf if setting.source != "web" else ""
-    return [Path(folder).resolve() for folder in (project, shelf) if folder]
+    overflow = setting.overflow if setting.source != "web" else ""
+    return [Path(folder).resolve() for folder in (project, overflow) if folder]
 
 
 def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> list[str]:
@@ -77,9 +77,9 @@ def _instructions(call: Call) -> str:
             "The project is in the folder `project`. Read it with the shell, and cite paths"
             " relative to that folder."
         )
-    if setting.shelf and setting.source != "web":
+    if setting.overflow and setting.source != "web":
         notes.append(
-            f"To read a part in {Path(setting.shelf).resolve()}, `cat` it alone in its command,"
+            f"To read a part in {Path(setting.overflow).resolve()}, `cat` it alone in its command,"
             " with room for 15,000 tokens of output: a part read any other way counts as unread."
         )
     if readable(setting) or setting.source == "web":
@@ -90,7 +90,7 @@ def _instructions(call: Call) -> str:
 def _filesystem(setting: Setting, tools: Sequence[str], cwd: Path) -> dict[str, str]:
     if not readable(setting):
         return {os.devnull: "read"}  # an empty profile would draw a warning
-    folders = [cwd, *([Path(setting.shelf).resolve()] if setting.shelf else [])]
+    folders = [cwd, *([Path(setting.overflow).resolve()] if setting.overflow else [])]
     for folder in folders:
         if glob.escape(str(folder)) != str(folder) or "]" in str(folder):
             raise CallFailed(

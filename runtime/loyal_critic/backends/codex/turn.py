@@ -103,10 +103,10 @@ class Turn:
             return Fault("refusal", "the model ended its turn without an answer")
         return None
 
-    def read(self, shelf: Path) -> tuple[str, ...]:
+    def read(self, overflow: Path) -> tuple[str, ...]:
         """The files whose whole text one command showed to the model."""
         shown = [output for output in self._outputs if len(output.encode()) <= _SHOWN_BYTES]
-        texts = {p.name: p.read_bytes().decode(errors="replace") for p in shelf.glob("*.*")}
+        texts = {p.name: p.read_bytes().decode(errors="replace") for p in overflow.glob("*.*")}
         return tuple(sorted(name for name, text in texts.items() if any(text in s for s in shown)))
 
 

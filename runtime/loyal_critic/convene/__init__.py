@@ -1,0 +1,1 @@
+"""From a request to the terms of a run, and its first event."""

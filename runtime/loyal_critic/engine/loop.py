@@ -1,0 +1,161 @@
+"""The one loop: ask the format what is next, make those calls together, append what comes back."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loyal_critic import formats
+from loyal_critic.backends import Backends
+from loyal_critic.core import budget, overflow
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, has_tools, split_model
+from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.events import Concluded, Entered, Event, Failed, Stopped
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.engine import prompts
+from loyal_critic.engine.check_reply import check_reply, kept
+from loyal_critic.engine.narrow_schema import narrowed
+from loyal_critic.formats import next_step
+from loyal_critic.formats.steps import Ask, Calls, Conclude, Step
+from loyal_critic.store import Run
+
+ATTEMPTS = 2  # a reply that is no answer is sent back once
+
+Watcher = Callable[[Ledger, Ask | Event], None]  # told of each call as it starts, and each event
+
+
+def unwatched(ledger: Ledger, news: Ask | Event) -> None:
+    pass
+
+
+@dataclass
+class Engine:
+    run: Run
+    backends: Backends
+    watch: Watcher = unwatched
+    step: Callable[[Ledger], Step] = next_step
+
+    async def drive(self) -> None:
+        """Go on until there is a verdict, a failure, or a wait for the user or a teammate."""
+        await self._check_backends()
+        self._fill_overflow()
+        while calls := self.settle():
+            ledger = self.run.read()
+            asks = [ask for ask in calls.asks if not for_teammate(ledger, ask)]
+            if not asks:
+                return
+            await self._together(asks, calls)
+
+    def settle(self) -> Calls | None:
+        """Take every step that needs no model, and return the calls that are due, if any."""
+        with self.run.locked() as ledger:
+            while not (ledger.concluded or ledger.stopped):
+                match step := self.step(ledger):
+                    case Entered() | Stopped():
+                        self.record(step)
+                    case Conclude():
+                        self.record(Concluded(formats.of(ledger).conclude(ledger, step.ended)))
+                    case _:
+                        return step if isinstance(step, Calls) else None
+        return None
+
+    def record(self, event: Event) -> None:
+        stored = self.run.append(event)
+        self.watch(self.run.read(), stored)
+
+    async def _together(self, asks: Sequence[Ask], calls: Calls) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for ask in asks:
+                    group.create_task(self._answer(ask))
+                await asyncio.sleep(0)  # these calls take their seats before the next are readied
+                self._prepare(calls)
+        except* NoVerdict as errors:
+            raise errors.exceptions[0] from None
+
+    async def _answer(self, ask: Ask) -> None:
+        ledger, seat = self.run.read(), ask.seat
+        while ask.key not in ledger.replies and ask.key not in ledger.failures:
+            rejected = ledger.rejected.get(ask.key, [])
+            if paid := ledger.unchecked.get(ask.key):
+                self._check(ask, paid.reply)
+            elif len(rejected) >= ATTEMPTS:
+                detail = f"No valid answer in {ATTEMPTS} tries. {rejected[-1].problems[0]}"
+                self.record(Failed(ask.key, seat.name, "invalid", detail))
+            elif not budget.allows(ledger, seat):
+                detail = (
+                    f"${ledger.spent:.2f} of the ${ledger.terms.budget_usd:.2f} budget is spent, "
+                    "and what is left would not reach a ruling."
+                )
+                self.record(Failed(ask.key, seat.name, "budget", detail))
+            else:
+                self.watch(ledger, ask)
+                await self._call(ledger, ask)
+
+    async def _call(self, ledger: Ledger, ask: Ask) -> None:
+        call = call_for(ledger, ask, self._overflow)
+        try:
+            reply = await self.backends.of(ask.seat.model).ask(call)
+        except CallFailed as failure:
+            self.record(
+                Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
+            )
+        else:
+            self._check(ask, reply)
+
+    def _check(self, ask: Ask, reply: Reply) -> None:
+        """A reply is paid for, so it is kept even if it cannot be checked now."""
+        try:
+            replied = check_reply(self.run.read(), ask, reply)
+        except Exception as error:
+            self.record(kept(ask, reply))
+            cause = str(error) if isinstance(error, BadInput | NoVerdict) else repr(error)
+            detail = f"Its reply is kept, but could not be checked: {cause}"
+            self.record(Failed(ask.key, ask.seat.name, "other", detail))
+        else:
+            self.record(replied)
+
+    async def _check_backends(self) -> None:
+        """A missing or signed-out back end is found before anything is spent on another."""
+        ledger = self.run.read()
+        seats = (*ledger.terms.seats, ledger.terms.judge, ledger.terms.clerk)
+        names = dict.fromkeys(split_model(seat.model)[0] for seat in seats)
+        try:
+            for name in () if ledger.concluded else names:
+                await self.backends.check(name, ledger.matter.project)
+        except CallFailed as failure:
+            self.record(Stopped(failure.cause, failure.detail))
+
+    def _prepare(self, calls: Calls) -> None:
+        ledger = self.run.read()
+        wanted: dict[str, list[Setting]] = {name: [] for name in self.backends}
+        for seat, shape in calls.then:
+            if not (ledger.live and seat.option):
+                setting = prompts.setting(ledger, seat, shape, self._overflow)
+                wanted.setdefault(split_model(seat.model)[0], []).append(setting)
+        for name, settings in wanted.items():
+            self.backends[name].prepare(settings)
+
+    @property
+    def _overflow(self) -> Path:
+        return self.run.folder / "overflow"
+
+    def _fill_overflow(self) -> None:
+        for part in overflow.divide(self.run.read().matter)[1]:
+            self.run.save(f"{self._overflow.name}/{part.name}", part.text)
+
+
+def for_teammate(ledger: Ledger, ask: Ask) -> bool:
+    return ask.debater and ledger.live
+
+
+def call_for(ledger: Ledger, ask: Ask, overflow_folder: Path) -> Call:
+    threads = (r.reply.thread for r in reversed(ledger.replies.values()) if r.seat == ask.seat.name)
+    return Call(
+        key=ask.key,
+        setting=prompts.setting(ledger, ask.seat, ask.shape, overflow_folder, ask.sealed),
+        prompt=prompts.prompt(ledger, ask),
+        timeout=ledger.terms.timeout,
+        narrow=None if has_tools(ask.seat.model) else narrowed(ledger, ask),
+        thread=next(filter(None, threads), "") if ask.threaded else None,
+    )

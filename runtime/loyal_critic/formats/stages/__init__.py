@@ -1,0 +1,1 @@
+"""The stages that formats are put together from."""

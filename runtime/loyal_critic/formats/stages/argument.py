@@ -1,0 +1,238 @@
+"""The stages in which seats argue: openings, later turns, and the defence."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from loyal_critic.core import anonymise, overflow
+from loyal_critic.core.entries import Changed, Claim, Entry, Reading, Response, Round, Statement
+from loyal_critic.core.events import Entered, Stopped
+from loyal_critic.core.evidence import UNVERIFIED, best
+from loyal_critic.core.findings import findings, rank
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.replies import Objection, Opinion, Point, Turn
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import squash
+from loyal_critic.formats.stages import checks
+from loyal_critic.formats.stages.roles import Roles
+from loyal_critic.formats.steps import Ask, Heard, Step, stage
+
+
+def begin(ledger: Ledger, number: int) -> Step | None:
+    return None if ledger.all(Round) else open_round(ledger, Round("argument", number))
+
+
+def open_round(ledger: Ledger, round: Round, *entries: Entry) -> Entered:
+    return Entered(f"round/{_name([*ledger.all(Round), round])}", (round, *entries))
+
+
+def name_of(ledger: Ledger, part: str) -> str:
+    """The name of a stage in the current round: "2/defence", "appeal-1/ruling"."""
+    return f"{_name(ledger.all(Round))}/{part}"
+
+
+def _name(rounds: Sequence[Round]) -> str:
+    kind = rounds[-1].kind
+    if kind == "argument":
+        return str(rounds[-1].number)
+    number = sum(round.kind == kind for round in rounds)
+    return f"{kind}-{number}" if number > 1 or kind == "appeal" else kind
+
+
+def judge_next(ledger: Ledger) -> list[tuple[Seat, type]]:
+    return [(ledger.terms.judge, Opinion)] * 2
+
+
+def turn(
+    ledger: Ledger,
+    seat: Seat,
+    task: str,
+    *,
+    shown: Collection[Claim] = (),
+    owed: Collection[str] = (),
+    own: Collection[str] = (),
+    essay: bool = False,
+    **view: Any,
+) -> Ask:
+    """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
+    ids = [claim.id for claim in shown]
+    return Ask(
+        seat,
+        task,
+        Turn,
+        {"cases": anonymise.cases(ledger, shown), "owed": owed, "own": own, "essay": essay, **view},
+        lambda reply: checks.turn(ledger, seat, reply, shown=ids, own=own, owed=owed),
+        rows={"answers": list(owed)},
+        essay=essay,
+        debater=bool(seat.option),
+        shown=tuple(ids),
+        own=tuple(own),
+    )
+
+
+def reading(ledger: Ledger) -> Ask:
+    """Ask the judge for its first reading."""
+    check = partial(checks.reading, ledger)
+    return Ask(ledger.terms.judge, "reading", Opinion, check=check, rows={"claims": ()})
+
+
+def openings(
+    ledger: Ledger, then: Iterable[tuple[Seat, type]], task: str = "opening", *, essay: bool = False
+) -> Step | None:
+    """Every seat opens blind, while the judge makes its first reading."""
+
+    def asks() -> Iterator[Ask]:
+        parts, seats = overflow.divide(ledger.matter)[1], ledger.seats
+        for n, seat in enumerate(seats):
+            share = [part.name for part in parts[n :: len(seats)][: overflow.PARTS_A_SEAT]]
+            ask = turn(ledger, seat, task, parts=share, essay=essay)
+            yield replace(ask, soft_check=checks.essay) if essay else ask
+        yield reading(ledger)
+
+    def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
+        entries = list(enter_turns(ledger, heard))
+        if failing := _cannot_cite([entry for entry in entries if isinstance(entry, Claim)]):
+            keys = [one.ask.key for one in heard if one.ask.seat.name in failing]
+            return Stopped(
+                "cannot_cite",
+                f"{len(failing)} seats objected, and not one of their quotes is in the source. "
+                "A model that cannot cite cannot clear the work either.",
+                redo=(*keys, *(f"{key}/repair" for key in keys)),
+            )
+        return entries
+
+    return stage(ledger, f"{ledger.all(Round)[0].number}/opening", asks(), enter, then=then)
+
+
+def _cannot_cite(claims: Sequence[Claim]) -> set[str]:
+    """The seats that objected, if several did and the check has left the judge nothing."""
+    raised = [claim for claim in claims if claim.side == "against"]
+    objectors, struck = {c.seat for c in raised}, {c.seat for c in raised if c.struck}
+    # Beside one seat's slip, a true quote in anyone's point shows that the model can cite.
+    held = any(c.evidence.quoted for c in (raised if len(struck) > 1 else claims))
+    heard = held or any(claim.serious for claim in raised)
+    return objectors if len(objectors) > 1 and struck and not heard else set()
+
+
+def speak(
+    ledger: Ledger,
+    part: str,
+    asks: Iterable[Ask],
+    *,
+    then: Iterable[tuple[Seat, type]] = (),
+    late: bool = False,
+) -> Step | None:
+    """A stage of turns in the current round. So `late`, only a serious objection is still taken."""
+    name, asks = name_of(ledger, part), (replace(ask, late=late) for ask in asks)
+    return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, late=late), then=then)
+
+
+def unruled(ledger: Ledger) -> list[Claim]:
+    ruled = findings(ledger)
+    return [claim for claim in ledger.objections if claim.id not in ruled]
+
+
+def in_play(ledger: Ledger) -> list[Claim]:
+    """The objections that the next ruling is about: the new ones, and those open again."""
+    ruled = findings(ledger).keys() - ledger.round.claims
+    return [claim for claim in ledger.objections if claim.id not in ruled]
+
+
+def unanswered(ledger: Ledger) -> list[Claim]:
+    """Those that still lack a defence. One that is open again needs a fresh one."""
+
+    def met(responses: list[Response]) -> set[str]:
+        return {r.claim for r in responses if r.move in ("rebut", "concede")}
+
+    done = met(ledger.all(Response)) - set(ledger.round.claims)
+    done |= met(ledger.this_round(Response))
+    return [claim for claim in in_play(ledger) if claim.id not in done]
+
+
+def answered(ledger: Ledger) -> list[Claim]:
+    """Those that are ready for a ruling. One that the defence itself raised has to wait."""
+    waiting = unanswered(ledger)
+    return [claim for claim in in_play(ledger) if claim not in waiting]
+
+
+def defence(
+    ledger: Ledger, roles: Roles, seats: Sequence[Seat] = (), part: str = "defence"
+) -> Step | None:
+    """No objection reaches the judge unanswered."""
+
+    def asks() -> Iterator[Ask]:
+        waiting = unanswered(ledger)
+        for seat in seats or ledger.seats:
+            if claims := [claim for claim in waiting if roles.defender(ledger, claim) == seat]:
+                owed = [claim.id for claim in claims]
+                yield turn(ledger, seat, "defence", shown=claims, owed=owed)
+
+    return speak(ledger, part, asks(), then=judge_next(ledger), late=True)
+
+
+def brought_news(ledger: Ledger) -> bool:
+    """Whether this round has a new claim that bears on the outcome, or new verified evidence."""
+    claims, responses = ledger.this_round(Claim), ledger.this_round(Response)
+    choice = ledger.matter.kind == "choice"
+    if any(not claim.struck and (choice or claim.side == "against") for claim in claims):
+        return True
+    known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
+    earlier = ledger.all(Response)[: -len(responses) or None]
+    known |= {(response.claim, response.evidence.quote) for response in earlier}
+    return any(r.evidence.quoted and (r.claim, r.evidence.quote) not in known for r in responses)
+
+
+def enter_turns(
+    ledger: Ledger, heard: Sequence[Heard[Any]], *, late: bool = False
+) -> Iterator[Entry]:
+    """Turn replies into entries. Claims are numbered in the seats' order, not that of arrival."""
+    ids = [claim.id for claim in ledger.all(Claim)]
+    made = ledger.since(Changed, Claim) if ledger.all(Changed) else ledger.all(Claim)
+    for one in heard:
+        for entry in _entries(ledger, one):
+            if not isinstance(entry, Claim):
+                yield from [] if late and isinstance(entry, Reading) else [entry]
+            elif (entry.serious or not late) and not any(_repeats(entry, c) for c in made):
+                letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
+                numbers = (int(id[1:]) for id in ids if id[0] == letter)
+                ids.append(f"{letter}{max(numbers, default=0) + 1}")
+                yield replace(entry, id=ids[-1])
+
+
+def _repeats(new: Claim, old: Claim) -> bool:
+    """The same words, no worse a rating and no other evidence."""
+    same = (squash(new.text), new.option, new.side) == (squash(old.text), old.option, old.side)
+    known = not new.evidence.holds or new.evidence == old.evidence
+    return (
+        same
+        and known
+        and not (old.struck or old.carried or rank(new.severity) > rank(old.severity))
+    )
+
+
+def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
+    seat, reply = heard.ask.seat, heard.reply
+
+    def claim(made: Objection | Point) -> Claim:
+        option = made.option if ledger.matter.options else ""
+        if isinstance(made, Point):
+            evidence = heard.evidence(made.evidence)
+            return Claim("", seat.name, "for", made.claim, evidence, seat.option or option)
+        cited = [heard.evidence(one) for one in (made.evidence, *made.more_evidence)]
+        first = best(cited)
+        more = tuple(one for one in dict.fromkeys(cited) if one not in (first, UNVERIFIED))
+        failure, severity = made.failure, made.severity
+        return Claim(
+            "", seat.name, "against", made.claim, first, option, failure, severity, more=more
+        )
+
+    if isinstance(reply, Opinion):
+        scores, angles = tuple(reply.scores), tuple(reply.missing_angles)
+        yield Reading(reply.background, scores, tuple(reply.assumptions), angles)
+    else:
+        yield Statement(seat.name, reply.position, reply.crux.strip())
+        for a in reply.answers if heard.ask.shown else ():
+            yield Response(a.to, seat.name, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
+        yield from (claim(point) for point in reply.points if point.claim.strip())
+    yield from map(claim, reply.objections)

@@ -1,0 +1,125 @@
+"""Why a reply is sent back. Each problem is worded for the model that has to mend it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from loyal_critic.core import consent
+from loyal_critic.core.findings import own_words
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.quotes import stands_in
+from loyal_critic.core.replies import Answer, Objection, Opinion, Turn
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.text import WORD
+
+ESSAY_WORDS = (500, 800)
+MOST_CLAIMS = 12  # of one kind in one reply; it bounds the judge's work and is no target
+
+
+def exactly(given: Iterable[str], wanted: Iterable[str], what: str) -> Iterator[str]:
+    """Each of the wanted ids once, and no other."""
+    given, wanted = list(given), list(wanted)
+    for id in dict.fromkeys(wanted + given):
+        if id not in wanted:
+            yield f"There is no {what} {id!r}. Use only: {', '.join(wanted) or 'none'}."
+        elif given.count(id) != 1:
+            yield f"{what} {id!r} must appear exactly once, and appears {given.count(id)} times."
+
+
+def essay(reply: Turn) -> Iterator[str]:
+    least, most = ESSAY_WORDS
+    words = len(WORD.findall(reply.position))
+    if not 0.8 * least <= words <= 1.2 * most:
+        yield f"`position` is your analysis: write {least} to {most} words, not {words}."
+
+
+def turn(
+    ledger: Ledger,
+    seat: Seat,
+    reply: Turn,
+    *,
+    shown: Collection[str],
+    own: Collection[str],
+    owed: Collection[str],
+) -> Iterator[str]:
+    if not reply.position.strip():
+        yield "`position` is empty."
+    yield from _objections(ledger, reply.objections, own_option=seat.option)
+    if len(reply.points) > MOST_CLAIMS:
+        yield f"Give no more than {MOST_CLAIMS} points."
+    if (options := [o.id for o in ledger.matter.options]) and not seat.option:
+        for point in reply.points:
+            if point.option not in options:
+                yield f"A point's `option` must be one of: {', '.join(options)}."
+    for answer in reply.answers if shown else ():
+        yield from _answer(answer, shown, own)
+    if unanswered := [id for id in owed if id not in {answer.to for answer in reply.answers}]:
+        yield f"`answers` must answer {', '.join(unanswered)}."
+
+
+def _answer(answer: Answer, shown: Collection[str], own: Collection[str]) -> Iterator[str]:
+    moves = ("sharpen", "withdraw") if answer.to in own else ("rebut", "concede")
+    if answer.to not in shown:
+        yield f"There is no claim {answer.to!r} to answer."
+    elif answer.move not in moves:
+        yield f"Your move on {answer.to} must be {' or '.join(moves)}."
+    elif answer.move in ("concede", "withdraw") and not answer.moved_by.strip():
+        yield f"To {answer.move} {answer.to}, say in `moved_by` what fact or argument moved you."
+    elif answer.move in ("rebut", "sharpen") and not answer.text.strip():
+        yield f"The answer to {answer.to} is empty."
+
+
+def _objections(ledger: Ledger, raised: Sequence[Objection], own_option: str = "") -> Iterator[str]:
+    if len(raised) > MOST_CLAIMS:
+        yield f"Give no more than {MOST_CLAIMS} objections: merge those with one cause."
+    options = [option.id for option in ledger.matter.options if option.id != own_option]
+    for objection in raised:
+        if not objection.claim.strip() or not objection.failure.strip():
+            yield "Every objection needs a `claim` and a concrete `failure`."
+        if options and objection.option not in options:
+            yield f"An objection's `option` is the one it is against: {' or '.join(options)}."
+
+
+def new_objections(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    return _objections(ledger, reply.objections)
+
+
+def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    yield from _objections(ledger, reply.objections)
+    yield from _scores_and_angles(ledger, reply)
+
+
+def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str]) -> Iterator[str]:
+    yield from exactly((ruled.claim for ruled in reply.claims), claims, "objection")
+    yield from _objections(ledger, reply.objections)
+    criteria = [criterion.id for criterion in ledger.terms.rubric.criteria]
+    for ruled in reply.claims:
+        for problem in exactly((test.id for test in ruled.criteria), criteria, "criterion"):
+            yield f"In {ruled.claim}: {problem}"
+        if ruled.same_as and ruled.same_as not in ledger.claims:
+            yield f"In {ruled.claim}: `same_as` must be another objection's id, or empty."
+        if not ruled.title.strip() or not ruled.tipped.strip():
+            yield f"In {ruled.claim}: `title` and `tipped` may not be empty."
+    yield from _scores_and_angles(ledger, reply)
+
+
+def acceptances(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    """Worth one resend, since the user may have said it and the judge copied only a part."""
+    said = own_words(ledger)
+    for ruled in reply.claims:
+        words = ruled.user_words
+        if any(stands_in(words, text) for text in said) and not consent.given(words, said):
+            yield (
+                f"In {ruled.claim}: `user_words` must be a whole sentence in which the person "
+                "accepts this cost. If there is none, it is not `taken_knowingly`."
+            )
+
+
+def _scores_and_angles(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    if options := [option.id for option in ledger.matter.options]:
+        yield from exactly((score.option for score in reply.scores), options, "option")
+        merits = [merit.id for merit in ledger.terms.rubric.merits]
+        for score in reply.scores:
+            for problem in exactly((mark.id for mark in score.merits), merits, "merit"):
+                yield f"In the score of {score.option}: {problem}"
+    if angles := [seat.angle.id for seat in ledger.terms.on_call if seat.angle]:
+        for angle in set(reply.missing_angles) - set(angles):
+            yield f"There is no angle {angle!r}. Use only: {', '.join(angles)}."

@@ -1,0 +1,43 @@
+"""Nothing passes unread: before a verdict, what is left of the overflow is read and judged."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from loyal_critic.core import overflow
+from loyal_critic.core.entries import Round
+from loyal_critic.core.findings import findings
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.formats.stages import argument
+from loyal_critic.formats.stages.judging import ruling
+from loyal_critic.formats.stages.roles import Roles
+from loyal_critic.formats.steps import Ask, Conclude, Step
+
+
+def begin(ledger: Ledger, ended: str) -> Step | None:
+    """Only a blocked proposal may leave some unread: no more reading could change its outcome."""
+    blocked = any(finding.gate == "block" for finding in findings(ledger).values())
+    parts = tuple(part.name for part in overflow.unread(ledger))
+    if not parts or not ledger.all(Round) or (blocked and ledger.matter.kind == "proposal"):
+        return None
+    return argument.open_round(
+        ledger, Round("sweep", ledger.round.number, parts=parts, ended=ended)
+    )
+
+
+def step(ledger: Ledger, roles: Roles) -> Step:
+    return (
+        argument.speak(ledger, "reading", _asks(ledger, roles))
+        or argument.defence(ledger, roles)
+        or (ruling(ledger) if argument.in_play(ledger) else None)
+        or Conclude(ledger.round.ended)
+    )
+
+
+def _asks(ledger: Ledger, roles: Roles) -> Iterator[Ask]:
+    """No stance objects to itself, so in a debate it takes two to cover every option."""
+    parts, options = ledger.round.parts, [option.id for option in ledger.matter.options]
+    for critic in dict.fromkeys(roles.critic(ledger, option) for option in options or [""]):
+        for start in range(0, len(parts), overflow.PARTS_A_SEAT):
+            share = parts[start : start + overflow.PARTS_A_SEAT]
+            ask = argument.turn(ledger, critic, "opening", parts=share)
+            yield replace(ask, key=f"{critic.name}-{start + 1}", must_read=share, debater=False)

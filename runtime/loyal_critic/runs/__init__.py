@@ -1,0 +1,7 @@
+"""What can be done to a stored run."""
+
+from loyal_critic.runs.appeals import appeal
+from loyal_critic.runs.driving import DRIVEN, LONGEST_SAID, conduct, resume, stop
+from loyal_critic.runs.grills import answer
+
+__all__ = ["DRIVEN", "LONGEST_SAID", "answer", "appeal", "conduct", "resume", "stop"]

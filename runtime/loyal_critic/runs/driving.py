@@ -1,0 +1,94 @@
+"""Drives a stored run, from its start or from where it stopped."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import replace
+
+from loyal_critic.backends import Backends
+from loyal_critic.convene import seating
+from loyal_critic.convene.request import Bounds
+from loyal_critic.core.composition import incomplete
+from loyal_critic.core.errors import BadInput, NoVerdict
+from loyal_critic.core.events import Event, Resumed, Stopped
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.verdict import Verdict
+from loyal_critic.engine import Engine, Watcher, unwatched
+from loyal_critic.intake.text import encodable
+from loyal_critic.runs import files
+from loyal_critic.store import Run, results
+
+LONGEST_SAID = 20_000  # characters of an appeal, or of an answer in a grill
+
+UNCHANGED = Bounds()
+
+DRIVEN: dict[str, asyncio.Task[None]] = {}  # the runs that this process is driving, by id
+
+
+async def conduct(
+    run: Run,
+    watch: Watcher = unwatched,
+    *first: Event,
+    drive: Callable[[Engine], Coroutine[None, None, None]] = Engine.drive,
+) -> Verdict:
+    """Record any `first` events, then drive the run as far as it will go."""
+    seen = len(run.read().events)
+    engine = Engine(run, Backends(), watch)
+    with run.driving():
+        if first and len(run.read().events) != seen:
+            raise NoVerdict(f"Run {run.id} has just moved on elsewhere. Look at it, and try again.")
+        try:
+            for event in first:
+                engine.record(event)
+            DRIVEN[run.id] = asyncio.create_task(drive(engine))
+            await DRIVEN[run.id]
+        except asyncio.CancelledError:
+            with suppress(NoVerdict):
+                engine.record(Stopped("interrupted", "The run was interrupted."))
+            if (caller := asyncio.current_task()) and caller.cancelling():  # not `stop`
+                raise
+        except NoVerdict as error:
+            return incomplete(run.read(), "store", str(error))
+        finally:
+            try:
+                await asyncio.shield(engine.backends.close())
+            finally:
+                DRIVEN.pop(run.id, None)
+                with suppress(NoVerdict):  # they can be made again from the log, which is safe
+                    files.write(run)
+    return results.result(run)
+
+
+async def stop(run: Run) -> bool:
+    """End this process's calls for a run, if any. Whoever conducts it gets an incomplete result."""
+    if not (drive := DRIVEN.get(run.id)):
+        return False
+    drive.cancel()
+    while DRIVEN.get(run.id) is drive:  # until its seats have gone
+        await asyncio.sleep(0.02)
+    return True
+
+
+async def resume(run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGED) -> Verdict:
+    """Redo only the calls that have no valid answer."""
+    ledger = run.read()
+    seating.validate(bounds)
+    if ledger.concluded:
+        return results.result(run)
+    return await conduct(run, watch, resumed(ledger, bounds))
+
+
+def resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
+    terms = seating.rebound(ledger.terms, bounds, ledger.matter)
+    if ledger.live:
+        note = "The live debate was cut short, and went on from its ledger with separate agents."
+        terms = replace(terms, mode="simulated", mode_note=note)
+    return Resumed(terms)
+
+
+def said(text: str, noun: str) -> str:
+    if not text.strip():
+        raise BadInput(f"The {noun} is empty.")
+    if len(text) > LONGEST_SAID:
+        raise BadInput(f"The {noun} passes {LONGEST_SAID:,} characters. Shorten it.")
+    return encodable(text)
