@@ -123,7 +123,7 @@ def test_a_token_that_only_the_host_holds_resumes_a_debate(api, folder):
         text=True,
     )
     os.close(token)
-    assert "Resume in a few minutes" in host.results[0]
+    assert "overloaded" in host.results[0]
     assert verdict_on_the_hosts_account(api, shown).winner == "Redis"
 
 
