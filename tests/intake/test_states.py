@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic.convene.first_event import convene
-from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import NothingToReview, Project, gather
 from support.repo import Repo
@@ -155,39 +153,3 @@ def test_a_home_folder_in_git_is_never_swept():
     home.git("config", "status.showUntrackedFiles", "no")
     assert names(home.root) == names(home.root / ".vim") == [".bashrc"]
     assert "not in a git repository" in refusal(home.root / "code/app")
-
-
-@pytest.mark.parametrize(
-    ("question", "cause"),
-    [
-        ("https://github.com/example/shop/pull/155/files", "pull request"),
-        ("Is https://gitlab.example/a/b/-/merge_requests/7 safe to merge?", "pull request"),
-        ("155", "pull request"),
-        ("review #155", "pull request"),
-        ("Have a look at PR 155, please", "pull request"),
-        ("example/shop#155", "pull request"),
-        ("main", "branch or commit"),
-        ("Please review the `main` branch.", "branch or commit"),
-        ("feature/never-fetched", "branch or commit"),
-        ("HEAD~1", "branch or commit"),
-        ("v1.2...HEAD", "range"),
-        ("a.py", "is a file"),
-    ],
-)
-def test_a_target_given_as_the_question_is_refused(work, question, cause):
-    with pytest.raises(BadInput, match=cause):
-        convene(Request(command="review", question=question), Project.at(work.root))
-
-
-@pytest.mark.parametrize(
-    "request_",
-    [
-        {"question": "security"},
-        {"question": "Does this work on main, with 155 users... or more?"},
-        {"question": "Does this undo PR 155?", "base": "main"},
-        {"question": "PR 155", "files": ("a.py",)},
-    ],
-)
-def test_a_question_may_mention_one(work, request_):
-    started, _ = convene(Request(command="review", **request_), Project.at(work.root))
-    assert started.matter.question == request_["question"]

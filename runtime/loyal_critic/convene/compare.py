@@ -61,7 +61,7 @@ def carried(earlier: Ledger, matter: Matter) -> Iterator[Entry]:
 
 def _left_out(before: Matter, now: Matter) -> Iterator[Exhibit]:
     """Files that were judged and no longer are, as they stand: deleted, put back or untouched."""
-    files, judged = Lookup(now.project), {n for e in now.exhibits for n in (e.name, e.old_name)}
+    files, judged = Lookup(now.folder), {n for e in now.exhibits for n in (e.name, e.old_name)}
     for exhibit in before.exhibits:
         if exhibit.kind != "text" and not exhibit.unapplied and exhibit.name not in judged:
             yield replace(exhibit, text=files.read(exhibit.name) or "")

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import BinaryIO
 
 from loyal_critic import config, formats, store
-from loyal_critic.convene import compare, seating
+from loyal_critic.convene import compare, seating, target
 from loyal_critic.convene.request import Request
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import has_tools
@@ -17,7 +18,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.text import squash
 from loyal_critic.formats.stages.framing import option_problems, options_of
-from loyal_critic.intake import Project, gather, references
+from loyal_critic.intake import Project, copies, gather
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import markdown
@@ -46,25 +47,40 @@ def convene(
         for name in (request.compare, request.from_run)
     )
     request = replace(request, compare=earlier, from_run=from_run)
-    named = bool(request.files or request.passages or request.from_run)
-    if not (named or format.stances or format.interviews):
-        references.refuse(request.question, project, targeted=request.diff or bool(request.base))
-    matter = gather(
-        project,
-        question=request.question,
-        brief=request.brief,
-        files=request.files,
-        passages=request.passages or {},
-        diff=request.diff,
-        base=request.base,
-        default_to_branch=format.takes_branch,
-        stdin=stdin,
-        confined=confined,
-        exclusions=lambda base: config.load(project, base).defaults.exclude,
-    )
-    if request.from_run:
-        matter = _with_record(matter, request.from_run)
-    settings = config.load(project, matter.base)
+    request = target.understood(request, project)
+    with ExitStack() as stack:
+        found = target.find(request, project)
+        copy = found and stack.enter_context(copies.opened(project, found.revision))
+        judged = copy.project if copy else project  # it has the base, which the project may lack
+        matter = gather(
+            project,
+            question=request.question,
+            brief=request.brief,
+            files=request.files,
+            passages=request.passages or {},
+            diff=request.diff,
+            base=request.base,
+            target=(found, copy) if found and copy else None,
+            default_to_branch=format.takes_branch,
+            stdin=stdin,
+            confined=confined,
+            exclusions=lambda base: config.load(judged, base).defaults.exclude,
+        )
+        if request.from_run:
+            matter = _with_record(matter, request.from_run)
+        settings = config.load(judged, matter.base)
+        started = _started(request, matter, settings, judged)
+    if format.can_be_live:
+        why = why_not_live(started)
+        terms = replace(started.terms, mode="simulated" if why else "live", mode_note=why)
+        started = replace(started, terms=terms)
+    refuse_too_much(Ledger(started))
+    return started, settings
+
+
+def _started(
+    request: Request, matter: Matter, settings: config.Config, project: Project
+) -> Started:
     if before := _earlier(request, matter):
         request = _framed_like(before.matter, request)
     matter = _framed(request, matter)
@@ -73,12 +89,7 @@ def convene(
     if before:
         carried = tuple(compare.carried(before, matter))
         started = replace(started, terms=replace(terms, compared_with=before.run), entries=carried)
-    if format.can_be_live:
-        why = why_not_live(started)
-        terms = replace(started.terms, mode="simulated" if why else "live", mode_note=why)
-        started = replace(started, terms=terms)
-    refuse_too_much(Ledger(started))
-    return started, settings
+    return started
 
 
 def _validate(request: Request) -> None:

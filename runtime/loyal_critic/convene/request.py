@@ -81,6 +81,14 @@ class Request(Bounds):
     passages: dict[str, str] | None = option(
         None, "", STARTING, "Text that exists only in the chat, by name, copied word for word."
     )
+    target: str | None = option(
+        None,
+        "--target NAME",
+        ("review",),
+        "A pull request's number or address, a branch, A..B, or one commit.",
+        "As the user wrote it. Check nothing out.",
+    )
+    staged: bool = option(False, "--staged", ("review",), "Judge what `git commit` would take.")
     diff: bool = option(False, "--diff", JUDGING, "Judge staged, unstaged and untracked work.")
     base: str | None = option(
         None, "--base REV", JUDGING, "Judge the branch since its merge base with this."

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from loyal_critic.core.choices import Source
+from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
 
 Kind = Literal["proposal", "choice"]
@@ -50,7 +51,7 @@ class Matter(Frozen):
     brief: str = ""  # facts, constraints and priorities; never the hoped-for answer
     exhibits: tuple[Exhibit, ...] = ()
     listed: tuple[Listed, ...] = ()
-    intent: str = ""  # a branch's commit messages
+    intent: str = ""  # a branch's commit messages, or a pull request's title and description
     target: str = ""  # for people: "feature/login since main (3 files)"
     identity: str = ""  # equal in two runs on the same branch or files
     base: str = ""  # the revision that a change starts from, and whose rules judge it
@@ -62,3 +63,9 @@ class Matter(Frozen):
     motion: str = ""  # a debate's one debatable sentence
     axes: tuple[str, ...] = ()  # the key issues, and unstated facts, that the answer turns on
     investment: bool = False
+    revision: Revision | None = None  # of work that is not the checkout's
+
+    @property
+    def folder(self) -> str:
+        """Where the judged files are read: the project, or its private copy."""
+        return self.revision.folder if self.revision else self.project

@@ -76,7 +76,7 @@ def _names(source: Source) -> set[str]:
 
 def _spellings(path: str, matter: Matter) -> list[str]:
     """The path as given, then without a prompt's label, a line's number or a diff's prefix."""
-    path = squash(path).replace("\\", "/").removeprefix(f"{matter.project}/").removeprefix("./")
+    path = squash(path).replace("\\", "/").removeprefix(f"{matter.folder}/").removeprefix("./")
     bare = re.sub(r"^(?:diff of|exhibit|option) |:\d+(?:-\d+)?(?: \(removed\))?$", "", path)
     bare = bare.strip("\"'`")
     spellings = (path, bare, re.sub(r"^(?:[ab]|\.\.\.|…)?/", "", bare))

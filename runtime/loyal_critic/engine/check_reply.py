@@ -54,7 +54,7 @@ def _checked(
         return tuple(map(evidence.trust, citations(answer)))
     earlier = [e.reply for e in ledger.events if isinstance(e, Replied) and e.seat == ask.seat.name]
     urls = {url for own in (*earlier, reply) for url in own.urls}
-    files = Lookup(ledger.matter.project)
+    files = Lookup(ledger.matter.folder)
 
     def check(cited: Citation) -> evidence.Evidence:
         found = evidence.check(cited, ledger.matter, files, urls)

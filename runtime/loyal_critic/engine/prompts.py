@@ -37,7 +37,7 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
         system=system,
         schema=schema_of(shape),
         source=source,
-        project=matter.project,
+        project=matter.folder,
         overflow=overflowing,
         denied=ledger.terms.denied,
         effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
@@ -16,6 +16,10 @@ from loyal_critic.intake.git import Git
 from loyal_critic.intake.project import Project, is_repository
 from loyal_critic.intake.showing import show_text
 from loyal_critic.intake.text import Allowance, encodable
+
+if TYPE_CHECKING:
+    from loyal_critic.intake.copies import Copy
+    from loyal_critic.intake.revisions import Target
 
 
 class NothingToReview(BadInput):
@@ -37,6 +41,7 @@ def gather(
     passages: Mapping[str, str] = MappingProxyType({}),
     diff: bool = False,
     base: str | None = None,
+    target: "tuple[Target, Copy] | None" = None,
     default_to_branch: bool = False,
     stdin: BinaryIO | None = None,
     confined: bool = False,
@@ -49,7 +54,9 @@ def gather(
     """
     found = _Gathering(project, exclusions)
     question, brief = found.typed(question), found.typed(brief)
-    if base or diff or (default_to_branch and not files and not passages):
+    if target:
+        found.add_target(*target)
+    elif base or diff or (default_to_branch and not files and not passages):
         found.add_changes(base, diff=diff)
     found.add_files(files, stdin, confined=confined)
     for name, text in passages.items():
@@ -70,6 +77,7 @@ class _Gathering:
         self._targets: list[str] = []
         self._branch: str | None = None
         self._paths: list[str] = []
+        self._target: Target | None = None
 
     def typed(self, text: str) -> str:
         self._allowance.take(size=len(text))
@@ -91,6 +99,12 @@ class _Gathering:
                 states.refuse_seeming_empty, git, span.base, listed, base, diff=diff
             )
         self._add_change(items, span.label, span.intent)
+
+    def add_target(self, target: "Target", copy: "Copy") -> None:
+        self._target, self._base = target, target.revision.base
+        self._excluded = self._exclusions(self._base)
+        items = read_changes(copy.project, self._base, self._excluded, self._allowance, copy.tree)
+        self._add_change(items, target.label, target.intent)
 
     def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
         for given in dict.fromkeys(files):
@@ -120,7 +134,8 @@ class _Gathering:
         return Matter(
             question=question,
             project=str(self._project.root),
-            browsable=not Path.home().resolve().is_relative_to(self._project.root),
+            browsable=bool(self._target)
+            or not Path.home().resolve().is_relative_to(self._project.root),
             brief=brief,
             exhibits=tuple(_named_apart(exhibits)),
             listed=tuple(listed),
@@ -129,6 +144,7 @@ class _Gathering:
             identity=self._identity(),
             base=self._base,
             excluded=self._excluded,
+            revision=self._target.revision if self._target else None,
         )
 
     def _add_piped(self, text: str) -> None:
@@ -159,6 +175,8 @@ class _Gathering:
         self._targets.append(f"{label} ({count} file{'' if count == 1 else 's'})")
 
     def _identity(self) -> str:
+        if self._target:
+            return self._target.identity
         if self._branch is not None:
             return self._branch and f"branch:{self._branch}"
         return "files:" + "\n".join(sorted(self._paths)) if self._paths else ""

@@ -22,11 +22,14 @@ _PROGRAMS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"PK\3\4")
 
 
 def read_changes(
-    project: Project, base: str, excluded: tuple[str, ...], allowance: Allowance
+    project: Project, base: str, excluded: tuple[str, ...], allowance: Allowance, tree: str = ""
 ) -> list[Exhibit | Listed]:
+    """Up to a stored tree, or with none to the files on disk."""
     git = Git(project.root)
     try:
-        entries, staged = worktree.changed(git, base)
+        entries, staged = (
+            (worktree.between(git, base, tree), []) if tree else worktree.changed(git, base)
+        )
         paths = {entry.path: entry for entry in (*staged, *entries)}
         left_out = {path for path, entry in paths.items() if _is_excluded(entry, excluded)}
         allowance.take(files=len(paths) - len(left_out))

@@ -57,6 +57,20 @@ class Git:
         """A one-line answer, empty for "no"."""
         return os.fsdecode(self.run(*args, ok=(0, 1))).strip()
 
+    def fetch(self, url: str, *refspecs: str) -> None:
+        """Those commits alone, signed in as gh is. Only ever into a repository that we made."""
+        own = ("GIT_SSL_", "GIT_SSH", "GIT_PROXY_", "GIT_HTTP_")
+        env = {name: value for name, value in os.environ.items() if name.startswith(own)}
+        env |= {"GIT_ALLOW_PROTOCOL": "https:ssh", "GIT_TERMINAL_PROMPT": "0"}
+        settings = ["credential.helper=", "credential.helper=!gh auth git-credential"]
+        settings += ["http.lowSpeedLimit=1", "http.lowSpeedTime=120"]  # or a stall never ends
+        options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules")
+        command = (*(arg for one in settings for arg in ("-c", one)), "fetch", *options)
+        with self._start((*command, "--", url, *refspecs), env) as process:
+            cause = process.communicate()[1].decode(errors="replace").strip()
+        if process.returncode:
+            raise NoVerdict(f"git could not fetch the change from {url}: {cause}")
+
     def attributes(self, paths: list[str], *names: str, at: str = "") -> dict[tuple[str, str], str]:
         """By path and name, as the working tree sets them, or a revision."""
         asked = b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -5,7 +5,7 @@ from loyal_critic.core.value import Frozen
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.text import encodable, tidy
 
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 class Span(Frozen):
@@ -30,34 +30,45 @@ def uncommitted(git: Git) -> Span:
 
 def since(git: Git, revision: str) -> Span:
     _need_commits(git)
-    revision = encodable(revision)
-    found = commit(git, revision)
-    if not found:
-        raise BadInput(
-            f"There is no commit or branch {revision!r} in this clone. Check the name, or fetch it"
-            " (in GitHub Actions: fetch-depth: 0, and origin/ before a branch's name)."
-        )
-    return _since(git, revision, [found])
+    return _since(git, revision, [existing(git, revision)])
+
+
+def fork(git: Git, tip: str, name: str, *, base: str | None, ref: str) -> tuple[str, str]:
+    """Where a revision that is not checked out left `base`, or else the default branch, by name."""
+    if base:
+        return _merge_base(git, tip, name, base, [existing(git, base)]), base
+    since, others = _origin(git, ref, _refs(git))
+    if not others:
+        raise BadInput(f"No other branch shows where {name} began. Give a range: EARLIER..{name}")
+    return _merge_base(git, tip, name, since, others), since
 
 
 def since_default_branch(git: Git) -> Span:
     _need_commits(git)
-    listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-    refs = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
-    current = f"refs/heads/{current_branch(git)}"
-    name, copies = _default_branch(refs)
-    others = [ref for ref in copies if ref != current]
-    if current not in copies and (parent := _parent(git, current)) and parent not in copies:
-        return _since(git, parent.removeprefix("refs/heads/"), [parent, *others])
+    refs, current = _refs(git), f"refs/heads/{current_branch(git)}"
+    name, others = _origin(git, current, refs)
     if others:
-        label = others[0].removeprefix("refs/remotes/") if current in copies else name
-        return _since(git, label, others)
-    if copies or (list(refs) == [current] and not _was_fetched(git)):
+        return _since(git, name, others)
+    if name or (list(refs) == [current] and not _was_fetched(git)):
         return uncommitted(git)
     raise BadInput(
         "This clone does not show which branch is the default. Name it with --base (fetch it"
         " first if the clone is shallow), or use --diff for uncommitted work."
     )
+
+
+def _refs(git: Git) -> dict[str, str]:
+    listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    return dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
+
+
+def _origin(git: Git, ref: str, refs: dict[str, str]) -> tuple[str, list[str]]:
+    """The name of what a branch is measured from, and the refs that stand for that."""
+    name, copies = _default_branch(refs)
+    others = [other for other in copies if other != ref]
+    if ref in refs and ref not in copies and (parent := _parent(git, ref)) and parent not in copies:
+        return parent.removeprefix("refs/heads/"), [parent, *others]
+    return others[0].removeprefix("refs/remotes/") if others and ref in copies else name, others
 
 
 def _parent(git: Git, ref: str) -> str:
@@ -66,10 +77,10 @@ def _parent(git: Git, ref: str) -> str:
     A remote upstream may be this branch's own copy, and a mere ancestor may be its backup. To
     start from either would leave work unread.
     """
-    upstream = git.ask("for-each-ref", "--format=%(upstream)", ref) if current_branch(git) else ""
+    upstream = git.ask("for-each-ref", "--format=%(upstream)", ref)
     if not upstream.startswith("refs/heads/") or not (tip := commit(git, upstream)):
         return ""
-    return "" if git.ask("merge-base", "HEAD", tip) == head(git) else upstream
+    return "" if git.ask("merge-base", ref, tip) == commit(git, ref) else upstream
 
 
 def _was_fetched(git: Git) -> bool:
@@ -87,7 +98,7 @@ def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
     found = {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}
     remotes = sorted(found & {"origin", "upstream"} or found)
     stated = [refs.get(f"refs/remotes/{remote}/HEAD", "") for remote in remotes]
-    for name in (*(ref.split("/", 3)[-1] for ref in stated if ref), *_USUAL_DEFAULTS):
+    for name in (*(ref.split("/", 3)[-1] for ref in stated if ref), *USUAL_DEFAULTS):
         copies = [f"refs/heads/{name}", *(f"refs/remotes/{remote}/{name}" for remote in remotes)]
         if copies := [ref for ref in copies if ref in refs]:
             return name, copies
@@ -95,22 +106,25 @@ def _default_branch(refs: dict[str, str]) -> tuple[str, list[str]]:
 
 
 def _since(git: Git, name: str, revisions: list[str]) -> Span:
-    base = git.ask("merge-base", "HEAD", *revisions)  # of several, the nearest
-    if not base:
-        raise BadInput(
-            f"This shallow clone does not reach the point where HEAD left {name}. Run"
-            " `git fetch --unshallow` (in GitHub Actions: fetch-depth: 0)."
-            if is_shallow(git)
-            else f"HEAD and {name} have no commit in common. Choose another --base."
-        )
-    branch = current_branch(git)
+    base, branch = _merge_base(git, "HEAD", "HEAD", name, revisions), current_branch(git)
     label = f"{branch or 'a detached HEAD'} since {encodable(name)}"
-    return Span(base, branch, label, _messages(git, base))
+    return Span(base, branch, label, messages(git, base, "HEAD"))
 
 
-def _messages(git: Git, base: str) -> str:
+def _merge_base(git: Git, tip: str, name: str, since: str, revisions: list[str]) -> str:
+    if base := git.ask("merge-base", tip, *revisions):  # of several, the nearest
+        return base
+    raise BadInput(
+        f"This shallow clone does not reach the point where {name} left {since}. Run"
+        " `git fetch --unshallow` (in GitHub Actions: fetch-depth: 0)."
+        if is_shallow(git)
+        else f"{name} and {since} have no commit in common. Choose another --base."
+    )
+
+
+def messages(git: Git, base: str, tip: str) -> str:
     options = ("--reverse", "--no-merges", "--encoding=UTF-8", "--format=%x00%B%x00")
-    log = git.run("rev-list", *options, f"{base}..HEAD", "--").decode(errors="replace")
+    log = git.run("rev-list", *options, f"{base}..{tip}", "--").decode(errors="replace")
     return "\n\n".join(tidy(message).strip() for message in log.split("\0")[1::2])
 
 
@@ -124,6 +138,15 @@ def _need_commits(git: Git) -> None:
 
 def current_branch(git: Git) -> str:
     return encodable(git.ask("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/"))
+
+
+def existing(git: Git, revision: str) -> str:
+    if found := commit(git, revision := encodable(revision)):
+        return found
+    raise BadInput(
+        f"There is no commit or branch {revision!r} in this clone. Check the name, or fetch it"
+        " (in GitHub Actions: fetch-depth: 0, and origin/ before a branch's name)."
+    )
 
 
 def commit(git: Git, revision: str) -> str:

@@ -20,6 +20,7 @@ class Project(Frozen):
     root: Path  # the git top level, else the folder
     cwd: Path
     denied: tuple[str, ...]  # in the syntax of Claude Code's Read(...), valid from any folder
+    copy_of: Path | None = None  # the root by which the rules name a private copy's files
 
     @classmethod
     def at(cls, folder: Path) -> Self:
@@ -56,7 +57,10 @@ class Project(Frozen):
     def denies(self, path: str | Path) -> bool:
         """Whether the user's own rules cover this name. Such a file is not even shown masked."""
         rules = tuple(rule for rule in self.denied if rule not in _BUILT_IN)
-        return _matches(rules, Path(os.path.normpath(self.root / path)))
+        full = Path(os.path.normpath(self.root / path))
+        if self.copy_of and full.is_relative_to(self.root):
+            full = self.copy_of / full.relative_to(self.root)
+        return _matches(rules, full)
 
     def _through_link(self, path: Path) -> Path:
         """The root may be reached by a link, as /tmp is on macOS."""

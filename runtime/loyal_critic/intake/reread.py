@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
@@ -15,17 +16,27 @@ from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
 from loyal_critic.intake.text import Allowance, decode_source
 
+if TYPE_CHECKING:
+    from loyal_critic.intake.copies import Copy
 
-def current(matter: Matter) -> Matter:
+
+def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
     """The same matter with today's exhibits. Passages and patches have no today, and are left out.
 
     A change is read from the same base, so it has its new files too. A judged file that is gone,
-    or back as it was at the base, comes as the change from the judged text to that.
+    or back as it was at the base, comes as the change from the judged text to that. Work that is
+    not the checkout's is read from its copy.
     """
     if not Path(matter.project).is_dir():
         return replace(matter, exhibits=(), listed=())
     project = Project.at(Path(matter.project))
-    items = [*_changes(project, matter)]
+    items = [
+        *(
+            _since(copy.project, matter, copy.revision.base, copy.tree)
+            if copy
+            else _changes(project, matter)
+        )
+    ]
     items += [_file(project, exhibit) for exhibit in matter.exhibits if exhibit.kind == "file"]
     return replace(
         matter,
@@ -35,7 +46,7 @@ def current(matter: Matter) -> Matter:
 
 
 def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
-    judged = [e for e in matter.exhibits if e.kind == "change" and not e.unapplied]
+    judged = _judged(matter)
     kind, _, branch = matter.identity.partition(":")
     if not judged or not (matter.base or kind == "branch"):
         return
@@ -47,13 +58,24 @@ def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
         for exhibit in judged:
             yield _change(exhibit.name, exhibit.old_text, project.read(exhibit.name))
         return
-    items = read_changes(project, matter.base, matter.excluded, Allowance())
+    yield from _since(project, matter, matter.base)
+
+
+def _judged(matter: Matter) -> list[Exhibit]:
+    return [e for e in matter.exhibits if e.kind == "change" and not e.unapplied]
+
+
+def _since(
+    project: Project, matter: Matter, base: str, tree: str = ""
+) -> Iterator[Exhibit | Listed]:
+    git = Git(project.root)
+    items = read_changes(project, base, matter.excluded, Allowance(), tree)
     kinds.refuse_unread(item for item in items if isinstance(item, Listed))
     yield from items
     named = {item.name for item in items}
     moved = {item.old_name for item in items if isinstance(item, Exhibit)}
-    for exhibit in (exhibit for exhibit in judged if exhibit.name not in named):
-        blob = git.ask("rev-parse", "-q", "--verify", f"{matter.base}:{exhibit.name}")
+    for exhibit in (exhibit for exhibit in _judged(matter) if exhibit.name not in named):
+        blob = git.ask("rev-parse", "-q", "--verify", f"{base}:{exhibit.name}")
         is_back = blob and exhibit.name not in moved and not project.denies(exhibit.name)
         text = decode_source(git.run("cat-file", "blob", blob)) if is_back else None
         yield _change(exhibit.name, exhibit.text, text)

@@ -81,9 +81,18 @@ def hidden_edits(git: Git) -> Iterator[str]:
             yield path
 
 
+def between(git: Git, base: str, tree: str) -> list[Entry]:
+    """The changes from one stored revision to another."""
+    return list(_compared(git, "diff-tree", "-r", base, tree).values())
+
+
 def _indexed(git: Git, base: str, *options: str) -> dict[str, Entry]:
-    options += ("--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none")
-    records = fields(git.run("diff-index", *options, base, "--"))
+    return _compared(git, "diff-index", "--cached", *options, base)
+
+
+def _compared(git: Git, command: str, *args: str) -> dict[str, Entry]:
+    options = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
+    records = fields(git.run(command, *options, *args, "--"))
     entries = {}
     for record, path in zip(records[::2], records[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from loyal_critic.backends import Backends
 from loyal_critic.convene import seating
@@ -14,6 +15,7 @@ from loyal_critic.core.events import Event, Resumed, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
+from loyal_critic.intake import Project, copies
 from loyal_critic.intake.text import encodable
 from loyal_critic.runs import files
 from loyal_critic.store import Run, results
@@ -34,13 +36,13 @@ async def conduct(
     """Record any `first` events, then drive the run as far as it will go."""
     seen = len(run.read().events)
     engine = Engine(run, Backends(), watch)
-    with run.driving():
+    with run.driving(), ExitStack() as stack:
         if first and len(run.read().events) != seen:
             raise NoVerdict(f"Run {run.id} has just moved on elsewhere. Look at it, and try again.")
         try:
             for event in first:
                 engine.record(event)
-            DRIVEN[run.id] = asyncio.create_task(drive(engine))
+            DRIVEN[run.id] = asyncio.create_task(_with_copy(engine, drive, stack))
             await DRIVEN[run.id]
         except asyncio.CancelledError:
             with suppress(NoVerdict):
@@ -57,6 +59,21 @@ async def conduct(
                 with suppress(NoVerdict):  # they can be made again from the log, which is safe
                     files.write(run)
     return results.result(run)
+
+
+async def _with_copy(
+    engine: Engine, drive: Callable[[Engine], Coroutine[None, None, None]], stack: ExitStack
+) -> None:
+    """Work that is not the checkout's is laid out first, and stays until its seats have gone."""
+    matter = engine.run.read().matter
+    if matter.revision:
+        try:
+            copy = copies.opened(Project.at(Path(matter.project)), matter.revision)
+            await asyncio.to_thread(stack.enter_context, copy)
+        except (BadInput, NoVerdict) as error:
+            engine.record(Stopped("other", str(error)))
+            return
+    await drive(engine)
 
 
 async def stop(run: Run) -> bool:
