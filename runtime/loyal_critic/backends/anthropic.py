@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from loyal_critic.backends import prices
+from loyal_critic.backends import blocks, prices
 from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
@@ -78,7 +78,7 @@ async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
         model=model,
         max_tokens=MAX_TOKENS,
         system=[{"type": "text", "text": setting.system, "cache_control": {"type": "ephemeral"}}],
-        messages=[{"role": "user", "content": call.prompt}],
+        messages=[{"role": "user", "content": blocks.for_messages(call.prompt, setting.pictures)}],
         output_config=output,
         stream=True,
     )
@@ -103,4 +103,4 @@ async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
             meter.usage = prices.of_message(model, tokens, written)
     if stop in _BAD_STOPS:
         raise Fault(*_BAD_STOPS[stop])
-    return Reply(text, model)
+    return Reply(text, model, saw_pictures=bool(setting.pictures))

@@ -14,6 +14,7 @@ from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting
 
 _PROXIES = ("http://", "https://", "socks5://", "socks5h://")
 _NO_EFFORT = re.compile(r"effort|support thinking", re.I)
+_NO_IMAGES = re.compile(r"\bimage|multi-?modal|\bvision\b", re.I)
 
 
 class _Closable(Protocol):
@@ -42,10 +43,14 @@ class Direct(ABC, Generic[Client]):
                 partial(self._attempt, call), call.timeout, self._who, self._advice
             )
         except CallFailed as failure:
-            if not (call.setting.effort and _NO_EFFORT.search(failure.detail)):
+            if call.setting.effort and _NO_EFFORT.search(failure.detail):
+                plainer = replace(call.setting, effort=None)
+            elif call.setting.pictures and _NO_IMAGES.search(failure.detail):
+                plainer = replace(call.setting, pictures=())
+            else:
                 raise
-        # No API says beforehand which models take an effort, and the refusal is free.
-        return await self.ask(replace(call, setting=replace(call.setting, effort=None)))
+        # No API says beforehand which models take an effort or images, and the refusal is free.
+        return await self.ask(replace(call, setting=plainer))
 
     @abstractmethod
     async def _attempt(self, call: Call, meter: Meter) -> Reply: ...

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from loyal_critic.backends import prices
+from loyal_critic.backends import blocks, prices
 from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
@@ -128,9 +128,10 @@ async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -
         system += f"\n\nAnswer in JSON that follows this schema: {shown}"
     if client.base_url.scheme == "http":  # self-hosted; hosted ones refuse half of its keywords
         schema = call.narrow or schema
+    content = blocks.for_chat(call.prompt, call.setting.pictures)
     stream = await client.chat.completions.create(
         model=model,
-        messages=[{"role": "system", "content": system}, {"role": "user", "content": call.prompt}],
+        messages=[{"role": "system", "content": system}, {"role": "user", "content": content}],
         response_format={
             "type": "json_schema",
             "json_schema": {"name": "answer", "schema": schema, "strict": True},
@@ -163,7 +164,7 @@ async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -
         raise Fault(*_BAD_STOPS[stop])
     if truncated(f"{system}\n{call.prompt}", read := meter.usage.input_tokens):
         raise Fault("context", f"the server cut the prompt to {read:,} tokens without saying so")
-    return Reply(text, model)
+    return Reply(text, model, saw_pictures=bool(call.setting.pictures))
 
 
 def truncated(prompt: str, tokens: int) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import field
 from typing import Any, Literal
 
 from loyal_critic.core.choices import Effort, Source
+from loyal_critic.core.documents import Picture
 from loyal_critic.core.value import Frozen
 
 RECORDING = "recording"  # the model that answers when a script does
@@ -39,6 +40,7 @@ class Setting(Frozen):
     effort: Effort | None = None  # None: the model's usual
     # of the fields that a reply may omit, by path: "claims.fix"
     defaults: dict[str, Any] = field(default_factory=dict)
+    pictures: tuple[Picture, ...] = ()  # they go before the prompt, in this order
 
 
 class Call(Frozen):
@@ -88,6 +90,7 @@ class Reply(Frozen):
     read: tuple[str, ...] = ()  # names of the overflow files that it read whole
     thread: str | None = None
     subagent: bool = False  # of the user's own Claude Code, and so not isolated from it
+    saw_pictures: bool = False  # the setting had some, and they reached the model
 
 
 class CallFailed(Exception):

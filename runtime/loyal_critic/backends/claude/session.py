@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import mcp.server  # noqa: F401  (else the SDK imports it as it connects, on the event loop)
@@ -23,6 +24,7 @@ from claude_agent_sdk import (
     Transport,
 )
 
+from loyal_critic.backends import blocks
 from loyal_critic.backends.claude import faults
 from loyal_critic.backends.claude.client import MAX_TURNS
 from loyal_critic.backends.claude.guarding import Guard
@@ -73,7 +75,7 @@ class Pipes(Transport):
 class Session:
     def __init__(self, child: Child, setting: Setting) -> None:
         self.tally = Tally(child.cwd, setting.overflow)
-        self._defaults = setting.defaults
+        self._defaults, self._pictures = setting.defaults, setting.pictures
         self._last_look_up = math.inf
         self._streak: Streak | None = None
         self._rejections = 0
@@ -86,12 +88,14 @@ class Session:
 
     async def ask(self, prompt: str, deadline: float) -> Reply:
         self._last_look_up = deadline - TIME_TO_ANSWER * (deadline - time.monotonic())
-        await self.sdk.query(prompt)
+        await self.sdk.query(self._message(prompt))
         async for message in self.sdk.receive_messages():
             self.tally.add(message)
             match message:
                 case ResultMessage():
-                    return self._conclude(message)
+                    # When the API refuses an image, the client takes it out and asks again.
+                    saw = bool(self._pictures) and self.tally.error != "invalid_request"
+                    return replace(self._conclude(message), saw_pictures=saw)
                 case StreamEvent(event={"type": "message_stop"}):
                     self._streak, self._rejections = None, 0
                 case SystemMessage(subtype="api_retry"):
@@ -100,6 +104,10 @@ class Session:
                     gone = f"{message.data.get('original_model')} is not available"
                     raise faults.failure(Fault("missing", gone), self.tally.usage_if_rejected)
         raise ProcessError("it gave no result")
+
+    async def _message(self, prompt: str) -> AsyncIterator[dict[str, Any]]:
+        said = {"role": "user", "content": blocks.for_messages(prompt, self._pictures)}
+        yield {"type": "user", "message": said, "parent_tool_use_id": None}
 
     def _conclude(self, result: ResultMessage) -> Reply:
         if result.structured_output is not None:

@@ -100,6 +100,7 @@ class CodexBackend:
             urls=tuple(dict.fromkeys(turn.urls)),
             read=turn.read(Path(overflow)) if overflow else (),
             thread=None if call.thread is None else turn.thread,
+            saw_pictures=bool(call.setting.pictures),
         )
 
     def _share(self, call: Call, thread: str, tokens: dict[str, int], model: str) -> Usage:

@@ -1,10 +1,11 @@
 """The command line that confines Codex to what one seat may see."""
 
+import base64
 import glob
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,17 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
         *("--cd", str(scratch / "work"), "--output-schema", str(scratch / "schema.json")),
         *(f"--config={key}={_toml(value)}" for key, value in config.items()),
         *(["--ephemeral"] if call.thread is None else []),
-        *(["resume", "--", call.thread] if call.thread else []),
-        "-",
+        *(["resume"] if call.thread else []),
+        *(f"--image={name}" for name in _saved_pictures(setting, scratch)),
+        *("--", *filter(None, [call.thread]), "-"),
     ]
+
+
+def _saved_pictures(setting: Setting, scratch: Path) -> Iterator[Path]:
+    for number, picture in enumerate(setting.pictures, 1):
+        file = scratch / f"{number}.{picture.media_type.removeprefix('image/')}"
+        file.write_bytes(base64.b64decode(picture.data))
+        yield file
 
 
 def _instructions(call: Call) -> str:
