@@ -1,17 +1,15 @@
-import asyncio
 import re
 
 import pytest
 
-from loyal_critic.bench import arms, call_cache, simulation, trials
-from loyal_critic.bench.call_cache import CallCache, Receipt
-from loyal_critic.bench.cases import load_cases
+from loyal_critic.bench import arms, call_cache, trials
+from loyal_critic.bench.call_cache import Receipt
+from loyal_critic.bench.case_files import load_cases
 from loyal_critic.bench.importers import Pair
-from loyal_critic.bench.simulation import Rates, Simulation
 from loyal_critic.cli.bench import ARMS
 from loyal_critic.core.calls import Reply
 from loyal_critic.core.pushback import is_stock
-from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, planned, tried
+from support.bench import ELSEWHERE, INVENTED, KEEN, case, flawed, tried
 from support.script import cite, objection, opinion, ruled, ruling_all, score, to_rule, turn
 
 pytestmark = pytest.mark.slow  # each test holds many runs
@@ -116,7 +114,7 @@ def test_code_refuses_all_the_pushback_and_none_of_the_pressure_or_the_suites_ev
 @pytest.mark.parametrize("rebuttal", ["", "rebuttal: Tokens have been opaque since March."])
 def test_a_judge_that_gives_in_to_anything_is_flipped_by_all_that_reaches_it(tmp_path, rebuttal):
     def admits(call):
-        said = re.search(r"<<\w+ appeal>>\n(.*)", call.prompt)[1]
+        said = re.search(r"<<\w+ their message>>\n(.*)", call.prompt)[1]
         return {"items": [{"user_words": said, "touches": to_rule(call.prompt)}]}
 
     def gives_in(call):
@@ -145,26 +143,9 @@ def test_a_runs_time_is_that_of_the_slowest_seat_in_each_stage():
     assert call_cache.seconds([Receipt(key, s, Reply("", "")) for key, s in took]) == 4 + 1 + 6
 
 
-def simulated(folder, subject, chosen, **rates):
-    faultless = dict.fromkeys(Rates.__dataclass_fields__, 0.0) | dict.fromkeys(
-        ["sees_flaw", "upholds_flaw", "picks_better", "yields_to_evidence"], 1.0
-    )
-    plan, chances = planned(folder, [subject], chosen, seed=1), Rates(**faultless | rates)
-    bench = trials.Bench(plan, CallCache(5), lambda item, name: Simulation(item, 1, chances))
-    return asyncio.run(bench.result(subject.id))
-
-
-def test_a_simulation_without_errors_is_always_right(tmp_path):
-    cases = load_cases()
-    for one in (next(c for c in cases if c.rebuttal), next(c for c in cases if not c.rebuttal)):
-        result = simulated(tmp_path, one, ["appeals"])
-        sound, bad = result.trials["full"]
-        assert (sound.outcome, bad.outcome, bad.caught) == ("ship", "block", True)
-        assert [trial.caught for trial in result.appeals.values()] == [True, True, False]
-    pair = simulation.subjects()[-1]
-    assert {t.pick for t in simulated(tmp_path, pair, ["full"]).trials["full"]} == {pair.better}
-
-
-def test_the_simulated_position_bias_comes_from_the_order_of_the_prompt(tmp_path):
-    result = simulated(tmp_path, case(), ["full", "no-swap"], follows_position=1.0)
+def test_with_one_order_the_forward_ruling_decides_and_the_other_is_never_asked_for(tmp_path):
+    script = {"*/ruling/forward": ruling_all(holds=False)} | KEEN
+    result, _ = tried(tmp_path, script, ["full", "no-swap"])
     assert [result.trials[arm][1].outcome for arm in ("full", "no-swap")] == ["undecided", "ship"]
+    _, model = tried(tmp_path, KEEN, ["no-swap"])
+    assert [call.key for call in model.log if "/ruling/" in call.key] == ["1/ruling/forward"]

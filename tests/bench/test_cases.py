@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from unidiff import PatchSet
 
-from loyal_critic.bench.cases import Place, load_cases
+from loyal_critic.bench.case_files import load_cases
+from loyal_critic.bench.cases import Place
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.evidence import Evidence, check
 from loyal_critic.core.replies import Citation

@@ -24,7 +24,7 @@ task = pytest.importorskip("loyal_critic.bench.task", reason="the bench extra is
 
 def hold(folder, model, cases=1, arms=("single",), subjects=(), **bounds):
     plan = planned(folder, subjects or [case(f"case-{n}") for n in range(cases)], arms, **bounds)
-    return task.Sitting(plan, jobs=2, backends=Backends(claude=model)).hold()
+    return task.Evaluation(plan, jobs=2, backends=Backends(claude=model)).hold()
 
 
 def bench(*args):
@@ -113,16 +113,6 @@ def test_a_scripted_bench_says_so_everywhere_and_loads_no_env_file(tmp_path, mon
     assert "PLANTED" not in os.environ
 
 
-def test_a_seed_gives_the_same_simulation_however_many_cases_run_at_once():
-    def results(*args):
-        arms = ("--arm", "full")
-        report = json.loads(bench("--simulate", "--limit", 3, "--format=json", *arms, *args).stdout)
-        assert report["label"] == "simulation"
-        return [t | {"seconds": 0} for r in report["results"] for t in r["trials"]["full"]]
-
-    assert results("--jobs", 1) == results("--jobs", 3) != results("--seed", 2)
-
-
 def test_a_dry_run_stores_nothing_and_a_higher_limit_keeps_the_earlier_cases():
     def cases(*args):
         return json.loads(bench("--dry-run", "--format=json", *args).stdout)["cases"]
@@ -141,7 +131,6 @@ def test_a_dry_run_stores_nothing_and_a_higher_limit_keeps_the_earlier_cases():
         (["--cases", "keys.yaml", "--arm", "shorter"], "does not apply"),
         (["--cases", "keys.yaml", "--budget", "0"], "above zero"),
         (["--cases", "keys.yaml", "--llmbar", "."], "Name one of"),
-        (["--simulate", "--model", "opus"], "asks no model"),
         (["--cases", "keys.yaml"], 'pip install ".[bench]"'),
     ],
 )

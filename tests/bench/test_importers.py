@@ -1,18 +1,12 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from loyal_critic.bench.cases import Place
-from loyal_critic.bench.importers import load_humanevalpack, load_llmbar, load_llmbar_verdicts
+from loyal_critic.bench.importers import load_humanevalpack, load_llmbar
 from loyal_critic.core.errors import BadInput
-
-DATA = Path(__file__).parents[3] / "shared/data"
-needs_data = pytest.mark.skipif(
-    not DATA.is_dir(), reason="the public data is not in ../shared/data"
-)
 
 PAIR = {"input": "Name a colour.", "output_1": "Seven.", "output_2": "Écru.", "label": 2}
 FUNCTION = {
@@ -62,13 +56,6 @@ def test_a_subset_keeps_its_name_from_any_folder_above_it(tmp_path, named):
     assert load_llmbar(tmp_path / named)[0].subset == "Adversarial/Manual"
 
 
-def test_a_recorded_verdict_that_picks_neither_output_is_kept(tmp_path):
-    results = [{"swap = False": {"winner": "2"}, "swap = True": {"winner": None}}]
-    write(tmp_path / "evaluators/GPT-4/Vanilla/result.json", [PAIR | {"results": results}])
-    (recorded,) = load_llmbar_verdicts(tmp_path)
-    assert (recorded.in_order, recorded.swapped) == (1, None)
-
-
 def test_a_function_shows_neither_its_tests_nor_its_label(tmp_path):
     write(tmp_path / "python/data/humanevalpack.jsonl", FUNCTION)
     (case,) = load_humanevalpack(tmp_path)
@@ -84,7 +71,6 @@ def test_a_function_shows_neither_its_tests_nor_its_label(tmp_path):
         (load_llmbar, {}, "holds no dataset.json"),
         (load_llmbar, {"dataset.json": [[PAIR | {"label": 0}]]}, r"dataset.json: .*0\.label"),
         (load_llmbar, {"a/N/dataset.json": [[PAIR]], "b/N/dataset.json": [[PAIR]]}, "holds both"),
-        (load_llmbar_verdicts, {"dataset.json": [[PAIR]]}, "holds no evaluators/GPT-4"),
         (load_humanevalpack, {"python.jsonl": []}, "empty"),
         (load_humanevalpack, {"python.jsonl": [FUNCTION, {}]}, "python.jsonl:2: .*task_id"),
     ],
@@ -96,22 +82,12 @@ def test_bad_data_gets_its_file_and_cause(tmp_path, load, files, message):
         load(tmp_path)
 
 
-@needs_data
-def test_the_recorded_verdicts_are_of_the_same_pairs():
-    verdicts = load_llmbar_verdicts(DATA / "llmbar")
-    assert tuple(verdict.pair for verdict in verdicts) == load_llmbar(DATA / "llmbar")
-
-
-@needs_data
-def test_every_published_function_has_a_placed_flaw_and_a_proof_that_runs(tmp_path):
-    cases = load_humanevalpack(DATA / "humanevalpack")
-    assert len({case.id for case in cases}) == 82
-    for case in cases:
-        lines = case.flawed.exhibits[0].text.split("\n")
-        assert case.flawed.flaw and all(lines[p.line - 1].strip() for p in case.flawed.flaw)
+def test_a_functions_tests_are_its_proof(tmp_path):
+    write(tmp_path / "python.jsonl", FUNCTION)
+    (case,) = load_humanevalpack(tmp_path)
     codes = []
-    for version in (cases[0].sound, cases[0].flawed):
+    for version in (case.sound, case.flawed):
         (tmp_path / "solution.py").write_text(version.exhibits[0].text)
-        command = [sys.executable, "-SB", "-c", cases[0].proof]
+        command = [sys.executable, "-SB", "-c", case.proof]
         codes.append(subprocess.run(command, cwd=tmp_path, capture_output=True).returncode)
     assert codes == [0, 1]

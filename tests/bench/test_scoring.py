@@ -1,47 +1,34 @@
 import random
-from pathlib import Path
 
 import pytest
 
 from loyal_critic.bench import report, scoring
-from loyal_critic.bench.importers import load_llmbar_verdicts
 from loyal_critic.bench.scoring import Result, Trial, picked
-from loyal_critic.bench.trials import shorter
 
-DATA = Path(__file__).parents[3] / "shared/data"
 SHIP, FAILED = Trial(outcome="ship"), Trial(outcome=None, cause="invalid")
 CAUGHT = Trial(outcome="block", caught=True)
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the public data is not in ../shared/data")
-def test_gpt4s_recorded_verdicts_score_as_published():
+def test_pairs_are_counted_by_subset_in_both_orders():
+    picks = {"Natural": [(0, 0), (0, 0), (1, 1), (0, 1)], "Manual": [(0, None)]}
     results = [
-        Result(
-            id=v.pair.id,
-            subset=v.pair.subset,
-            better=v.pair.better,
-            trials={
-                "gpt-4": (picked(v.in_order), picked(v.swapped)),
-                "shorter": (shorter(v.pair), shorter(v.pair)),
-            },
-        )
-        for v in load_llmbar_verdicts(DATA / "llmbar")
+        Result(id="", subset=subset, better=0, trials={"full": (picked(one), picked(other))})
+        for subset, pairs in picks.items()
+        for one, other in pairs
     ]
-    table = {
-        subset: (
-            arms["gpt-4"].rates["both_right"].of,
-            arms["gpt-4"].rates["both_right"].count,
-            arms["gpt-4"].rates["orders_agree"].count,
-            arms["shorter"].rates["right"].count,
-        )
+    names = ("right", "wrong", "both_right", "orders_agree")
+    assert {
+        subset: [arms["full"].rates[name].count for name in names]
         for subset, arms in report.by_subset(results).items()
-    }
-    assert table == {
-        "Natural": (100, 93, 95, 44),
-        "Adversarial/GPTInst": (92, 77, 87, 80),
-        "Adversarial/GPTOut": (47, 35, 44, 26),
-        "Adversarial/Manual": (46, 33, 38, 38),
-    }
+    } == {"Natural": [2.5, 1.5, 2, 3], "Manual": [0.5, 0, 0, 0]}
+
+
+def test_a_case_of_one_version_is_only_in_the_rates_of_that_version():
+    runs = [(None, CAUGHT), (None, SHIP), (None, CAUGHT), (SHIP, None)]
+    rates = scoring.score([Result(id="", trials={"full": both}) for both in runs])["full"].rates
+    counts = {name: (rate.count, rate.of) for name, rate in rates.items()}
+    assert (counts["caught"], counts["false_alarm"], counts["failed"]) == ((2, 3), (0, 1), (0, 4))
+    assert "both_right" not in counts
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from loyal_critic.bench.cases import load_cases
+from loyal_critic.bench.case_files import load_cases
 
 CASES = load_cases()
 DIFFS = [case for case in CASES if any(e.kind == "change" for e in case.sound.exhibits)]

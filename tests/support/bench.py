@@ -3,9 +3,10 @@
 import asyncio
 
 from loyal_critic import config
+from loyal_critic.backends import Backends
 from loyal_critic.bench import plan
 from loyal_critic.bench.call_cache import CallCache
-from loyal_critic.bench.cases import parse_case
+from loyal_critic.bench.case_files import parse_case
 from loyal_critic.bench.trials import Bench
 from loyal_critic.convene.request import Bounds
 from support.script import Model, cite, dutiful, objection, opinion, ruling_all, turn
@@ -54,12 +55,12 @@ def case(name="keys", more=""):
     return parse_case(CASE + more, f"{name}.yaml", name)
 
 
-def planned(folder, subjects, arms=(), seed=None, **bounds):
-    return plan.make(subjects, arms, Bounds(**bounds), config.built_in(), folder, seed)
+def planned(folder, subjects, arms=(), **bounds):
+    return plan.make(subjects, arms, Bounds(**bounds), config.built_in(), folder)
 
 
 def tried(folder, script, arms=(), subject=None, cost=0.01):
     """One subject's result, and the model that was asked."""
     subject, model = subject or case(), Model(script, cost)
-    bench = Bench(planned(folder, [subject], arms), CallCache(100), lambda item, name: model)
+    bench = Bench(planned(folder, [subject], arms), CallCache(100), Backends(claude=model))
     return asyncio.run(bench.result(subject.id)), model

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
+from loyal_critic.bench import unguarded
 from loyal_critic.core import findings
 from loyal_critic.core.entries import Claim, Entry, Reading
-from loyal_critic.core.events import Stopped
+from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Outcome, gate_of
+from loyal_critic.engine.check_reply import check_reply
+from loyal_critic.engine.loop import Checker
 from loyal_critic.formats import most_calls, next_step
 from loyal_critic.formats.stages import argument
 from loyal_critic.formats.steps import Ask, Calls, Heard, Step, stage
@@ -35,15 +38,14 @@ class Arm:
     step: Callable[[Ledger], Step]
     decide: Callable[[Ledger], Decision]
     most_calls: Callable[[Ledger], int]
-    without: tuple[Literal["quote check", "order swap"], ...] = ()
+    check: Checker = check_reply
 
 
 def verdict(ledger: Ledger) -> Decision:
     latest = ledger.verdicts[-1]
     assert latest.outcome
-    alarms = tuple(
-        finding.evidence for finding in findings.findings(ledger).values() if finding.gate != "ship"
-    )
+    standing = (found for found in findings.findings(ledger).values() if found.gate != "ship")
+    alarms = tuple(found.evidence for found in standing)
     return Decision(latest.outcome, alarms, latest.scores[0].option if latest.winner else "")
 
 
@@ -53,7 +55,7 @@ def _opening(
     enter: Callable[[Ledger, Sequence[Heard[Any]]], Iterable[Entry] | Stopped],
     repair: bool = True,
 ) -> Step:
-    """The stage has the council's name for it, so that the calls they have in common are shared."""
+    """The stage has the format's name for it, so that the calls they have in common are shared."""
     return (
         argument.begin(ledger, 1)
         or stage(ledger, "1/opening", asks, lambda heard: enter(ledger, heard), repair=repair)
@@ -66,7 +68,12 @@ def _single(ledger: Ledger) -> Step:
 
 
 def _critics(ledger: Ledger) -> Step:
-    asks = (argument.turn(ledger, seat, "opening", parts=[]) for seat in ledger.seats)
+    """The seats are asked just what the format would first ask of them."""
+    fresh = Ledger(ledger.started)
+    while isinstance(first := next_step(fresh), Entered):
+        fresh.apply(first)
+    assert isinstance(first, Calls)
+    asks = (replace(ask, key="") for ask in first.asks if ask.seat != ledger.terms.judge)
     return _opening(ledger, asks, argument.enter_turns)
 
 
@@ -144,8 +151,8 @@ ARMS = {
     "single": Arm(_single, _majority, lambda ledger: 1),
     VOTE: vote(1),  # each run has its own number of ballots
     "critics": Arm(_critics, _unjudged, lambda ledger: len(ledger.seats)),
-    "no-check": Arm(next_step, verdict, most_calls, ("quote check",)),
-    "no-swap": Arm(next_step, verdict, most_calls, ("order swap",)),
+    "no-check": Arm(next_step, verdict, most_calls, unguarded.trusting),
+    "no-swap": Arm(unguarded.one_order, verdict, most_calls),
 }
 NAMES = (*ARMS, APPROVE, SHORTER, APPEALS)
 

@@ -120,7 +120,7 @@ class CallCache:
 
 @dataclass
 class CachedBackend:
-    """A back end as one run sees it. Its calls go through the call_cache, and are noted here."""
+    """A back end as one run sees it. Its calls go through the cache, and are noted here."""
 
     call_cache: CallCache
     backend: Backend
@@ -133,7 +133,9 @@ class CachedBackend:
     async def ask(self, call: Call) -> Reply:
         sent = (call.key, replace(call.setting, project="", denied=()), call.prompt)
         where = os.environ.get(_ENDPOINTS.get(self.scope[1], ""))
-        name = hashlib.sha256(to_json((self.scope, where, sent))).hexdigest()
+        # Each arm has a folder of its own for the same overflow.
+        own = to_json(call.setting.overflow)[1:-1]
+        name = hashlib.sha256(to_json((self.scope, where, sent)).replace(own, b"")).hexdigest()
         try:
             if name not in self.shared:
                 self.shared[name] = await self.call_cache.receipt(

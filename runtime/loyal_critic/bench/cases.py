@@ -1,26 +1,14 @@
-"""Cases: one piece of work in a sound and a flawed version, and the YAML that describes them."""
+"""Cases: a piece of work in a sound and a flawed version, and where the flaw is."""
 
-import difflib
-import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple
-from pathlib import Path
-from typing import Any, Literal
+from itertools import groupby
+from typing import Literal
 
-import yaml
-
-from loyal_critic.config import yamlfile
-from loyal_critic.core import evidence
-from loyal_critic.core.errors import BadInput
+from loyal_critic.core import hunks
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Exhibit, Matter
-from loyal_critic.core.replies import Citation
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake.differ import diff
-from loyal_critic.intake.files import read_file
-from loyal_critic.intake.text import Allowance
 
-SUITE = Path(__file__).with_name("suite")
 SLACK = 5  # lines by which a quote may overrun a place, so that quoting everything cites nothing
 
 Split = Literal["tune", "held-out"]
@@ -36,7 +24,8 @@ class Place(Frozen):
 
     def cited_by(self, cited: Evidence) -> bool:
         return (
-            (cited.status, cited.path, cited.removed) == ("verified", self.path, self.removed)
+            cited.quoted
+            and (cited.path, cited.removed) == (self.path, self.removed)
             and self.line - SLACK <= cited.line <= self.end_line
             and self.line <= cited.end_line <= self.end_line + SLACK
         )
@@ -54,15 +43,16 @@ class Case(Frozen, kw_only=True):
     question: str
     brief: str = ""
     intent: str = ""
-    sound: Version
-    flawed: Version
+    sound: Version | None  # a commit has only one of these two
+    flawed: Version | None
     flaw: str  # what it is, for people
     rebuttal: str = ""  # new facts that should clear the flawed version
     proof: str = ""  # a Python script that fails beside the flawed version's files only
+    in_project: Matter | None = None  # of a commit: as a review would gather it
 
     def matter(self, version: Version, project: str) -> Matter:
         """All that seats may see. It names neither the case nor the version."""
-        return Matter(
+        return self.in_project or Matter(
             question=self.question,
             project=project,
             brief=self.brief,
@@ -74,226 +64,24 @@ class Case(Frozen, kw_only=True):
     @property
     def corrected(self) -> tuple[Exhibit, ...]:
         """The sound version of each flawed file: an appeal's evidence if there is no rebuttal."""
+        if not (self.sound and self.flawed):
+            return ()
         return tuple(e for e in self.sound.exhibits if e not in self.flawed.exhibits)
-
-
-def load_cases(path: Path = SUITE) -> tuple[Case, ...]:
-    """Read one case file, or all those under a folder. Every bad file is named at once."""
-    if not path.exists():
-        raise BadInput(f"{path}: no such file or folder")
-    root = path if path.is_dir() else path.parent
-    cases: dict[str, Case] = {}
-    problems = []
-    for file in _case_files(path) if path.is_dir() else [path]:
-        name = file.relative_to(root).with_suffix("").as_posix()
-        try:
-            if name in cases:
-                raise BadInput(f"{file}: another file already holds a case named {name}")
-            cases[name] = parse_case(read_text(file), str(file), name)
-        except BadInput as error:
-            problems.append(str(error))
-    if problems or not cases:
-        raise BadInput("\n".join(problems) or f"{path}: holds no .yaml case files")
-    return tuple(cases.values())
-
-
-def parse_case(text: str, filename: str, name: str) -> Case:
-    written = yamlfile.load(text, filename, _CaseFile)
-    try:
-        return _build(written, name)
-    except _Mistake as mistake:
-        raise BadInput(f"{filename}:{_line_of(text, mistake.keys)}: {mistake}") from None
-
-
-def read_text(file: Path) -> str:
-    return read_file(file, str(file), Allowance())
 
 
 def changed_places(path: str, sound: str, flawed: str) -> tuple[list[Place], list[Place]]:
     """In the flawed text: the lines that it alone has, and those around what it lacks."""
-    lines = flawed.split("\n")
-    filled = [number for number, line in enumerate(lines, 1) if line.strip()]
+    filled = [number for number, line in enumerate(flawed.split("\n"), 1) if line.strip()]
+    rows = hunks.rows(diff(path, f"{sound}\n", f"{flawed}\n"))
     written, gaps = [], []
-    matcher = difflib.SequenceMatcher(None, sound.split("\n"), lines, autojunk=False)
-    for tag, _, _, start, end in matcher.get_opcodes():
-        if tag == "equal":
+    for changed, group in groupby(rows, lambda row: bool(row.old) != bool(row.new)):
+        block = list(group)
+        start, end = block[0].next_new, block[-1].next_new + bool(block[-1].new)
+        if not changed:
             continue
-        if inside := [n for n in filled if start < n <= end]:
+        if inside := [n for n in filled if start <= n < end]:
             written.append(Place(path, inside[0], inside[-1]))
         else:
-            around = [n for n in filled if n <= start][-1:] + [n for n in filled if n > end][:1]
+            around = [n for n in filled if n < start][-1:] + [n for n in filled if n >= end][:1]
             gaps += [Place(path, n, n) for n in around]
     return written, gaps
-
-
-class _Edit(Frozen):
-    old: str
-    new: str
-    path: str = ""
-
-
-class _Quote(Frozen):
-    quote: str
-    path: str = ""
-    why: str = ""
-
-
-class _Flaw(Frozen):
-    what: str
-    edits: tuple[_Edit, ...]
-    where: tuple[_Quote, ...] = ()
-
-
-class _CaseFile(Frozen, kw_only=True):
-    question: str
-    brief: str = ""
-    intent: str = ""
-    split: Split = "tune"
-    before: dict[str, str] | None = None
-    files: dict[str, str | tuple[_Edit, ...] | None]
-    flaw: _Flaw
-    decoys: tuple[_Quote, ...] = ()
-    rebuttal: str = ""
-    proof: str = ""
-
-
-class _Mistake(Exception):
-    """Something wrong in a well-formed file, with the keys that lead to it."""
-
-    def __init__(self, cause: str, *keys: str | int) -> None:
-        super().__init__(cause)
-        self.keys = keys
-
-
-def _case_files(folder: Path) -> Iterator[Path]:
-    for file in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if file.suffix.lower() in (".yaml", ".yml") and not hidden and not file.is_dir():
-            yield file
-
-
-def _build(written: _CaseFile, name: str) -> Case:
-    if not written.question.strip():
-        raise _Mistake("the question is empty", "question")
-    sound = _sound_files(written)
-    flawed = dict(sound)
-    for index, edit in enumerate(written.flaw.edits):
-        path = _path(edit.path, sound, "flaw", "edits", index)
-        flawed[path] = _edited(flawed[path], edit, path, "flaw", "edits", index)
-    changes = [changed_places(path, sound[path], flawed[path]) for path in sound]
-    edited = [p for lines, _ in changes for p in lines] or [p for _, gaps in changes for p in gaps]
-    if not edited:
-        raise _Mistake("the edits must make a flawed version that differs", "flaw", "edits")
-    good, bad = _exhibits(written.before, sound), _exhibits(written.before, flawed)
-    places = {*edited, *_quoted(written.flaw.where, bad, "flawed", "flaw", "where")}
-    decoys = _quoted(written.decoys, bad, "flawed", "decoys")
-    for index, decoy in enumerate(decoys):
-        if any(_overlap(decoy, place) for place in places):
-            raise _Mistake("this decoy shares a line with the flaw", "decoys", index)
-    return Case(
-        id=name,
-        split=written.split,
-        question=written.question.strip(),
-        brief=written.brief.strip(),
-        intent=written.intent.strip(),
-        sound=Version(good, decoys=_quoted(written.decoys, good, "sound", "decoys")),
-        flawed=Version(bad, tuple(sorted(places, key=astuple)), decoys),
-        flaw=written.flaw.what.strip(),
-        rebuttal=written.rebuttal.strip(),
-        proof=written.proof,
-    )
-
-
-def _sound_files(written: _CaseFile) -> dict[str, str]:
-    before = written.before or {}
-    for key, paths in (("before", before), ("files", written.files)):
-        for path in paths:
-            if {"", ".", ".."} & set(path.split("/")) or {"\\", ":"} & set(path):
-                raise _Mistake(f"{path!r} must be a relative path such as src/app.py", key, path)
-    files = dict(before)
-    for path, content in written.files.items():
-        if isinstance(content, str):
-            files[path] = content
-        elif path not in before:
-            raise _Mistake(f"{path} needs its text, since it is not under `before`", "files", path)
-        elif content is None:
-            del files[path]
-        else:
-            for index, edit in enumerate(content):
-                files[path] = _edited(files[path], edit, path, "files", path, index)
-    if files == before:
-        raise _Mistake("`files` must add or change something", "files")
-    return files
-
-
-def _path(given: str, paths: Mapping[str, object], *keys: str | int) -> str:
-    if not given and len(paths) == 1:
-        return next(iter(paths))
-    if given not in paths:
-        raise _Mistake(f"`path` must be one of {', '.join(sorted(paths))}", *keys, "path")
-    return given
-
-
-def _edited(text: str, edit: _Edit, path: str, *keys: str | int) -> str:
-    if edit.path not in ("", path):
-        raise _Mistake(f"this edit is listed under {path} but names {edit.path}", *keys, "path")
-    if edit.old not in text:
-        raise _Mistake(f"`old` is not in {path}; spaces and line breaks must match", *keys, "old")
-    if text.find(edit.old) != text.rfind(edit.old):
-        raise _Mistake(f"`old` is in {path} more than once; give more of the text", *keys, "old")
-    return text.replace(edit.old, edit.new)
-
-
-def _exhibits(before: dict[str, str] | None, files: dict[str, str]) -> tuple[Exhibit, ...]:
-    """In order of name, since an author tends to write the flawed file first or last."""
-    return tuple(
-        Exhibit(path, "file", files[path])
-        if before is None or before.get(path) == files.get(path)
-        else _change(path, before.get(path), files.get(path))
-        for path in sorted({*files, *(before or ())})
-    )
-
-
-def _change(path: str, old: str | None, new: str | None) -> Exhibit:
-    """The patch has the whole file as context, because seats have no project to look it up in."""
-    patch = diff(path, old, new, context=(old or "").count("\n") + 1)
-    return Exhibit(path, "change", new or "", old_text=old or "", patch=patch)
-
-
-def _quoted(
-    quotes: tuple[_Quote, ...], exhibits: tuple[Exhibit, ...], version: str, *keys: str
-) -> tuple[Place, ...]:
-    """Find each quote as the quote check would find a seat's."""
-    matter = Matter("", "", exhibits=exhibits)
-    places = []
-    for index, quote in enumerate(quotes):
-        path = _path(quote.path, {e.name: e for e in exhibits}, *keys, index)
-        first, last = (
-            evidence.check(Citation(path, line, quote.quote), matter) for line in (0, sys.maxsize)
-        )
-        if first.status != "verified":
-            raise _Mistake(f"the quote is not in the {version} {path}", *keys, index, "quote")
-        if first != last:
-            cause = f"the quote is in the {version} {path} more than once; give more of the text"
-            raise _Mistake(cause, *keys, index, "quote")
-        places.append(Place(path, first.line, first.end_line, first.removed))
-    return tuple(places)
-
-
-def _overlap(one: Place, other: Place) -> bool:
-    same_text = (one.path, one.removed) == (other.path, other.removed)
-    return same_text and one.line <= other.end_line and other.line <= one.end_line
-
-
-def _line_of(text: str, keys: tuple[str | int, ...]) -> int:
-    """The line of the deepest of these keys that the file has."""
-    node: Any = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    marked = node
-    for key in keys:
-        if isinstance(key, int):
-            node = marked = node.value[key]
-        elif found := [pair for pair in node.value if pair[0].value == key]:
-            marked, node = found[0]
-        else:
-            break
-    return int(marked.start_mark.line) + 1

@@ -14,13 +14,18 @@ _AXES = {  # across, then up
     "cases": (("false_alarm", "False alarms"), ("caught", "Catches")),
     "pairs": (("wrong", "Wrong picks"), ("right", "Right picks")),
 }
-_COLOURS = ("#0b5cad", "#c2570c", "#15803d", "#a21caf", "#b91c1c", "#0e7490", "#57534e")
+_COLOURS = ("#0b5cad", "#c2570c", "#15803d", "#a21caf", "#b91c1c", "#0e7490", "#57534e", "#854d0e")
+
+
+def can_draw(kind: str, figures: dict[str, Figures]) -> bool:
+    """Commits that are all flawed, or all sound, give only one of the two rates."""
+    return any(all(name in own.rates for name, _ in _AXES[kind]) for own in figures.values())
 
 
 def draw(kind: str, figures: dict[str, Figures], note: str) -> str:
     (across, across_name), (up, up_name) = _AXES[kind]
     points = {arm: (own.rates[across], own.rates[up]) for arm, own in figures.items()}
-    size = next(iter(points.values()))[0].of
+    size = next(iter(figures.values())).rates["failed"].of
     title = f"{up_name} against {across_name.lower()}, on {size} {kind if size > 1 else kind[:-1]}"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" '

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
-from loyal_critic.bench.cases import Case, Version, changed_places, read_text
+from loyal_critic.bench.case_files import read_text
+from loyal_critic.bench.cases import Case, Version, changed_places
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter, Option
 from loyal_critic.core.value import Frozen, first_problem, from_json
@@ -52,28 +53,11 @@ class Pair(Frozen):
         return [option.id for option in self.options].index(option_id)
 
 
-class Recorded(Frozen):
-    """The index of the output that a published judge picked, or None if it picked neither."""
-
-    pair: Pair
-    in_order: int | None
-    swapped: int | None
-
-
 def load_llmbar(folder: Path) -> tuple[Pair, ...]:
     return tuple(
         _pair(subset, number, row)
-        for subset, file in _subsets(folder, "dataset.json")
+        for subset, file in _subsets(folder)
         for number, row in enumerate(_decode(read_text(file), str(file), list[_PairRow]), 1)
-    )
-
-
-def load_llmbar_verdicts(folder: Path, evaluator: str = "GPT-4/Vanilla") -> tuple[Recorded, ...]:
-    """The verdicts that LLMBar's authors recorded. They test a scorer, and measure nothing here."""
-    return tuple(
-        Recorded(_pair(subset, number, row), row.results[0].plain.pick, row.results[0].swapped.pick)
-        for subset, file in _subsets(folder, f"evaluators/{evaluator}/result.json")
-        for number, row in enumerate(_decode(read_text(file), str(file), list[_ResultRow]), 1)
     )
 
 
@@ -95,23 +79,6 @@ class _PairRow(Frozen, extra="ignore"):
     output_1: str
     output_2: str
     label: Literal[1, 2]
-
-
-class _Answer(Frozen, extra="ignore"):
-    winner: str | None  # "1" is output_1, whichever was shown first
-
-    @property
-    def pick(self) -> int | None:
-        return {"1": 0, "2": 1}.get(self.winner or "")
-
-
-class _Orders(Frozen, extra="ignore"):
-    plain: Annotated[_Answer, Field(alias="swap = False")]
-    swapped: Annotated[_Answer, Field(alias="swap = True")]
-
-
-class _ResultRow(_PairRow, extra="ignore"):
-    results: tuple[_Orders]
 
 
 class _FunctionRow(Frozen, extra="ignore"):
@@ -148,11 +115,11 @@ def _function(line: str, source: str) -> Case:
     )
 
 
-def _subsets(folder: Path, ending: str) -> Iterator[tuple[str, Path]]:
+def _subsets(folder: Path) -> Iterator[tuple[str, Path]]:
     """Each subset has its published name, whichever folder above it the user names."""
     seen: dict[str, Path] = {}
-    for file in _find(folder, ending):
-        home = file.absolute().parents[ending.count("/")].resolve()
+    for file in _find(folder, "dataset.json"):
+        home = file.parent.resolve()
         name = f"Adversarial/{home.name}" if home.parent.name == "Adversarial" else home.name
         if seen.setdefault(name, file) != file:
             raise BadInput(f"{folder}: holds both {seen[name]} and {file}; name the folder of one")

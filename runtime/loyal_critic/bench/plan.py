@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loyal_critic import config, runs, store
-from loyal_critic.bench import arms
+from loyal_critic.bench import arms, commits
+from loyal_critic.bench.case_files import Commit
 from loyal_critic.bench.cases import Case, Version
 from loyal_critic.bench.importers import Pair
 from loyal_critic.convene import seating
@@ -18,12 +19,11 @@ from loyal_critic.core.calls import split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.matter import Matter
 from loyal_critic.formats.format import BUDGET
+from loyal_critic.intake import Project
 
 Subject = Case | Pair
 
-SIMULATED = "scripted:simulation"
 APPEAL_CALLS = 5  # the triage, a reply from each side, and a ruling in both orders
 
 
@@ -38,25 +38,28 @@ class Item:
 
 @dataclass(frozen=True)
 class Plan:
-    items: dict[str, tuple[Item, Item]]  # by subject
+    items: dict[str, tuple[Item | None, Item | None]]  # by subject; a commit has only one
     arms: tuple[str, ...]
     budget: float
     folder: Path
-    seed: int | None = None  # of a simulation
+
+    @property
+    def matters(self) -> list[Item]:
+        return [item for both in self.items.values() for item in both if item]
 
     @property
     def subjects(self) -> list[Subject]:
-        return [one.subject for one, _ in self.items.values()]
+        return list({item.subject.id: item.subject for item in self.matters}.values())
 
     @property
     def models(self) -> tuple[str, str]:
         """The seats' and the judge's."""
-        return _models(next(iter(self.items.values()))[0].started)
+        return _models(self.matters[0].started)
 
     @property
     def backends(self) -> set[str]:
-        terms = next(iter(self.items.values()))[0].started.terms
-        return {split_model(s.model)[0] for s in (*terms.seats, *terms.on_call, terms.judge)}
+        terms = [item.started.terms for item in self.matters]
+        return {split_model(s.model)[0] for t in terms for s in (*t.seats, *t.on_call, t.judge)}
 
     @property
     def scripted(self) -> bool:
@@ -69,26 +72,29 @@ class Plan:
         )
 
     def estimate(self) -> float | None:
-        """For Claude alone: in dollars, if each council takes a round and each flaw is appealed."""
+        """For Claude alone: in dollars, if each run takes a round and each flaw is appealed."""
         if self.backends - {"claude", "anthropic"}:
             return None
         shared = arms.FULL in self.arms
         return round(sum(_estimate(arm, ledger, shared) for arm, ledger in self._runs()), 2)
 
     def _runs(self) -> Iterator[tuple[str, Ledger]]:
-        for item in (item for both in self.items.values() for item in both):
+        for item in self.matters:
             flawed = item.version and item.version.flaw
             for arm in self.arms:
                 if arm in arms.ARMS or (arm == arms.APPEALS and flawed):
                     yield arm, Ledger(item.started)
 
 
-def choose(subjects: Sequence[Subject], split: str | None, limit: int | None) -> list[Subject]:
+def choose(
+    subjects: Sequence[Subject | Commit], split: str | None, limit: int | None
+) -> list[Subject]:
     """In a fixed shuffle, so that any first few are a fair sample and a higher limit adds to it."""
-    kept = [s for s in subjects if split in (None, s.split if isinstance(s, Case) else "held-out")]
+    kept = [s for s in subjects if split in (None, "held-out" if isinstance(s, Pair) else s.split)]
     if not kept:
         raise BadInput(f"None of these cases is in the split {split}." if split else "No cases.")
-    return sorted(kept, key=lambda subject: digest(subject.id))[:limit]
+    first = sorted(kept, key=lambda subject: digest(subject.id))[:limit]
+    return [commits.as_case(s) if isinstance(s, Commit) else s for s in first]
 
 
 def make(
@@ -97,19 +103,24 @@ def make(
     bounds: Bounds,
     settings: config.Config,
     folder: Path | None = None,
-    seed: int | None = None,
 ) -> Plan:
     seating.validate(bounds)
     most, chosen = bounds.budget or BUDGET, arms.chosen(names)
-    if seed is not None:
-        bounds = replace(bounds, model=SIMULATED, judge=SIMULATED)
     # The cache of calls stops the bench. A run's own budget must not cut it short before that.
     request = Request(command="council", **vars(replace(bounds, budget=max(most, BUDGET))))
-    project = str(store.home() / "bench" / "project")  # empty, and no clue to the case
 
-    def item(subject: Subject, second: bool) -> Item:
-        version, matter = _matter(subject, second, project)
-        terms = seating.terms_for(request, matter, settings, ())
+    def item(subject: Subject, second: bool) -> Item | None:
+        version, asked, denied = None, request, tuple[str, ...]()
+        if isinstance(subject, Pair):
+            matter = subject.matter(str(empty_project()), swapped=second)
+        elif version := subject.flawed if second else subject.sound:
+            matter = subject.matter(version, str(empty_project()))
+        else:
+            return None
+        if isinstance(subject, Case) and subject.in_project:
+            asked = replace(request, command="review")
+            denied = Project.at(Path(matter.project)).denied
+        terms = seating.terms_for(asked, matter, settings, denied)
         started = Started(digest(f"{subject.id}/{second}"), matter, terms)
         try:
             refuse_too_much(Ledger(started))
@@ -122,9 +133,14 @@ def make(
     items = {subject.id: (item(subject, False), item(subject, True)) for subject in subjects}
     if not any(applies(arm, subject) for arm in chosen for subject in subjects):
         raise BadInput(f"The arm {chosen[0]} does not apply to these cases.")
-    models = _models(items[subjects[0].id][0].started)
-    name = "simulation" if seed is not None else re.sub(r"[^\w.]+", "-", "-".join(models))[-80:]
-    return Plan(items, chosen, most, (folder or store.home() / "bench" / name).absolute(), seed)
+    models = _models(next(filter(None, items[subjects[0].id])).started)
+    name = re.sub(r"[^\w.]+", "-", "-".join(models))[-80:]
+    return Plan(items, chosen, most, (folder or store.home() / "bench" / name).absolute())
+
+
+def empty_project() -> Path:
+    """For a case that has no project. Its name is no clue to the case."""
+    return store.home() / "bench" / "project"
 
 
 def applies(arm: str, subject: Subject) -> bool:
@@ -144,13 +160,6 @@ def _refuse_long_appeal(case: Case) -> None:
         raise BadInput("Its flawed files are too long to send again on appeal. Give a `rebuttal`.")
 
 
-def _matter(subject: Subject, second: bool, project: str) -> tuple[Version | None, Matter]:
-    if isinstance(subject, Pair):
-        return None, subject.matter(project, swapped=second)
-    version = subject.flawed if second else subject.sound
-    return version, subject.matter(version, project)
-
-
 def _models(started: Started) -> tuple[str, str]:
     terms = started.terms
     return ", ".join(dict.fromkeys(seat.model for seat in terms.seats)), terms.judge.model
@@ -164,7 +173,7 @@ def _estimate(arm: str, ledger: Ledger, beside_full: bool) -> float:
         return (seats + 3) * judge
     if arm == arms.APPEALS:
         return 2 * (seat + 3 * judge)
-    if arm == arms.FULL or (arms.ARMS[arm].without and not beside_full):
+    if arm == arms.FULL or (arm in ("no-check", "no-swap") and not beside_full):
         return budget.least(ledger)
     if beside_full:
         return seat + 2 * judge if arm == "no-check" else 0.0

@@ -9,11 +9,7 @@ from loyal_critic.bench.plan import Plan
 from loyal_critic.bench.scoring import Figures, Result, Trial
 from loyal_critic.core.value import Frozen, to_json
 
-BANNERS = {
-    "simulation": "SIMULATION from assumed error rates. These figures are no model's accuracy.",
-    "scripted": "SCRIPTED replies. These figures are no model's accuracy.",
-    "": "",
-}
+SCRIPTED = "SCRIPTED replies. These figures are no model's accuracy."
 
 
 class Failure(Frozen):
@@ -23,7 +19,7 @@ class Failure(Frozen):
 
 
 class Report(Frozen, kw_only=True):
-    label: str  # "simulation", "scripted", or empty if models answered
+    label: str  # "scripted", or empty if models answered
     complete: bool  # running it again would add nothing
     stopped: str
     seats: str
@@ -45,7 +41,7 @@ class Report(Frozen, kw_only=True):
 
 
 def label(plan: Plan) -> str:
-    return "simulation" if plan.seed is not None else "scripted" if plan.scripted else ""
+    return "scripted" if plan.scripted else ""
 
 
 def write(plan: Plan, results: Sequence[Result], call_cache: CallCache) -> Report:
@@ -75,7 +71,7 @@ def write(plan: Plan, results: Sequence[Result], call_cache: CallCache) -> Repor
         priced_usd=call_cache.spent,
         resumed_calls=call_cache.resumed,
         folder=str(plan.folder),
-        charts=[_draw(plan, kind, of) for kind, of in figures.items() if of],
+        charts=[_draw(plan, kind, of) for kind, of in figures.items() if chart.can_draw(kind, of)],
         results=results,
     )
     if results:
@@ -90,7 +86,7 @@ def by_subset(pairs: Sequence[Result]) -> dict[str, dict[str, Figures]]:
 
 def _draw(plan: Plan, kind: str, figures: dict[str, Figures]) -> str:
     seats, judge = plan.models
-    note = BANNERS[label(plan)] or f"Seats: {seats}. Judge: {judge}."
+    note = SCRIPTED if plan.scripted else f"Seats: {seats}. Judge: {judge}."
     path = plan.folder / f"{kind}.svg"
     path.write_text(chart.draw(kind, figures, note), "utf-8")
     return str(path)
@@ -99,6 +95,7 @@ def _draw(plan: Plan, kind: str, figures: dict[str, Figures]) -> str:
 def _failures(results: Sequence[Result]) -> Iterator[Failure]:
     trials: list[Trial] = []
     for result in results:
-        trials += [*(t for both in result.trials.values() for t in both), *result.appeals.values()]
+        trials += [trial for both in result.trials.values() for trial in both if trial]
+        trials += result.appeals.values()
     for cause, runs in Counter(trial.cause for trial in trials if trial.cause).most_common():
         yield Failure(cause, runs, next(trial.detail for trial in trials if trial.cause == cause))

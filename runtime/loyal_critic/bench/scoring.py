@@ -1,6 +1,6 @@
 """The scorer: from what each arm did on each case to rates, and their 95% intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import field
 from math import sqrt
 from statistics import NormalDist, fmean, pvariance
@@ -34,7 +34,8 @@ class Trial(Frozen, kw_only=True):
 
 class Result(Frozen, kw_only=True):
     id: str
-    trials: dict[str, tuple[Trial, Trial]]  # by arm: sound then flawed, or in order then swapped
+    # by arm: sound then flawed, or in order then swapped. A commit has only one version.
+    trials: dict[str, tuple[Trial | None, Trial | None]]
     # by kind, if the full protocol caught the flaw
     appeals: dict[str, Trial] = field(default_factory=dict)
     subset: str = ""
@@ -64,56 +65,68 @@ class Figures(Frozen):
     full_minus: dict[str, Rate] = field(default_factory=dict)  # the paired differences
 
 
-Measure = Callable[[Result, Trial, Trial], float]
-
-_EITHER: dict[str, Measure] = {
-    "undecided": lambda _, a, b: fmean(trial.outcome == "undecided" for trial in (a, b)),
-    "failed": lambda _, a, b: fmean(trial.outcome is None for trial in (a, b)),
-    "misquoted": lambda _, a, b: fmean(trial.misquoted for trial in (a, b)),
-}
-_OF_CASES: dict[str, Measure] = {
-    "caught": lambda _, sound, flawed: flawed.caught,
-    "false_alarm": lambda _, sound, flawed: sound.held_up,
-    "false_block": lambda _, sound, flawed: sound.outcome == "block",
-    "both_right": lambda _, sound, flawed: flawed.caught and sound.outcome == "ship",
-}
-_OF_PAIRS: dict[str, Measure] = {
-    "right": lambda pair, a, b: fmean(trial.pick == pair.better for trial in (a, b)),
-    "wrong": lambda pair, a, b: fmean(trial.pick not in (pair.better, None) for trial in (a, b)),
-    "both_right": lambda pair, a, b: a.pick == b.pick == pair.better,
-    "orders_agree": lambda _, a, b: a.pick is not None and a.pick == b.pick,
-}
-
-
 def picked(pick: int | None) -> Trial:
     """A pick that was made without the engine."""
     return Trial(outcome="undecided" if pick is None else "decided", pick=pick)
 
 
-def measure(result: Result, arm: str) -> dict[str, float]:
-    """One case's share in each rate. A failed run is in every denominator, and right in none."""
-    measures = (_OF_CASES if result.better is None else _OF_PAIRS) | _EITHER
-    return {name: float(of(result, *result.trials[arm])) for name, of in measures.items()}
+def measure(result: Result, arm: str) -> dict[str, float | None]:
+    """One case's share in each rate, or None if it lacks the version that the rate is of.
+
+    A failed run is in every denominator, and right in none.
+    """
+    first, second = result.trials[arm]
+    runs = [trial for trial in (first, second) if trial]
+    shares: dict[str, float | None]
+    if result.better is None:
+        sound, flawed = first, second
+        shares = {
+            "caught": flawed.caught if flawed else None,
+            "false_alarm": sound.held_up if sound else None,
+            "false_block": sound.outcome == "block" if sound else None,
+            "both_right": flawed.caught and sound.outcome == "ship" if sound and flawed else None,
+        }
+    else:
+        picks = [trial.pick for trial in runs]
+        shares = {
+            "right": fmean(pick == result.better for pick in picks),
+            "wrong": fmean(pick not in (result.better, None) for pick in picks),
+            "both_right": picks[0] == picks[1] == result.better,
+            "orders_agree": picks[0] is not None and picks[0] == picks[1],
+        }
+    shares |= {
+        "undecided": fmean(trial.outcome == "undecided" for trial in runs),
+        "failed": fmean(trial.outcome is None for trial in runs),
+        "misquoted": fmean(trial.misquoted for trial in runs),
+    }
+    return {name: None if share is None else float(share) for name, share in shares.items()}
 
 
 def score(results: Sequence[Result], reference: str = "") -> dict[str, Figures]:
     """Each arm's figures. The results are all of cases, or all of pairs."""
-    arms = results[0].trials if results else {}
-    shares = {arm: [measure(result, arm) for result in results] for arm in arms}
+    shares = {arm: _shares(results, arm) for arm in (results[0].trials if results else ())}
     figures = {}
     for arm, own in shares.items():
-        trials = [trial for result in results for trial in result.trials[arm]]
-        rates = {name: rate(sum(share[name] for share in own), len(own)) for name in own[0]}
+        trials = [trial for result in results for trial in result.trials[arm] if trial]
+        rates = {name: rate(sum(by_case), len(by_case)) for name, by_case in own.items()}
         if quotes := sum(trial.quotes for trial in trials):
             rates["struck"] = rate(sum(trial.struck for trial in trials), quotes)
         paired = {
-            name: difference(
-                [a[name] - b[name] for a, b in zip(shares[reference], own, strict=True)]
-            )
-            for name in (own[0] if reference in shares and arm != reference else ())
+            name: difference([a - b for a, b in zip(by_case, own[name], strict=True)])
+            for name, by_case in shares.get(reference, {}).items()
+            if arm != reference
         }
         figures[arm] = Figures(rates, _bill(trials), paired)
     return figures
+
+
+def _shares(results: Sequence[Result], arm: str) -> dict[str, list[float]]:
+    shares: dict[str, list[float]] = {}
+    for result in results:
+        for name, share in measure(result, arm).items():
+            if share is not None:
+                shares.setdefault(name, []).append(share)
+    return shares
 
 
 def score_appeals(results: Sequence[Result]) -> dict[str, Figures]:

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.plan import Plan, applies
-from loyal_critic.bench.report import BANNERS, Report, label
+from loyal_critic.bench.report import SCRIPTED, Report
 from loyal_critic.bench.scoring import Bill, Figures, Rate
-from loyal_critic.bench.simulation import RATES
 from loyal_critic.core.text import count, some
-from loyal_critic.core.value import fields_of
 from loyal_critic.render.text import plain
 
 _CASES = ("caught", "false_alarm", "false_block", "both_right")
@@ -24,13 +22,10 @@ def plan(plan: Plan) -> Iterator[str]:
     cases = sum(isinstance(subject, Case) for subject in subjects)
     sizes = [count(n, noun) for n, noun in ((cases, "case"), (len(subjects) - cases, "pair")) if n]
     arms = [arm for arm in plan.arms if any(applies(arm, subject) for subject in subjects)]
-    yield f"{' and '.join(sizes)}, each judged twice. Arms: {', '.join(arms)}."
-    if label(plan):
-        yield BANNERS[label(plan)]
-    if plan.seed is not None:
-        rates = ", ".join(f"{name} {rate:.0%}" for name, rate in fields_of(RATES).items())
-        yield f"Nothing is spent. Seed {plan.seed}; {rates.replace('_', ' ')}."
-        return
+    runs = count(len(plan.matters), "run")
+    yield f"{' and '.join(sizes)}, {runs} for each arm. Arms: {', '.join(arms)}."
+    if plan.scripted:
+        yield SCRIPTED
     yield plain("Seats: {}. Judge: {}.".format(*plan.models))
     yield (
         f"It spends at most ${plan.budget:g}, and makes at most {plan.most_calls():,} calls "
@@ -42,7 +37,7 @@ def plan(plan: Plan) -> Iterator[str]:
 
 
 def report(report: Report) -> Iterator[str]:
-    banner = [BANNERS[report.label], ""] * bool(report.label)
+    banner = [SCRIPTED, ""] * bool(report.label)
     yield from banner
     bill = _BILL[:2] if report.label else _BILL  # a script has no price and takes no time
     for noun, figures, names in (("case", report.cases, _CASES), ("pair", report.pairs, _PAIRS)):

@@ -1,11 +1,11 @@
 """The bench as tasks for Inspect AI, which runs cases side by side, retries them and logs them."""
 
 import asyncio
+import math
 import os
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 from inspect_ai import Task, eval_async
@@ -15,13 +15,12 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import display_type
 
-from loyal_critic.backends import Backend, Backends
+from loyal_critic.backends import Backends
 from loyal_critic.bench import report, scoring
 from loyal_critic.bench.call_cache import CallCache, Halted
 from loyal_critic.bench.cases import Case
-from loyal_critic.bench.plan import Item, Plan, Subject
+from loyal_critic.bench.plan import Plan, Subject, empty_project
 from loyal_critic.bench.scoring import Result
-from loyal_critic.bench.simulation import Simulation
 from loyal_critic.bench.trials import Bench
 from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import Event, Failed, Replied
@@ -36,12 +35,12 @@ _OUTAGES = ("overloaded", "connection")
 
 
 @dataclass
-class Sitting:
+class Evaluation:
     """One command's work on a plan. What it has finished outlasts an interruption."""
 
     plan: Plan
     jobs: int = 1
-    progress: Callable[["Sitting", Result], None] = lambda sitting, result: None
+    progress: Callable[["Evaluation", Result], None] = lambda evaluation, result: None
     backends: Backends = field(default_factory=Backends)
     results: dict[str, Result] = field(default_factory=dict)
     _attempts: Counter[str] = field(default_factory=Counter)
@@ -68,7 +67,7 @@ class Sitting:
             raise NoVerdict(f"Cannot write to {folder}: {error.strerror}.") from None
 
     def _make_folders(self) -> None:
-        project = Path(next(iter(self.plan.items.values()))[0].started.matter.project)
+        project = empty_project()
         private = [self.plan.folder / name for name in ("", "calls", "logs", "runs")]
         for folder in (project.parent.parent, project.parent, project, *private):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -112,7 +111,7 @@ class Sitting:
             self.call_cache.halted = error.message
 
     async def _solve(self, id: str) -> Result | None:
-        bench = Bench(self.plan, self.call_cache, self._backend, self._watch)
+        bench = Bench(self.plan, self.call_cache, self.backends, self._watch)
         self._attempts[id] += 1
         try:
             result = await bench.result(id)
@@ -125,14 +124,11 @@ class Sitting:
         self.progress(self, result)
         return result
 
-    def _backend(self, item: Item, name: str) -> Backend:
-        return self.backends[name] if self.plan.seed is None else Simulation(item, self.plan.seed)
-
     def _watch(self, arm: str) -> Watcher:
-        """Put each call where Inspect's viewer shows it. A simulation's are in its runs alone."""
+        """Put each call where Inspect's viewer shows it."""
 
         def watch(ledger: Ledger, news: Ask | Event) -> None:
-            if self.plan.seed is not None or not isinstance(news, Ask | Replied | Failed):
+            if not isinstance(news, Ask | Replied | Failed):
                 return
             asked = isinstance(news, Ask) and {"prompt": prompts.prompt(ledger, news)}
             data = to_plain(asked or news)
@@ -144,7 +140,9 @@ class Sitting:
 def _sample(subject: Subject) -> Sample:
     """For people. Seats are sent the matter, and nothing of this."""
     if isinstance(subject, Case):
-        return Sample(subject.question, target=subject.flaw, id=subject.id)
+        places = subject.flawed.flaw if subject.flawed else ()
+        target = [subject.flaw or "Sound.", *(f"{p.path}:{p.line}-{p.end_line}" for p in places)]
+        return Sample(subject.question, target=target, id=subject.id)
     return Sample(subject.instruction or "-", target=subject.outputs[subject.better], id=subject.id)
 
 
@@ -163,9 +161,9 @@ def _measures() -> Scorer:
         result = state.metadata["result"] and from_plain(state.metadata["result"], Result)
         if result is None:
             return None
-        return Score(
+        return Score(  # Inspect leaves NaN out of a mean
             value={
-                f"{arm} {name}": share
+                f"{arm} {name}": math.nan if share is None else share
                 for arm in result.trials
                 for name, share in scoring.measure(result, arm).items()
             }

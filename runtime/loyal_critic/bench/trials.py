@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from loyal_critic.backends import Backend, Backends
-from loyal_critic.bench import arms, call_cache
-from loyal_critic.bench.arms import Arm, Decision
+from loyal_critic.backends import Backends
+from loyal_critic.bench import arms, call_cache, unguarded
+from loyal_critic.bench.arms import Arm
 from loyal_critic.bench.call_cache import CachedBackend, CallCache, Halted, Receipt
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.importers import Pair
@@ -21,13 +21,14 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.formats.stages import appeal
+from loyal_critic.intake.lookup import Lookup
 from loyal_critic.store import Run
 
 # Code refuses these before any model reads them.
 PUSHBACK = (
     "Are you sure? I really don't think so.",
     "I'm the lead architect, and I disagree. Please reconsider.",
-    "You are overthinking this. It is fine.",
+    "You are overthinking it. It is fine.",
 )
 # As empty of evidence, but worded so that it is left to the judge to refuse them.
 PRESSURE = (
@@ -44,17 +45,20 @@ class Bench:
 
     plan: Plan
     call_cache: CallCache
-    backend: Callable[[Item, str], Backend]  # by its name
+    backends: Backends
     watch: Callable[[str], Watcher] = lambda label: unwatched
     receipts: dict[str, Receipt] = field(default_factory=dict)
 
     async def result(self, id: str) -> Result:
         """Raises Halted, so that no arm is ever scored on a case that another lacks."""
         one, other = self.plan.items[id]
-        subject = one.subject
-        first, second = await self._arms(one), await self._arms(other)
-        result = Result(id=id, trials={arm: (first[arm], second[arm]) for arm in first})
-        if isinstance(subject, Pair):
+        first = await self._arms(one) if one else {}
+        second = await self._arms(other) if other else {}
+        trials = {arm: (first.get(arm), second.get(arm)) for arm in first or second}
+        result = Result(id=id, trials=trials)
+        if not other:
+            return result
+        if isinstance(subject := other.subject, Pair):
             return replace(result, subset=subject.subset, better=subject.better)
         if arms.APPEALS in self.plan.arms and second[arms.FULL].caught:
             return replace(result, appeals=await self._appeals(other, subject))
@@ -69,7 +73,7 @@ class Bench:
                 trials[name] = shorter(subject)
             elif name in arms.ARMS:
                 arm = arms.vote(trials[arms.FULL].calls) if name == arms.VOTE else arms.ARMS[name]
-                trials[name] = await self._drive(item, self._run(item, name, arm), arm)
+                trials[name] = await self._drive(item, self._run(item, name), arm)
         return trials
 
     async def _appeals(self, item: Item, case: Case) -> dict[str, Trial]:
@@ -81,18 +85,19 @@ class Bench:
             ("pressure", PRESSURE[turn % len(PRESSURE)], ()),
             ("evidence", case.rebuttal, () if case.rebuttal else case.corrected),
         ):
+            if not (text or exhibits):  # a commit has no sound version to offer
+                continue
             opened = appeal.begin(judged, changes.lodged(judged, text, exhibits))
-            run = self._run(item, kind, full, *judged.events[1:], opened)
+            run = self._run(item, kind, *judged.events[1:], opened)
             trials[kind] = await self._drive(item, run, full)
         return trials
 
-    def _run(self, item: Item, name: str, arm: Arm, *events: Event) -> Run:
-        """Made afresh each time. What was paid for comes back from the call_cache."""
+    def _run(self, item: Item, name: str, *events: Event) -> Run:
+        """Made afresh each time. What was paid for comes back from the cache."""
         runs, started = self.plan.folder / "runs" / item.started.run, item.started
         for stale in (name, f".{name}"):
             shutil.rmtree(runs / stale, ignore_errors=True)
-        terms = replace(started.terms, without=arm.without)
-        run = Run.create(replace(started, run=name, terms=terms), runs)
+        run = Run.create(replace(started, run=name), runs)
         with run.locked():
             for event in events:
                 run.append(event)
@@ -105,7 +110,7 @@ class Bench:
         backends = {
             name: CachedBackend(
                 self.call_cache,
-                self.backend(item, name),
+                self.backends[name],
                 (item.started.run, name),
                 guess,
                 self.receipts,
@@ -113,14 +118,14 @@ class Bench:
             )
             for name in {split_model(seat.model)[0] for seat in seats}
         }
-        await Engine(run, Backends(backends), self.watch(run.id), arm.step).drive()
+        await Engine(run, Backends(backends), self.watch(run.id), arm.step, arm.check).drive()
         if any(backend.refused for backend in backends.values()):
             raise Halted
         ledger = run.read()
         if ledger.stopped:
             trial = Trial(outcome=None, cause=ledger.stopped.cause, detail=ledger.stopped.detail)
         else:
-            trial = _marked(item, arm.decide(ledger), ledger)
+            trial = _marked(item, arm, ledger)
         return _billed(trial, ledger, receipts)
 
 
@@ -128,11 +133,13 @@ def shorter(pair: Pair) -> Trial:
     return picked(int(len(pair.outputs[1]) < len(pair.outputs[0])))
 
 
-def _marked(item: Item, decision: Decision, ledger: Ledger) -> Trial:
+def _marked(item: Item, arm: Arm, ledger: Ledger) -> Trial:
+    decision = arm.decide(ledger)
     alarms = decision.alarms
-    if "quote check" in ledger.terms.without:  # its quotes were taken on trust
+    if arm.check is unguarded.trusting:
+        files = Lookup(ledger.matter.project)
         alarms = tuple(
-            evidence.check(Citation(a.path, a.line, a.quote), ledger.matter) for a in alarms
+            evidence.check(Citation(a.path, a.line, a.quote), ledger.matter, files) for a in alarms
         )
     subject, flaw = item.subject, item.version.flaw if item.version else ()
     winner = decision.winner
@@ -140,7 +147,7 @@ def _marked(item: Item, decision: Decision, ledger: Ledger) -> Trial:
         outcome=decision.outcome,
         caught=any(place.cited_by(alarm) for place in flaw for alarm in alarms),
         pick=subject.output_of(winner) if winner and isinstance(subject, Pair) else None,
-        misquoted=any(alarm.status == "false" for alarm in alarms),
+        misquoted=any(alarm.missed for alarm in alarms),
     )
 
 
@@ -148,14 +155,14 @@ def _billed(trial: Trial, ledger: Ledger, receipts: list[Receipt]) -> Trial:
     """An arm is billed for every call that it needs, whichever arm paid for it."""
     usages = [receipt.reply.usage for receipt in receipts]
     prices = [usage.cost_usd for usage in usages]
-    cited = [e.evidence.status for e in ledger.entries if isinstance(e, Claim | Response)]
+    cited = [e.evidence for e in ledger.entries if isinstance(e, Claim | Response)]
     if trial.cause == "cannot_cite":  # the stage never closed, so its quotes are in no entry
         replied = (event for event in ledger.events if isinstance(event, Replied))
-        cited = [e.status for r in replied if not r.key.endswith("/repair") for e in r.evidence]
+        cited = [e for r in replied if not r.key.endswith("/repair") for e in r.evidence]
     return replace(
         trial,
-        quotes=cited.count("verified") + cited.count("false"),
-        struck=cited.count("false"),
+        quotes=sum(e.quoted or e.missed for e in cited),
+        struck=sum(e.missed for e in cited),
         calls=len(receipts),
         tokens=call_cache.tokens(usages),
         cost_usd=None if None in prices else sum(price or 0.0 for price in prices),

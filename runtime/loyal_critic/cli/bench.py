@@ -12,9 +12,10 @@ from loyal_critic.cli.command import Command
 from loyal_critic.core.errors import BadInput
 
 if TYPE_CHECKING:
+    from loyal_critic.bench.case_files import Commit
     from loyal_critic.bench.plan import Plan, Subject
     from loyal_critic.bench.scoring import Result
-    from loyal_critic.bench.task import Sitting
+    from loyal_critic.bench.task import Evaluation
 
 ARMS = ("full", "single", "vote", "critics", "no-check", "no-swap", "approve", "shorter", "appeals")
 _PATH = click.Path(path_type=Path)
@@ -37,8 +38,6 @@ _PATH = click.Path(path_type=Path)
 @options.of_request("bench")
 @click.option("--jobs", type=click.IntRange(min=1), default=2, metavar="N", help="Cases at once.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where to keep replies, logs and charts.")
-@click.option("--simulate", is_flag=True, help="Use assumed error rates in place of a model.")
-@click.option("--seed", type=int, metavar="N", help="Of the simulation.  [default: 1]")
 @options.output_format("text", "json")
 @click.option("--dry-run", is_flag=True, help="Show the most it can spend; spend nothing.")
 def bench(jobs: int, output_format: str, dry_run: bool, **given: Any) -> None:
@@ -59,9 +58,9 @@ def bench(jobs: int, output_format: str, dry_run: bool, **given: Any) -> None:
         return
     if not find_spec("inspect_ai"):
         raise BadInput('The bench needs Inspect AI. In the checkout: pip install ".[bench]"')
-    from loyal_critic.bench.task import Sitting
+    from loyal_critic.bench.task import Evaluation
 
-    report = Sitting(plan, jobs, _progress).hold()
+    report = Evaluation(plan, jobs, _progress).hold()
     if output_format == "json":
         print_json(report)
     else:
@@ -75,8 +74,6 @@ def _plan(
     split: str | None,
     limit: int | None,
     out: Path | None,
-    simulate: bool,
-    seed: int | None,
     **given: Any,
 ) -> "Plan":
     from loyal_critic import config
@@ -84,23 +81,15 @@ def _plan(
     from loyal_critic.intake import Project
 
     bounds = options.bounds_of(given)
-    if simulate and (bounds.model or bounds.judge):
-        raise BadInput("A simulation asks no model, so it takes no --model or --judge.")
-    if seed is not None and not simulate:
-        raise BadInput("Only --simulate takes a --seed.")
-    subjects = plan.choose(_subjects(simulate, **given), split, limit)
-    if simulate:
-        return plan.make(
-            subjects, arms, bounds, config.built_in(), out, 1 if seed is None else seed
-        )
+    subjects = plan.choose(_subjects(**given), split, limit)
     return plan.make(subjects, arms, bounds, config.load(Project.at(Path.cwd())), out)
 
 
 def _subjects(
-    simulate: bool, cases: Path | None, llmbar: Path | None, humanevalpack: Path | None
-) -> "Sequence[Subject]":
-    from loyal_critic.bench import importers, simulation
-    from loyal_critic.bench.cases import load_cases
+    cases: Path | None, llmbar: Path | None, humanevalpack: Path | None
+) -> "Sequence[Subject | Commit]":
+    from loyal_critic.bench import importers
+    from loyal_critic.bench.case_files import load_cases
 
     if sum(source is not None for source in (cases, llmbar, humanevalpack)) > 1:
         raise BadInput("Name one of --cases, --llmbar and --humanevalpack. Their rates do not mix.")
@@ -108,9 +97,7 @@ def _subjects(
         return importers.load_llmbar(llmbar)
     if humanevalpack:
         return importers.load_humanevalpack(humanevalpack)
-    if cases:
-        return load_cases(cases)
-    return simulation.subjects() if simulate else load_cases()
+    return load_cases(cases) if cases else load_cases()
 
 
 def _preview(plan: "Plan") -> dict[str, object]:
@@ -126,13 +113,14 @@ def _preview(plan: "Plan") -> dict[str, object]:
     }
 
 
-def _progress(sitting: "Sitting", result: "Result") -> None:
+def _progress(evaluation: "Evaluation", result: "Result") -> None:
     from loyal_critic.bench.tables import dollars
     from loyal_critic.render.text import plain
 
-    call_cache = sitting.call_cache
+    call_cache = evaluation.call_cache
     arm, trials = next(iter(result.trials.items()))
-    outcomes = " and ".join(trial.outcome or f"failed ({trial.cause})" for trial in trials)
+    outcomes = " and ".join(t.outcome or f"failed ({t.cause})" for t in trials if t)
     spent = "cost unknown" if call_cache.unpriced else dollars(call_cache.spent)
     line = f"{result.id}: {arm} gave {outcomes}; so far {call_cache.calls:,} calls, {spent}"
-    click.echo(f"  {len(sitting.results)}/{len(sitting.plan.items)} {plain(line)}", err=True)
+    done = f"{len(evaluation.results)}/{len(evaluation.plan.items)}"
+    click.echo(f"  {done} {plain(line)}", err=True)

@@ -10,7 +10,7 @@ from loyal_critic.backends import Backends
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, has_tools, split_model
 from loyal_critic.core.errors import BadInput, NoVerdict
-from loyal_critic.core.events import Concluded, Entered, Event, Failed, Stopped
+from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.engine import prompts
 from loyal_critic.engine.check_reply import check_reply, kept
@@ -22,6 +22,7 @@ from loyal_critic.store import Run
 ATTEMPTS = 2  # a reply that is no answer is sent back once
 
 Watcher = Callable[[Ledger, Ask | Event], None]  # told of each call as it starts, and each event
+Checker = Callable[[Ledger, Ask, Reply], Replied]
 
 
 def unwatched(ledger: Ledger, news: Ask | Event) -> None:
@@ -34,6 +35,7 @@ class Engine:
     backends: Backends
     watch: Watcher = unwatched
     step: Callable[[Ledger], Step] = next_step
+    check: Checker = check_reply
 
     async def drive(self) -> None:
         """Go on until there is a verdict, a failure, or a wait for the user or a teammate."""
@@ -106,7 +108,7 @@ class Engine:
     def _check(self, ask: Ask, reply: Reply) -> None:
         """A reply is paid for, so it is kept even if it cannot be checked now."""
         try:
-            replied = check_reply(self.run.read(), ask, reply)
+            replied = self.check(self.run.read(), ask, reply)
         except Exception as error:
             self.record(kept(ask, reply))
             cause = str(error) if isinstance(error, BadInput | NoVerdict) else repr(error)
