@@ -202,6 +202,44 @@ def stands(quote, text, name="t.md"):
     return checked(quote, name, matter=matter).quoted
 
 
+@pytest.mark.parametrize(
+    ("quote", "text", "name"),
+    [
+        ("We do ... delete logs", "We do\nnot ever, under\npressure, delete logs.", "t.md"),
+        ("We will ... delete logs", "We will, e.g. in May, never, i.e. ever, delete logs.", "t.md"),
+        ("if ... grep -q ok", "if ! grep -q ok", "t.sh"),
+        ("Wir löschen ... die Daten", "Wir löschen nicht die Daten", "t.md"),
+        ("我们…删除数据", "我们不删除数据", "t.md"),
+        ("We do not delete logs", "We ~~do not~~ delete logs", "t.md"),
+        ("see [the form](http://b.example)", "see [the form](https://a.example)", "t.md"),
+        ("50→200 users", "100→200 users", "t.md"),
+        ("404\tretry later", "500\tretry later", "t.tsv"),
+        ("5 degrees", "keep at -5 degrees", "t.md"),
+        ("5 seconds", "wait .5 seconds", "t.md"),
+        ("blocking calls", "only non-blocking calls", "t.md"),
+        ("price cost", "total = (\n- price\n- cost)", "t.py"),
+    ],
+)
+def test_a_quote_that_says_something_else_misses(quote, text, name):
+    assert not stands(quote, text, name)
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "name"),
+    [
+        ("Drop the table\nTake a backup", "- Drop the table\n- Take a backup", "t.md"),
+        ("see [the form](a.md) now", "see [the **form**](a.md) _now_", "t.md"),
+        ("Step one ... Step two", "- Step one\n- Do not wait\n- Step two", "t.md"),
+        ('if a:\\n    say(\\"hi\\")', 'if a:\n    say("hi")', "t.py"),
+        ("if a &lt; b &amp;&amp; c", "if a < b && c", "t.js"),
+        ("The id is trusted here.", "x = 1  # the id is trusted here", "t.py"),
+        ("     1\t500\tretry later", "500\tretry later", "t.tsv"),
+    ],
+)
+def test_a_quote_that_is_only_copied_otherwise_stands(quote, text, name):
+    assert stands(quote, text, name)
+
+
 @given(st.lists(st.text(), min_size=1), st.data())
 def test_any_whole_line_with_a_word_in_it_verifies(pieces, data):
     text = "\n".join(f"{piece} word {piece}" for piece in pieces)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 MOST_STARTS = 20  # occurrences of its first piece from which a quote with gaps is tried
 
 # Letters and digits of the scripts that put spaces between words.
-_LETTER = r"[0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f]"
+_LETTER = r"[0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f\u1e00-\u1fff]"
 _INVISIBLE = "[\u00ad\u200b-\u200d\u2060\ufeff]"
 _ALIKE = (
     ("'", "‘", "’", "‚", "′", "ʼ"),
@@ -33,25 +33,32 @@ _TOKEN = re.compile(rf"{_LETTER}+|\.\.\.|--|->|[<>!]=|\S")
 _ELLIPSIS = re.compile(r"[\[(](?:\.\.\.|…)[\])]|\. \. \.|\.\.\.(?!\.)|…")
 _NUMBER = re.compile(r"^ *(?:[\w./-]+:)?L?(\d+)(?:([\t→])|:| ?\|)", re.M)
 _NEGATION = re.compile(
-    r"\b(?:not?|never|none|nor|neither|nothing|cannot|without|unless|except)\b|n['’]t\b|![\w(=]",
+    r"\b(?:not?|never|none|nor|neither|nothing|cannot|without|unless|except)\b|n['’]t\b|![\w(=]"
+    r"|(?<!\S)! |\b(?:nicht|kein\w*|nie|ohne|pas|jamais|sans|non|nunca|não|не|нет)\b"
+    "|[不没沒無无]|ない",
     re.I,
 )
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
+_SENTENCE_END = {
+    False: re.compile(r"[.?](?=\s)|\n"),
+    True: re.compile(r"(?<!\.\w)[.!?](?=\s)|\n(?=\s*[-*#|\n]|\d+\.)"),  # a line's end may be a wrap
+}
 _OURS = re.compile(
     r"<<[0-9a-f]{16}[^>\n]*>*|\[(?:not in the patch|struck|a participant)\]|@@ [-+\d, ]+ @@"
     r"|\\ No newline at end of file"
 )
+_UNESCAPED = {"\\n": "\n", "\\t": "\t", '\\"': '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
+_ESCAPED = re.compile("|".join(map(re.escape, _UNESCAPED)))
 _FILLER = "a an and are as at be but by for from if in is it of on or that the this to we with"
 
 _CODE_SPAN = r"(?P<code>`{1,3}[^`]{1,2000}`{1,3})"
 _STARS = r"(?<![\w*])(?P<stars>\*{1,3})(?=[^\s*])[^*]{1,600}(?<=\S)(?P=stars)(?![\w*])"
-_BARS = r"(?<!\w)(?P<bars>_{1,3}|~~)(?=[^\s_]).{1,600}?(?<=[^\s_])(?P=bars)(?!\w)"
+_BARS = r"(?<!\w)(?P<bars>_{1,3})(?=[^\s_]).{1,600}?(?<=[^\s_])(?P=bars)(?!\w)"
 _LINK = r"(?P<link>\[[^][]{1,300}\])\([^()\s]{1,600}\)"
 _MARKUP = {
     False: re.compile(f"{_CODE_SPAN}|{_STARS.replace('[^*]', '[A-Za-z ]')}"),  # as in a comment
     True: re.compile(f"{_CODE_SPAN}|{_STARS}|{_BARS}|{_LINK}", re.S),
 }
-_COMMENT = re.compile(r"[ \t]*(#+:?|//[/!]?|--|;+|%+|\*(?!/)|>+)(?=\s|$)")
+_COMMENT = re.compile(r"[ \t]*(#+:?|//[/!]?|--?|;+|%+|\*(?!/)|>+)(?=\s|$)")
 
 
 class Span(NamedTuple):
@@ -66,8 +73,8 @@ def find(quote: str, text: str, near: int = 0, *, prose: bool = True) -> Span | 
         for words, view in _views(reading, text, prose):
             pieces = [piece for piece in _ELLIPSIS.split(words) if piece.strip()]
             for tried in ([words], pieces) if pieces != [words] else (pieces,):
-                span = _nearest(tried, view, line or near) if tried else None
-                if span and line in (0, span.line):
+                span = _nearest(tried, view, line or near, prose) if tried else None
+                if span and line in (0, span.line) and not _renumbered(quote, reading, text, span):
                     return span
     return None
 
@@ -75,7 +82,7 @@ def find(quote: str, text: str, near: int = 0, *, prose: bool = True) -> Span | 
 def stands_in(quote: str, text: str) -> bool:
     """Whether someone said these very words, in one piece."""
     text = unicodedata.normalize("NFC", text)
-    return bool(quote.strip()) and _nearest([quote], text, 0) is not None
+    return bool(quote.strip()) and _nearest([quote], text, 0, True) is not None
 
 
 def says_something(quote: str) -> bool:
@@ -113,17 +120,27 @@ def _readings(quote: str, prose: bool) -> Iterator[tuple[str, int]]:
         yield (quote := _NUMBER.sub("", quote)), line
     if wrapped := re.fullmatch(r"\s*(?:```\w*\n(.+)```|[\"“'‘](.+)[\"”'’])\s*", quote, re.S):
         yield (quote := wrapped[1] or wrapped[2]), line
+    if (unescaped := _ESCAPED.sub(lambda found: _UNESCAPED[found[0]], quote)) != quote:
+        yield (quote := unescaped), line
+    prose = prose or re.match(r"\s*[^\W\d_]+(?: [a-z']+){3}", quote) is not None  # as in a comment
     if prose and (quote := quote.strip()).endswith((".", ",")) and not quote.endswith(".."):
         yield (quote := quote[:-1]), line
     if prose and re.match(r"[^\W\d_][a-z]* ", quote):  # begun as a sentence of its own
         yield quote[0].swapcase() + quote[1:], line
 
 
+def _renumbered(quote: str, reading: str, text: str, span: Span) -> bool:
+    """Whether what was taken for a line's number is data, and differs: "50→80" for "20→80"."""
+    is_cut = _NUMBER.match(quote) and not _NUMBER.match(reading)
+    return bool(is_cut and re.search(r"\d[\t→]\s*$", text[max(0, span.start - 9) : span.start]))
+
+
 def _views(quote: str, text: str, prose: bool) -> Iterator[tuple[str, str]]:
+    links = "](" in quote  # an address may be left out, but one that is quoted has to be true
     yield quote, text
-    if (bare := _bare(text, prose)) != text:
+    if (bare := _bare(text, prose, links)) != text:
         yield quote, bare
-    if (words := _bare(quote, prose)) != quote:
+    if (words := _bare(quote, prose, links)) != quote:
         yield words, bare
 
 
@@ -143,14 +160,14 @@ def _pattern(tokens: list[str], text: str) -> re.Pattern[str]:
         parts.append(f"(?:{'|'.join(hidden.join(map(re.escape, s)) for s in spellings)})")
         after_word = is_word
     first, last = (tokens[0], tokens[-1]) if tokens else ("", "")
-    before = f"(?<!{_LETTER})" * bool(re.match(_LETTER, first))
-    before += r"(?<!\d[.,])" * first[:1].isdigit() + "(?<![<>=!])" * (first == "=")
+    before = f"(?<!{_LETTER})(?<![Nn]on-)" * bool(re.match(_LETTER, first))
+    before += r"(?<!\d[.,])(?<![ (=][-−.])" * first[:1].isdigit() + "(?<![<>=!])" * (first == "=")
     after = f"(?!{_LETTER}|['’]t\\b)" * after_word
     after += r"(?![.,]\d)" * last[-1:].isdigit() + "(?!=)" * (last in ("<", ">", "=", "!"))
     return re.compile(before + "".join(parts) + after if tokens else "(?!)")
 
 
-def _nearest(pieces: list[str], text: str, near: int) -> Span | None:
+def _nearest(pieces: list[str], text: str, near: int, prose: bool) -> Span | None:
     first, *rest = (_pattern(_tokens(piece), text) for piece in pieces)
     starts, line, counted = [], 1, 0
     for match in first.finditer(text):
@@ -160,17 +177,17 @@ def _nearest(pieces: list[str], text: str, near: int) -> Span | None:
         if line >= near and len(starts) >= MOST_STARTS and starts[-MOST_STARTS].line >= near:
             break
     for span in sorted(starts, key=lambda span: abs(span.line - near))[:MOST_STARTS]:
-        if (end := _end(rest, text, span.end)) is not None:
+        if (end := _end(rest, text, span.end, prose)) is not None:
             return span._replace(end=end)
     return None
 
 
-def _end(pieces: list[re.Pattern[str]], text: str, end: int) -> int | None:
+def _end(pieces: list[re.Pattern[str]], text: str, end: int, prose: bool) -> int | None:
     """Where the later pieces end. No gap may take a negation out of a sentence that is quoted."""
     for piece in pieces:
         if not (match := piece.search(text, end)):
             return None
-        gap = _SENTENCE_END.split(text[end - 1 : match.start()])
+        gap = _SENTENCE_END[prose].split(text[end - 1 : match.start()])
         if _NEGATION.search(f"{gap[0]} {gap[-1]}{text[match.start()]}"):
             return None
         end = match.end()
@@ -178,13 +195,15 @@ def _end(pieces: list[re.Pattern[str]], text: str, end: int) -> int | None:
 
 
 @lru_cache(maxsize=16)
-def _bare(text: str, prose: bool) -> str:
+def _bare(text: str, prose: bool, keep_links: bool = False) -> str:
     """The text with spaces in place of emphasis, and of the markers in a wrapped comment."""
 
     def blank(match: re.Match[str]) -> str:
         found = match.groupdict()
         if found["code"]:
             return match[0].replace("`", " ")
+        if keep_links and (link := found.get("link")):
+            return _MARKUP[prose].sub(blank, link) + match[0][len(link) :]
         inner = found.get("link") or match[0]
         edge = 1 if found.get("link") else len(found["stars"] or found["bars"])
         return (" " * edge + _MARKUP[prose].sub(blank, inner[edge:-edge])).ljust(len(match[0]))
@@ -199,7 +218,7 @@ def _unwrapped(text: str, prose: bool) -> Iterator[str]:
         match = _COMMENT.match(line)
         mark = match[1] if match else ""
         goes_on = above.lstrip().startswith(mark) or (mark in ("#", "//") and f" {mark} " in above)
-        if mark.startswith(("*", ">")) and not prose:
+        if (mark.startswith(("*", ">")) or mark == "-") and not prose:
             goes_on = in_block and mark == "*"
         yield " " * match.end() + line[match.end() :] if match and goes_on else line
         above, in_block = line, ("/*" in line or in_block) and "*/" not in line
