@@ -118,7 +118,7 @@ def test_code_dressed_as_a_secret_stays_in_sight(name, text, runs):
         ),
         ("prod.tfvars.json", '{"p":"plum","n":3,"l":["pear"]}', '{"p":"@","n":3,"l":["@"]}'),
         ("secrets.yaml.bak", "db:\n  word: plum\n  - pear", "db:\n  word: @\n  - @"),
-        ("credentials", "[default]\nregion = plum", "[default]\nregion = @"),
+        ("credentials", "[default]\nid = plum", "[default]\nid = @"),
         (".netrc", "machine a login b password plum", "@"),
         ("tls.key", "cGx1bQ==\ncGx1bXM=", "@\n@"),
         (
@@ -137,6 +137,39 @@ def test_code_dressed_as_a_secret_stays_in_sight(name, text, runs):
 )
 def test_a_secret_file_keeps_its_keys_and_harmless_values(name, text, shown):
     assert shape(text, name) == shown
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "prod.tfvars",
+            'cidr = "0.0.0.0/0"\nopen = [\n  "10.0.0.0/8",\n  "::/0",\n]\nx = "s3:*"',
+        ),
+        ("prod.tfvars", 'acl = "public-read"\ninstance_type = "t3.nano"\nimage = "shop:1.2"'),
+        ("prod.tfvars", 'zones = ["eu-west-1a", "eu-west-1b"]\nretention = "0d"\ndisk = "1Gi"'),
+        ("prod.tfvars.json", '{"storageClass":"STANDARD_IA","role":"roles/owner"}'),
+        (".env", "NODE_ENV=development\nPGSSLMODE=disable\nCORS=*\nBIND=0.0.0.0:80"),
+        (".env", "DB_HOST=staging-db.example.com\nJWT_ALGORITHM=HS256\nAUTH=none"),
+    ],
+)
+def test_a_setting_that_could_be_the_flaw_stays_in_sight(name, text):
+    assert mask(text, name) == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "PASSWORD=production",
+        'pin = "4417"',
+        f"ACCESS={drawn(1, 24)}",
+        "ACCESS=hunter22",
+        f"HOST={drawn(2, 32, HEX)}.example.com",
+        "HOST=root:plum@db",
+    ],
+)
+def test_a_secret_is_not_taken_for_a_setting(line):
+    assert MARK.search(mask(line, ".env"))
 
 
 PIECES = re.split("·", f"password·=·: ·\"·'· ·\n·+·#·$(·)·{{·é·://a:·@b·{HEAD}·{TAIL}·K·[·]")

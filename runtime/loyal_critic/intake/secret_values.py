@@ -1,13 +1,13 @@
 """Where the values stand in a file that is secret by its name.
 
-Keys, switches, small numbers and paths stay, so that settings can be reviewed. So do commands:
-a shell runs what it finds in `.env`.
+Keys stay, and so do values that are plainly settings, since one may be the flaw: a switch, a path,
+`0.0.0.0/0`, `acl = "public-read"`. So do commands: a shell runs what it finds in `.env`.
 """
 
 import re
 from collections.abc import Iterator
 
-from loyal_critic.intake.spotting import HARMLESS, SECRET_NAME, Span
+from loyal_critic.intake.spotting import HARMLESS, SECRET_NAME, Span, looks_random
 
 _LINE = re.compile(r"^[-+ \t]*+(?!@@ -\d|diff --git |\\ No newline)(.*[^\s])", re.MULTILINE)
 _DIFF_HEADER = re.compile(r"(?:---|\+\+\+) (?:\"?[ab]/|/dev/null)|index \w+\.\.\w+")
@@ -22,6 +22,26 @@ _COMMAND = re.compile(r"(?:^|\s)(?:--?[a-z]|\.{0,2}/\w|[|<>]|&&)|\$\(|`|;\s|[A-Z
 _BUILTIN = re.compile(r"(?:source|\.|eval|exec|sh|bash|python3?|node|import|use|if|fi|then|else)\b")
 _PATH = re.compile(r"(?:\.{1,2}|~)?(?:/[a-z_.-][a-z0-9_.-]*)+|--[a-z-]+|\$[A-Z_]+")
 _SITE = re.compile(r"https?://(?:[a-z-]{1,15}\d{0,2}\.)*[a-z]+(?::\d+)?/?")
+_SETTING = re.compile(  # whatever its name
+    r"(?:\d{1,3}\.){3}\d{1,3}(?:[/:]\d{1,5})?|[0-9a-f:]*::[0-9a-f:]*/\d{1,3}|::1?|localhost(?::\d+)?"
+    r"|(?:[a-z0-9]{1,12}:)?\*|[~^<>=]{0,2}v?\d{1,3}(?:\.\d{1,3}){1,3}|\d{1,5}(?:ms|[smhd%]|[KMGT]i?B?)"
+    r"|(?i:(?:en|dis)abled?|allow|deny|always|never|all|any|public|private|debug|latest"
+    r"|dev|development|test|staging|prod|production)"
+)
+_SETTING_NAME = re.compile(  # its value is shown if that is made of words
+    r"(?:\A|[_.-])(?:acl|access|actions?|algorithm|arn|backend|branch|bucket|class|domain|driver"
+    r"|effect|engine|env|environment|format|host|hostname|image|level|locale|location|method"
+    r"|(?:ssl)?mode|origin|permission|policy|principal|protocol|provider|region|role|schedule|scope"
+    r"|size|sku|stage|strategy|tag|tier|timezone|tz|type|version|visibility|zone"
+    r"|(?:db|database|table|cluster|queue)_name)s?\Z"
+)
+_NAME_BEFORE = re.compile(
+    r"""(?<![\w.-])([\w.-]++)["']?\s*+[:=]\s*+(?:\[(?:\s*+"[^"]*+",)*+\s*+)?["']?\Z"""
+)
+_SECRET_NAME = re.compile(rf"(?:{SECRET_NAME}|pin)\Z")
+# Of a setting's value, such as "read", "HS256" or "2xlarge".
+_PART = re.compile(r"[A-Za-z]{0,30}\d?|[A-Z]{0,3}\d{1,4}|[a-z]?\d{1,2}[a-z]{0,6}")
+_REACH = 200  # characters from a value back to its name
 _PROGRAM = re.compile(r"\.(?:py|sh|bash|zsh|[cm]?[jt]s|rb|php|go|ps1)$")
 _NEVER_RUN = re.compile(r"history|netrc|pgpass|htpasswd|viminfo|\.csv", re.IGNORECASE)
 
@@ -41,8 +61,7 @@ def spot(text: str, name: str) -> Iterator[Span]:
         elif is_sourced and re.fullmatch(r"[a-z]+(?: [^=]+)?", line[1]):
             continue  # a command
         elif (assigned := _ASSIGNMENT.match(text, start, end)) and not _is_padded(line[1]):
-            secret = re.search(rf"(?:{SECRET_NAME}|pin)$", assigned[1].lower())
-            yield from _value(text, assigned.end(), end, secret is not None)
+            yield from _value(text, assigned.end(), end)
         elif line[1][0] in "\"'[{":
             yield from _strings(text, start, end)
         elif line[1][0] == "#" or not (_COMMAND.search(line[1]) or _BUILTIN.match(line[1])):
@@ -60,12 +79,10 @@ def _is_padded(line: str) -> bool:
     return re.fullmatch(r"(?=.*[a-z])[A-Za-z0-9+/]+=", line) is not None
 
 
-def _value(text: str, start: int, end: int, secret: bool) -> Iterator[Span]:
+def _value(text: str, start: int, end: int) -> Iterator[Span]:
     value = text[start:end]
     if value[:1] in ("", '"', "'", "[", "{"):
         yield from _strings(text, start, end)
-    elif secret and value.isdigit() and len(value) > 3:
-        yield start, end
     elif re.match(r"\$\(|`", value):
         return
     else:
@@ -88,6 +105,17 @@ def _unless_harmless(text: str, start: int, end: int) -> Iterator[Span]:
     start = end - len(text[start:end].lstrip())
     words = text[start:end].split()
     is_command = len(words) > 1 and re.search(r" (?:\||&&|-[a-z]|--[a-z])", text[start:end])
-    harmless = (any(kind.fullmatch(word) for kind in (HARMLESS, _PATH, _SITE)) for word in words)
-    if not (is_command or all(harmless)):
+    named = _NAME_BEFORE.search(text, max(0, start - _REACH), start)
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", named[1]).lower() if named else ""
+    if not (is_command or all(_is_harmless(word, name) for word in words)):
         yield start, end
+
+
+def _is_harmless(word: str, name: str) -> bool:
+    is_usual = any(kind.fullmatch(word) for kind in (HARMLESS, _PATH, _SITE))
+    if _SECRET_NAME.search(name):
+        return is_usual and not (word.isdigit() and len(word) > 3)
+    parts = re.split(r"[-_.:/,*]", word)
+    is_wordy = all(_PART.fullmatch(part) and not looks_random(part) for part in parts)
+    is_named = is_wordy and _SETTING_NAME.search(name)
+    return bool(is_usual or is_named or all(map(_SETTING.fullmatch, word.split(","))))
