@@ -13,14 +13,16 @@ through only what `Project.read` returns, so a model sees the text that the quot
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
-from loyal_critic.intake import readable
+from loyal_critic.intake import readable, searching
 from loyal_critic.intake.masking import mask_all
 from loyal_critic.intake.project import Project
 from loyal_critic.intake.spotting import MARK
@@ -34,6 +36,11 @@ WITHHELD = (
     " Go on without it."
 )
 _LONGEST_LINE = 500
+_PAGING = (("offset", 0), ("head_limit", 250))  # with the client's defaults
+_FILES_AT_ONCE = 100
+# An empty group changes no match, and carries the page that was asked for from `before` to `after`.
+_PAGE = re.compile(r"\(\?P<rows_(\d+)_(\d+)>\)")
+_NOT_PLAIN = "(Files with a masked secret were left out. To search them, use plainer syntax.)"
 _NUMBER = re.compile(r"(?=([:-])(\d+)\1)")
 
 
@@ -54,10 +61,10 @@ def before(project: Project | None, overflow: str, tool: str, given: Json) -> Js
         path = _located(project, given.get(key) or ".")
         if not _on_overflow(overflow, path):
             _check(project, path)
+        given = _unpaged(given) if tool == "Grep" else given
     except (OSError, ValueError, RuntimeError, TypeError, BadInput) as error:
         raise Refused(f"That path cannot be read: {error}") from None
-    # Only by its number can a line that was found be traced to the masked text.
-    return given | {key: str(path)} | ({"-n": True} if tool == "Grep" else {})
+    return given | {key: str(path)}
 
 
 def after(project: Project | None, overflow: str, tool: str, given: Json, output: Any) -> Json:
@@ -109,6 +116,7 @@ class _Files:
 
     def __init__(self, project: Project | None, overflow: str) -> None:
         self._project, self._overflow = project, overflow
+        self.exists = cache(lambda name: os.path.isfile(self.path(name)))  # noqa: PTH113
 
     def path(self, name: str) -> Path:
         return _located(self._project, name)
@@ -127,6 +135,12 @@ class _Files:
         for name in filter(self.is_overflowing, paths):
             read[paths[name]] = decode_source(read_capped(self.path(name))) or ""
         return {name: read[path] for name, path in paths.items() if path in read}
+
+    def each(self, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """A few at a time, since a page may be full long before the last file is masked."""
+        left = iter(names)
+        while batch := list(islice(left, _FILES_AT_ONCE)):
+            yield from self.texts(batch).items()
 
 
 def _page(files: _Files, given: Json, output: Json) -> Json:
@@ -147,54 +161,91 @@ def _page(files: _Files, given: Json, output: Json) -> Json:
     return output | {"file": page | {"content": content}}
 
 
+def _unpaged(given: Json) -> Json:
+    """A page that the client cut would be short by the rows that are withheld, and so tell of them.
+
+    Only by its number can a line that was found be traced to the masked text.
+    """
+    skip, most = (max(0, int(given.get(key, usual))) for key, usual in _PAGING)
+    pattern = f"(?P<rows_{skip}_{most}>){given.get('pattern', '')}"
+    return given | {"pattern": pattern, "offset": 0, "head_limit": 0, "-n": True}
+
+
 def _matches(files: _Files, given: Json, output: Json) -> Json:
-    """Totals are counted anew, or they would tell what a withheld file holds."""
+    """Pages and totals are made anew, or they would tell what a withheld file or a mark holds."""
+    page = _PAGE.match(given["pattern"])
+    assert page, "`before` has not run"
+    given = given | {"pattern": given["pattern"][page.end() :]}
     mode = output.get("mode", "files_with_matches")
-    kept: Json = {key: output[key] for key in ("appliedLimit", "appliedOffset") if key in output}
-    kept |= {"mode": mode, "numFiles": 0, "filenames": []}
     rows = output.get("content", "").split("\n")
     if mode == "content":
-        lines = list(_lines(files, given, rows))
-        return kept | {"content": "\n".join(lines), "numLines": len(lines)}
-    if mode == "count":
+        found = _lines(files, given, rows)
+    elif mode == "count":
         counts = {name: int(n) for name, _, n in (r.rpartition(":") for r in rows) if name}
+        found = (f"{name}:{hits}" for name, hits in _counted(files, given, counts))
     else:
-        counts = dict.fromkeys(output["filenames"], 1)
-    found = {
-        name: hits
-        for name, text in files.texts(list(counts)).items()
-        if (hits := _hits(given, text) if MARK.search(text) else counts[name])
-    }
+        found = (name for name, _ in _counted(files, given, dict.fromkeys(output["filenames"], 1)))
+    skip, most = map(int, page.groups())
+    shown = list(islice(found, skip, skip + most if most else None))
+    kept: Json = {"mode": mode, "numFiles": len(shown), "filenames": []}
+    kept |= {"appliedOffset": skip} if skip else {}
+    kept |= {"appliedLimit": most} if next(found, None) else {}
+    note = [] if searching.is_plain(given["pattern"]) else [_NOT_PLAIN]
     if mode == "count":
-        content = "\n".join(f"{name}:{hits}" for name, hits in found.items())
-        kept |= {"content": content, "numMatches": sum(found.values())}
-    return kept | {"numFiles": len(found), "filenames": [] if mode == "count" else list(found)}
+        kept["numMatches"] = sum(int(row.rpartition(":")[2]) for row in shown)
+    elif mode == "content":
+        kept |= {"numFiles": 0, "numLines": len(shown)}
+    else:
+        return kept | {"filenames": shown + note, "numFiles": len(shown + note)}
+    return kept | {"content": "\n".join(shown + note)}
+
+
+def _counted(files: _Files, given: Json, counts: dict[str, int]) -> Iterator[tuple[str, int]]:
+    for name, text in files.each(counts):
+        if hits := len(_hits(given, text)) if MARK.search(text) else counts[name]:
+            yield name, hits
 
 
 def _lines(files: _Files, given: Json, rows: list[str]) -> Iterator[str]:
-    """Each row that Grep found, with the line as it stands in the masked text."""
+    """The rows of each file that may be read, with a rule between those that are apart."""
     path = given.get("path") or "."
     alone = path if files.path(path).is_file() else ""  # then its rows bear no name
-    places = [_place(files, row, alone) for row in rows]
-    texts = files.texts(list({place[0]: None for place in places if place}))
-    lines = {
-        name: text.split("\n")
-        for name, text in texts.items()
-        if not MARK.search(text) or _hits(given, text)
-    }
-    shown = False
-    for row, place in zip(rows, places, strict=True):
-        if row == "--" and shown:
-            yield row
-        shown = False
-        if place and place[0] in lines:
+    found: dict[str, list[tuple[int, str, str]]] = {}
+    for row in rows:
+        if place := _place(files, row, alone):
             name, number, start = place
-            line = "".join(lines[name][number - 1 : number])
-            matched = row[start - 1] == ":" and not given.get("multiline")
-            if matched and MARK.search(line) and not _hits(given, line):
-                continue
-            shown = True
-            yield row if row[start:] in line else row[:start] + clip(line, _LONGEST_LINE)
+            found.setdefault(name, []).append((number, row[:start], row[start:]))
+    around = given.get("context", given.get("-C"))
+    above, below = (int(given.get(k, 0) if around is None else around) for k in ("-B", "-A"))
+    last = None
+    for name, text in files.each(found):
+        if MARK.search(text):
+            own = _masked_rows("" if alone else name, text, _hits(given, text), above, below)
+        else:
+            own = _checked_rows(text, found[name])
+        for number, row in own:
+            if (above or below) and last not in (None, (name, number), (name, number - 1)):
+                yield "--"
+            last = name, number
+            yield row
+
+
+def _checked_rows(text: str, rows: list[tuple[int, str, str]]) -> Iterator[tuple[int, str]]:
+    lines = text.split("\n")
+    for number, label, words in rows:
+        line = "".join(lines[number - 1 : number])
+        yield number, label + (words if words in line else clip(line, _LONGEST_LINE))
+
+
+def _masked_rows(
+    name: str, text: str, hits: list[int], above: int, below: int
+) -> Iterator[tuple[int, str]]:
+    lines, matched, done = text.removesuffix("\n").split("\n"), set(hits), 0
+    for hit in hits:
+        for number in range(max(hit - above, done + 1), min(hit + below, len(lines)) + 1):
+            parts = [name] * bool(name) + [str(number), clip(lines[number - 1], _LONGEST_LINE)]
+            yield number, (":" if number in matched else "-").join(parts)
+            done = number
 
 
 def _place(files: _Files, row: str, alone: str) -> tuple[str, int, int] | None:
@@ -203,20 +254,13 @@ def _place(files: _Files, row: str, alone: str) -> tuple[str, int, int] | None:
         numbered = re.match(r"(\d+)[:-]", row)
         return (alone, int(numbered[1]), numbered.end()) if numbered else None
     for found in _NUMBER.finditer(row):
-        if os.path.isfile(files.path(name := row[: found.start()])):  # noqa: PTH113
+        if files.exists(name := row[: found.start()]):
             return name, int(found[2]), found.start() + len(found[2]) + 2
     return None
 
 
-def _hits(given: Json, masked: str) -> int:
-    """Grep searched the real file, so a match that masking undoes would confirm a guess."""
-    import regex  # type: ignore[import-untyped]
-
-    flags = regex.MULTILINE | (regex.IGNORECASE if given.get("-i") else 0)
-    whole = given.get("multiline")
-    try:
-        pattern = regex.compile(given["pattern"], flags | (regex.DOTALL if whole else 0))
-    except regex.error:  # syntax that only ripgrep knows
-        return 1
-    parts = [masked] if whole else masked.split("\n")
-    return sum(pattern.search(part, timeout=2) is not None for part in parts)
+def _hits(given: Json, masked: str) -> list[int]:
+    any_case, multiline = (given.get(key) in (True, "true") for key in ("-i", "multiline"))
+    return searching.matching_lines(
+        masked, given["pattern"], any_case=any_case, multiline=multiline
+    )

@@ -1,0 +1,58 @@
+"""Grep's search, done again on a text that has masks, so that no result depends on a secret.
+
+The client searches the real file. Were its matches only filtered, the lines that stay away would
+spell the secret out: `key = "[^a]` matches any mark, and the real line only if "a" does not follow.
+So a match counts only if it lies wholly between marks. The real file then matches too, whatever
+the marks hide.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from loyal_critic.intake.spotting import MARK
+
+# What ripgrep and `regex` read alike. Other syntax could match here and not there.
+_ESCAPE = r"\\[wWdDsSnt -/:;=?@\[-`{-~]"
+_CLASS = rf"\[\^?+(?:{_ESCAPE}|(?!--|&&|~~)[^][\\])++\]"
+_PLAIN = re.compile(
+    rf"(?:\(\?i\))?(?:{_ESCAPE}|\\[bB]|{_CLASS}|\((?:\?:|(?![?*]))|\{{\d{{1,3}}(?:,\d{{0,3}})?\}}"
+    r"|[^[\\({])*+"
+)
+_SECONDS = 2
+
+
+def is_plain(pattern: str) -> bool:
+    return _PLAIN.fullmatch(pattern) is not None
+
+
+def matching_lines(masked: str, pattern: str, *, any_case: bool, multiline: bool) -> list[int]:
+    import regex  # type: ignore[import-untyped]
+
+    if not is_plain(pattern):
+        return []
+    flags = regex.MULTILINE | regex.IGNORECASE * any_case | regex.DOTALL * multiline
+    # By whether a mark follows. Its stand-in is no part of a match.
+    search = [regex.compile(f"(?:{pattern}){end}", flags) for end in ("", r"(?=[\s\S])")]
+    found: set[int] = set()
+    line = 1
+    for part in [masked] if multiline else masked.split("\n"):
+        pieces = MARK.split(part)
+        for n, piece in enumerate(pieces):
+            before, after = n > 0, n < len(pieces) - 1
+            # A word's edge would tell whether the secret begins or ends with a letter.
+            edges = product("a!" if before else [""], "a!" if after else [""])
+            each = (set(_lines(search[after], f"{a}{piece}{b}", len(a))) for a, b in edges)
+            found |= {line + offset for offset in set.intersection(*each)}
+            line += piece.count("\n")
+        line += 1
+    return sorted(found)
+
+
+def _lines(pattern: Any, text: str, start: int) -> Iterator[int]:
+    line, counted = 0, 0
+    for match in pattern.finditer(text, pos=start, timeout=_SECONDS):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        yield from range(line, line + match[0].removesuffix("\n").count("\n") + 1)
