@@ -110,7 +110,7 @@ def test_a_warm_seat_that_died_is_replaced_and_a_busy_one_is_reported(api, think
 
 
 def test_calls_past_the_bound_displace_warm_seats_and_then_queue_off_the_clock(api, monkeypatch):
-    monkeypatch.setattr(reaper, "MAX_SEATS", 2)
+    monkeypatch.setattr(reaper, "MAX_PROCESSES", 2)
     release, alive = threading.Event(), []
 
     def model(request):
@@ -151,7 +151,7 @@ def test_cancelling_the_last_call_ends_every_seat(api, thinking, monkeypatch):
 
 
 def test_closing_stops_running_and_queued_calls(api, thinking, monkeypatch):
-    monkeypatch.setattr(reaper, "MAX_SEATS", 1)
+    monkeypatch.setattr(reaper, "MAX_PROCESSES", 1)
 
     async def scenario(claude):
         calls = asyncio.gather(*(claude.ask(call(FIRST)) for _ in range(3)), return_exceptions=True)

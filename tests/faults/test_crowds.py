@@ -2,7 +2,7 @@ import asyncio
 import json
 
 from loyal_critic import store
-from loyal_critic.backends.reaper import MAX_SEATS
+from loyal_critic.backends.reaper import MAX_PROCESSES
 from support.claude_code import seats
 from support.messages_api import structured
 from support.script import convened, opinion, turn
@@ -23,7 +23,7 @@ def test_twenty_runs_at_once_damage_no_log_and_share_one_bound_on_seats(tmp_path
 
     assert [verdict.outcome for verdict in verdicts] == ["ship"] * 20
     assert len(api.requests) == 80
-    assert 1 < max(alive) <= MAX_SEATS
+    assert 1 < max(alive) <= MAX_PROCESSES
     assert not seats()
     for run in store.runs():
         events = [json.loads(line)["event"] for line in (run.folder / store.LOG).open()]

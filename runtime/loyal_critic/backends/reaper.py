@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from weakref import WeakKeyDictionary
 
-MAX_SEATS = 8  # processes at once, warm ones included
+MAX_PROCESSES = 8  # processes at once, warm ones included
 
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
 _LONGEST_LINE = 2**26  # a message may hold a whole image or PDF
@@ -18,7 +18,7 @@ _rooms: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKe
 
 def room() -> asyncio.Semaphore:
     """The bound on seat processes, shared by all the runs of a server."""
-    return _rooms.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SEATS))
+    return _rooms.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
 
 
 @asynccontextmanager

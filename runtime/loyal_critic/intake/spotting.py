@@ -56,7 +56,7 @@ _KEY = re.compile(
 _NOT_OF_A_NAME = re.compile(r"[^\w.-]")
 _SETTINGS = re.compile(r"\.(?:ya?ml|ini|cfg|conf|cnf|properties)(?:\.\w+)?$", re.IGNORECASE)
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_STAND_IN = re.compile(
+_PLACEHOLDER = re.compile(
     r"[$%]\(?[A-Za-z_]+\d?[%)]?s?|.{0,40}(?:\{(?:[\w. !:]{2,40})?\}|%s|\.\.\.).{0,40}"
     r"|<.*>|\{\{.*|(.)\1*|(?:\.{0,2}|~)/[a-z_./-]+|https?://[^@?]*"
     r"|(?i:(?:your|my|the|new|old|current)?[_ -]?(?:password|secret|token|api[_ -]?key|pass)"
@@ -217,4 +217,4 @@ def _is_secret(name: str, value: str, literal: bool, quoted: bool) -> bool:
 def _is_value(value: str, certain: bool = False) -> bool:
     if HARMLESS.fullmatch(value) or _ENDS_TEXT.search(value):
         return False
-    return certain or not _STAND_IN.fullmatch(value)
+    return certain or not _PLACEHOLDER.fullmatch(value)

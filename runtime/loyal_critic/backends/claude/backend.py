@@ -1,23 +1,23 @@
-"""A bounded pool of seats, some of them started before their calls come."""
+"""A bounded pool of processes, some of them started before their calls come."""
 
 import asyncio
 from collections.abc import Sequence
 
 from loyal_critic.backends.claude import route
 from loyal_critic.backends.claude.client import CHECK_TIMEOUT
+from loyal_critic.backends.claude.client_process import ClientProcess, load_sdk
 from loyal_critic.backends.claude.faults import SIGN_IN
 from loyal_critic.backends.claude.process import launch
-from loyal_critic.backends.claude.seat import ClientProcess, load_sdk
 from loyal_critic.backends.reaper import room
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
 
-HEAD_START = 0.2  # seconds that a call gets to send its request before more seats start
-IDLE = 2.0  # seconds without a call, after which warm seats end
+HEAD_START = 0.2  # seconds that a call gets to send its request before more processes start
+IDLE = 2.0  # seconds without a call, after which warm processes end
 
 
 class ClaudeBackend:
     def __init__(self) -> None:
-        self._seats: set[ClientProcess] = set()  # until their processes have ended
+        self._processes: set[ClientProcess] = set()  # until they have ended
         self._warm: list[ClientProcess] = []
         self._warming: asyncio.Task[None] | None = None
         self._calls = 0  # queued ones included
@@ -45,7 +45,7 @@ class ClaudeBackend:
         self._signed_in = True
 
     def prepare(self, settings: Sequence[Setting]) -> None:
-        """Have one seat warm for each of these settings, and no others."""
+        """Have one process warm for each of these settings, and no others."""
         if self._warming:
             self._warming.cancel()
         self._warming = asyncio.create_task(self._keep_warm(list(settings)))
@@ -53,8 +53,8 @@ class ClaudeBackend:
     async def ask(self, call: Call) -> Reply:
         self._calls += 1
         try:
-            seat = self._take_warm(call.setting) or await self._start_cold(call.setting)
-            return await seat.ask(call)
+            process = self._take_warm(call.setting) or await self._start_cold(call.setting)
+            return await process.ask(call)
         except CallFailed as failure:
             self._signed_in &= failure.cause != "auth"
             raise
@@ -68,10 +68,10 @@ class ClaudeBackend:
     async def close(self) -> None:
         self._closings += 1
         self._stop_warming()
-        for seat in self._seats:
-            seat.end()
-        if self._seats:
-            await asyncio.wait([seat.life for seat in self._seats])
+        for process in self._processes:
+            process.end()
+        if self._processes:
+            await asyncio.wait([process.life for process in self._processes])
 
     def _route_for(self, project: str) -> route.Route:
         self._route = self._route or route.find(project)
@@ -80,10 +80,10 @@ class ClaudeBackend:
         return self._route
 
     def _take_warm(self, setting: Setting) -> ClientProcess | None:
-        for seat in self._warm:
-            if seat.setting == setting and seat.alive:
-                self._warm.remove(seat)
-                return seat
+        for process in self._warm:
+            if process.setting == setting and process.alive:
+                self._warm.remove(process)
+                return process
         return None
 
     async def _start_cold(self, setting: Setting) -> ClientProcess:
@@ -97,23 +97,25 @@ class ClaudeBackend:
         if closings != self._closings:
             room().release()
             raise CallFailed("other", "The call was stopped.")
-        seat = ClientProcess(found, setting)
-        self._seats.add(seat)
-        seat.life.add_done_callback(lambda _: self._vacate(seat))
-        return seat
+        process = ClientProcess(found, setting)
+        self._processes.add(process)
+        process.life.add_done_callback(lambda _: self._vacate(process))
+        return process
 
-    def _vacate(self, seat: ClientProcess) -> None:
-        self._seats.discard(seat)
+    def _vacate(self, process: ClientProcess) -> None:
+        self._processes.discard(process)
         room().release()
 
     async def _keep_warm(self, wanted: list[Setting]) -> None:
-        # The calls that come with a hint go first: they may want the seats of the last hint.
+        # The calls that come with a hint go first: they may want the last hint's processes.
         await asyncio.sleep(HEAD_START)
         self._keep_only(wanted)
         loop = asyncio.get_running_loop()
         last_busy = last_start = loop.time() - HEAD_START
         while (wanted or self._warm) and loop.time() < last_busy + IDLE:
-            starting = {seat for seat in self._seats if seat.alive and not seat.connected}
+            starting = {
+                process for process in self._processes if process.alive and not process.connected
+            }
             if starting or self._calls:
                 last_busy = loop.time()
             if starting.difference(self._warm):
@@ -130,13 +132,13 @@ class ClaudeBackend:
         self._keep_only([])
 
     def _keep_only(self, wanted: list[Setting]) -> None:
-        """End the warm seats that are not wanted, and strike from the list those that are."""
-        for seat in list(self._warm):
-            if seat.alive and seat.setting in wanted:
-                wanted.remove(seat.setting)
+        """End the warm processes that are not wanted, and strike from the list those that are."""
+        for process in list(self._warm):
+            if process.alive and process.setting in wanted:
+                wanted.remove(process.setting)
             else:
-                self._warm.remove(seat)
-                seat.end()
+                self._warm.remove(process)
+                process.end()
 
 
 def _signed_out(found: route.Route) -> str:

@@ -62,7 +62,7 @@ class ClientProcess:
             self._settle(CallFailed("other", "The call was stopped.", self._spent()))
 
     def _settle(self, outcome: Reply | CallFailed) -> None:
-        """The first outcome stands, and ends the seat."""
+        """The first outcome stands, and ends the process."""
         if not self._outcome.done():
             self._outcome.set_result(outcome)
             if asyncio.current_task() is not self.life:
