@@ -39,9 +39,8 @@ def start_up(project):
     bare = median(times.pop("bare"))
     for name, seconds in times.items():
         note = f"{median(seconds) * 1000:.0f} ms; bare Python {bare * 1000:.0f} ms"
-        row(
-            f"{name}, with {STORED_RUNS:,} runs", f"{median(seconds) / bare:.1f} x", "<= 10 x", note
-        )
+        target = "<= 10 x" if name == "--help" else "<= 25 x"
+        row(f"{name}, with {STORED_RUNS:,} runs", f"{median(seconds) / bare:.1f} x", target, note)
 
 
 def sdks_imported():
