@@ -60,7 +60,7 @@ def look_ups():
         tool_call("Read", file_path="node_modules/a/index.js"),
         grep(),
         grep(glob="**/*", head_limit=0, **{"-n": False, "-C": 2}),
-        grep(pattern="[A-Za-z0-9]+", path="keys.py", **{"-o": True}),
+        grep(pattern="[A-Za-z0-9]*", path="keys.py", **{"-o": True}),
         grep(pattern="BEGIN.*", multiline=True),
         *(tool_call("Read", file_path=name) for name in WITHHELD),
         *(grep(path=name) for name in WITHHELD),
