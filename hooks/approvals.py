@@ -12,7 +12,16 @@ if TYPE_CHECKING:
     from mailboxes import Json
 
 STAMPED = ("debate", "debate_turn", "debate_wait", "seat")
-FOLLOW_UPS = ("debate_turn", "debate_wait", "grill_answer", "status", "cancel", "appeal", "resume")
+FOLLOW_UPS = (
+    "debate_turn",
+    "debate_wait",
+    "grill_answer",
+    "status",
+    "cancel",
+    "appeal",
+    "recheck",
+    "resume",
+)
 UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
 COSTLY = ("budget", "model", "judge", "judge_effort", "against")
 

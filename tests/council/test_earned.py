@@ -63,13 +63,12 @@ def test_an_objection_may_cite_two_places(tmp_path):
 
 def test_a_duplicate_that_is_rated_lower_does_not_water_a_blocker_down(tmp_path):
     script = BLOCKED | {
-        "1/opening/context-keeper": turn(objection("Misses sign people out.")),
-        "1/defence/*": dutiful,
+        "1/opening/context-keeper": turn(objection("Misses sign people out.", severity="major")),
         "1/defence/steelman": dutiful,
-        "1/ruling/forward": opinion(ruled("C1"), ruled("C2", "major", same_as="C1")),
-        "1/ruling/reversed": opinion(ruled("C2"), ruled("C1", "major", same_as="C2")),
+        "1/ruling/forward": opinion(ruled("C1"), ruled("C2", "major")),
+        "1/ruling/reversed": opinion(ruled("C2", also=["C1"])),
     }
-    assert [issue.gate for issue in hold(tmp_path, script).verdict.issues] == ["block"]
+    assert hold(tmp_path, script, rounds=1).verdict.outcome == "block"
 
 
 def test_a_blocker_that_the_defender_raises_is_answered_and_ruled_on(tmp_path):

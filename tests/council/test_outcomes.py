@@ -82,25 +82,11 @@ def test_only_typed_fields_decide_whatever_the_prose_says(tmp_path):
     assert hold(tmp_path, BLOCKED | both(ruled(holds=False, **prose))).verdict.outcome == "ship"
 
 
-def test_duplicates_are_shown_once_under_their_worst_disposition(tmp_path):
-    script = BLOCKED | {
-        "1/opening/context-keeper": turn(objection("Misses sign people out.")),
-        "1/defence/steelman": turn(answers=[answer("C1"), answer("C2")]),
-        "1/ruling/forward": opinion(ruled("C1", holds=False), ruled("C2", same_as="C1")),
-        "1/ruling/reversed": opinion(ruled("C2"), ruled("C1", holds=False, same_as="C2")),
-    }
-    verdict = hold(tmp_path, script).verdict
-    assert [(i.id, i.duplicates, i.disposition) for i in verdict.issues] == [
-        ("C1", ("C2",), "upheld")
-    ]
-    assert verdict.outcome == "block"
-
-
 def test_one_order_alone_cannot_merge_two_objections(tmp_path):
     script = BLOCKED | {
         "1/opening/context-keeper": turn(objection("The rollback cannot work.")),
         "1/defence/steelman": turn(answers=[answer("C1"), answer("C2")]),
-        "1/ruling/forward": opinion(ruled("C1", same_as="C2"), ruled("C2", same_as="C1")),
+        "1/ruling/forward": opinion(ruled("C1", also=["C2"])),
         "1/ruling/reversed": opinion(ruled("C2"), ruled("C1")),
     }
     assert [issue.id for issue in hold(tmp_path, script).verdict.issues] == ["C1", "C2"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from loyal_critic import formats
 from loyal_critic.core.calls import CallFailed
-from loyal_critic.core.entries import Claim
+from loyal_critic.core.entries import Claim, Renamed
 from loyal_critic.formats import most_calls
 from support.script import (
     FLAW,
@@ -69,12 +69,16 @@ def any_model(random, debate):
         if "claims" not in call.setting.schema["properties"]:
             answers = [a | {"evidence": random.choice(EVIDENCE)} for a in owed(call.prompt)]
             return turn(*objections(call), answers=answers)
+        ids = to_rule(call.prompt)
+        random.shuffle(ids)
+        causes = [[id] for id in ids]
+        if len(ids) > 1 and not debate and random.random() < 0.5:
+            causes[-2:] = [ids[-2:]]
         claims = [
-            ruled(id, random.choice(SEVERITIES), random.random() < strictness)
+            ruled(id, random.choice(SEVERITIES), random.random() < strictness, also=also)
             | {"taken_knowingly": random.random() < 0.3, "user_words": random.choice(WORDS)}
             | {"evidence": random.choice([None, *EVIDENCE])}
-            | {"same_as": random.choice(["", "", *to_rule(call.prompt)])}
-            for id in to_rule(call.prompt)
+            for id, *also in causes
         ]
         return opinion(
             *claims,
@@ -91,10 +95,12 @@ def assert_earned(court, verdict):
     replies = {key: json.loads(r.reply.text) for key, r in court.ledger.replies.items()}
     claims = court.ledger.claims
     ids = {claim.text: claim.id for claim in claims.values()}
+    renamed = {old: new for one in court.ledger.all(Renamed) for old, new in one.ids.items()}
     last = {
-        (ruling["claim"], key.rpartition("/")[2]): ruling
+        (renamed.get(id, id), key.rpartition("/")[2]): ruling
         for key, reply in replies.items()
         for ruling in reply.get("claims", ())
+        for id in (ruling["claim"], *ruling["also"])
     }
     for raised in (one for reply in replies.values() for one in reply.get("objections", ())):
         if raised["severity"] != "minor":
@@ -107,13 +113,14 @@ def assert_earned(court, verdict):
 
 
 @settings(max_examples=90, suppress_health_check=list(HealthCheck))
-@given(st.sampled_from(["council", "review", "debate"]), st.randoms(use_true_random=True))
+@given(st.sampled_from(["council", "review", "debate", "screen"]), st.randoms(use_true_random=True))
 def test_no_replies_break_the_cap_block_without_a_quote_or_pass_a_blocker(tmp_path, format, random):
     (tmp_path / "plan.md").write_text(PLAN)
-    debate = format == "debate"
+    debate, screen = format == "debate", format == "screen"
     run = convened(
         tmp_path,
-        format,
+        format := format.replace("screen", "review"),
+        screen=screen,
         files=("plan.md",),
         question="Move?" * debate,
         compare="none",
@@ -135,7 +142,8 @@ def test_no_replies_break_the_cap_block_without_a_quote_or_pass_a_blocker(tmp_pa
     assert verdict.gate not in ("block", "undecided") or blockers
     if verdict.status == "complete" and not verdict.fails("block"):
         assert_earned(court, verdict)
-    for issue in verdict.issues:
+    assert [i.id for i in verdict.issues] == [f"C{n + 1}" for n in range(len(verdict.issues))]
+    for issue in (issue for issue in verdict.issues if issue.disposition != "noted"):
         assert any(r.move in ("rebut", "concede") for r in court.ledger.responses(issue.id))
 
     struck = [claim.text for claim in court.ledger.all(Claim) if claim.struck]

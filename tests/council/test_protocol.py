@@ -177,7 +177,7 @@ def test_a_judge_that_follows_the_order_on_a_blocker_gives_undecided_with_its_cr
     script = SPLIT | dict.fromkeys(["1/ruling/forward", "1/ruling/reversed"], first_speaker_wins)
     court = hold(tmp_path, script)
     verdict = court.verdict
-    assert (verdict.outcome, verdict.crux) == ("undecided", "How many are idle.")
+    assert (verdict.outcome, verdict.crux) == ("undecided", "A backfill before the switch.")
     assert "A backfill before the switch." in verdict.conditions[0]
     assert verdict.ended == "round 2 brought no new claim or evidence"
     assert not [key for key in court.keys if key.startswith("2/ruling")]

@@ -157,7 +157,8 @@ def test_in_a_web_debate_each_side_checks_the_others_top_three_claims(tmp_path):
 def test_a_refuted_claim_lowers_the_score_in_code(tmp_path):
     verdict = on_the_web(tmp_path, checks("refuted", link(URL), (URL,))).verdict
     assert verdict.winner == "Postgres"
-    assert "“Redis” lost 8" in verdict.reason
+    assert verdict.scores[1].deducted == 8
+    assert "“Redis” rested on claims that a fact-check refuted" in verdict.reason
 
 
 @pytest.mark.parametrize("result", ["confirmed", "refuted"])
@@ -226,9 +227,9 @@ def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_pa
 
     shown = markdown.render(debate(tmp_path, {"*/ruling/*": upholds_one}).verdict)
     broke, survived = shown.partition("What broke")[2].split("What survived")
-    assert "C2 (major, upheld; against “Redis”)" in broke
-    assert "C1 (dismissed; against “Postgres”)" in survived
-    assert "C2: Fall back" in shown
+    assert "C1 (major, upheld; against “Redis”)" in broke
+    assert "C2 (dismissed; against “Postgres”)" in survived
+    assert "C1: Fall back" in shown
     assert "(fit 18/18, " in shown
     assert "Round 1 for redis" not in shown
 

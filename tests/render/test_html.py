@@ -84,10 +84,10 @@ def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):
     court = showcase.council(tmp_path)
     assert paths(court) == {
         "C1": ["Red Team", "quote found", "conceded", "upheld", "upheld blocker"],
-        "C3": ["Red Team", "quote found", "rebutted", "rulings split", "contested major"],
-        "C2": ["Red Team", "quote found", "rebutted", "trade-off", "trade-off"],
-        "C5": ["Context Keeper", "no quote", "rebutted", "upheld", "upheld minor"],
-        "C4": ["Context Keeper", "quote found", "rebutted", "dismissed", "dismissed"],
+        "C2": ["Red Team", "quote found", "rebutted", "rulings split", "contested major"],
+        "C3": ["Red Team", "quote found", "rebutted", "trade-off", "trade-off"],
+        "C4": ["Context Keeper", "no quote", "rebutted", "upheld", "upheld minor"],
+        "C5": ["Context Keeper", "quote found", "rebutted", "dismissed", "dismissed"],
         "S1": ["Red Team", "false quote", "struck"],
     }
     told = "6 raised: 2 upheld, 1 contested, 1 accepted, 1 dismissed, 1 struck."
@@ -98,7 +98,7 @@ def test_an_appeal_extends_only_the_path_that_it_reopened(tmp_path):
     court = showcase.appealed(tmp_path)
     found = paths(court)
     assert found["C1"][2:] == ["conceded", "upheld", "overturned", "overturned"]
-    assert found["C2"][3:] == ["trade-off", "trade-off"]
+    assert found["C3"][3:] == ["trade-off", "trade-off"]
     told = words(page_of(court.run), "appeals")
     assert "Are you sure" not in told and "The verdict went from block to revise." in told
 
@@ -126,7 +126,7 @@ def test_duplicates_share_a_path_and_a_card(tmp_path):
     script = BLOCKED | {
         "1/opening/context-keeper": turn(objection("Old sessions vanish.")),
         "1/defence/steelman": dutiful,
-        "1/ruling/*": opinion(ruled(), ruled("C2", same_as="C1")),
+        "1/ruling/*": opinion(ruled(also=["C2"])),
     }
     page = page_of(hold(tmp_path, script).run)
     assert "2 times" in words(page, "paths")

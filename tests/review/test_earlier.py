@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from loyal_critic.core.errors import BadInput
@@ -19,6 +21,7 @@ from support.script import (
     ruling_all,
 )
 
+LOOKS = itertools.count()
 UNITS = objection("It overpays.", cite("cents * 100", "pay.py"))
 LEAK = objection("It logs the card.", cite("log(card)", "pay.py"))
 
@@ -34,7 +37,8 @@ def repo(tmp_path):
 
 
 def again(repo, script, **request):
-    return review(repo.root, script, question="", **request)
+    """With a new brief each time, so that it is no recheck and every seat reads again."""
+    return review(repo.root, script, question="", brief=f"Look {next(LOOKS)}.", **request)
 
 
 def history(verdict):
@@ -67,9 +71,9 @@ def test_an_earlier_blocker_is_ruled_on_even_if_no_lens_sees_it_again(repo):
 
 def test_an_issue_found_again_in_other_words_stands_once_with_its_fingerprint(repo):
     reworded = objection("Wrong units.", cite("log(card)", "pay.py"))
-    ruling = opinion(ruled("C1", "major"), ruled("C2", "minor"), ruled("C3", same_as="C1"))
+    ruling = opinion(ruled("C2", "minor"), ruled("C3", also=["C1"]))
     lead, _ = again(repo, objecting(reworded) | {"*/ruling/*": ruling}).verdict.issues
-    assert (lead.id, lead.duplicates, lead.history) == ("C1", ("C3",), "stands")
+    assert (lead.id, lead.duplicates, lead.history) == ("C1", ("C1b",), "stands")
     assert lead.fingerprint == repo.first.issues[0].fingerprint
 
 
@@ -110,7 +114,7 @@ def test_a_council_is_compared_with_the_run_that_it_names(tmp_path):
     first = hold(tmp_path, BLOCKED).verdict
     (tmp_path / "plan.md").write_text(PLAN.replace(FLAW, "A miss falls back to Postgres."))
     script = QUIET | {"*/defence/*": dutiful, "*/ruling/*": ruling_all(holds=False)}
-    verdict = hold(tmp_path, script, files=("plan.md",), compare=first.run).verdict
+    verdict = hold(tmp_path, script, files=("plan.md",), compare=first.run, brief="Again.").verdict
     assert (verdict.outcome, verdict.compared_with) == ("ship", first.run)
     assert [issue.history for issue in verdict.issues] == ["fixed"]
 

@@ -13,6 +13,7 @@ from support.script import (
     convened,
     dutiful,
     objection,
+    opinion,
     owed,
     scripted,
     turn,
@@ -38,6 +39,50 @@ def test_the_target_picks_the_first_lens(tmp_path, text, lens):
     assert seated(tmp_path, text)[0][0] == lens
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "lens"),
+    [
+        ("return hmac.compare_digest(a, b)", "return a == b", "security"),
+        ("out.write(escape(name))", "out.write(name)", "security"),
+        ("def total(rows):", "def total(rows, tax):", "architecture"),
+        ("n = 0", "for id in ids:\n    rows += db.query(id)", "performance"),
+        ("index = load(batch)", "index = load(queue)  # the cache", "product"),
+    ],
+)
+def test_a_change_picks_its_lens_by_what_its_own_lines_do(tmp_path, before, after, lens):
+    repo, around = Repo(tmp_path), "password = cache_key\n{}\nmigration = 1\n"
+    repo.commit({"app.py": around.format(before)})
+    repo.write({"app.py": around.format(after), "tests/test_app.py": "login(threading)\n"})
+    names = [seat.name for seat in convened(tmp_path, "review", diff=True).read().seats]
+    assert (names[0], "performance" in names) == (lens, lens == "performance")
+
+
+def test_the_judge_can_call_in_a_lens_that_the_match_left_out(tmp_path):
+    script = objecting() | {"1/opening/judge": opinion(missing=["scale"])}
+    court = review(
+        tmp_path,
+        {"2/cross/performance": turn(objection())}
+        | script
+        | {"*/opening/judge": script["1/opening/judge"]},
+    )
+    assert court.verdict.outcome == "block"
+    assert "Performance lens" in [seat.title for seat in court.verdict.seats]
+
+
+def test_each_lens_owns_a_share_of_a_large_change(tmp_path):
+    repo = Repo(tmp_path)
+    repo.commit({"README": "A shop.\n"})
+    names = [f"part{n}.py" for n in range(6)]
+    repo.write({name: f"value = {name!r}\n" * 60 for name in names})
+    court = review(tmp_path, QUIET, diff=True)
+    prompts = [court.calls[f"1/opening/{seat.name}"].prompt for seat in court.ledger.seats]
+    shares = [[name for name in names if name in prompt] for prompt in prompts]
+    assert (sorted(name for share in shares for name in share), list(map(len, shares))) == (
+        names,
+        [2, 2, 2],
+    )
+
+
 def test_quick_is_three_lenses_by_two_rounds_and_deep_five_by_three(tmp_path):
     for deep, size in ((None, (3, 2)), (True, (5, 3))):
         names, rounds = seated(tmp_path, "A plan.", deep=deep)
@@ -51,11 +96,10 @@ def test_the_contrarian_joins_named_lenses_and_never_sits_alone(tmp_path):
         seated(tmp_path, "A plan.", lenses=("speed",))
 
 
-def test_openings_are_blind_and_then_every_lens_sees_the_claim(tmp_path):
+def test_openings_are_blind_and_then_only_a_lens_that_owes_an_answer_is_called(tmp_path):
     court = review(tmp_path, objecting(objection("A peculiar claim.")))
     assert "A peculiar claim." not in court.sent("1/*")
-    for seat in court.ledger.seats:
-        assert "A peculiar claim." in court.sent(f"2/cross/{seat.name}")
+    assert [key for key in court.keys if key.startswith("2/")] == ["2/cross/security"]
     assert (court.verdict.outcome, court.verdict.rounds) == ("block", 2)
 
 
@@ -68,7 +112,7 @@ def test_an_objection_raised_in_the_last_round_is_answered_before_the_ruling(tmp
     def late(call):
         return turn(objection("Keys clash."), answers=owed(call.prompt))
 
-    court = review(tmp_path, objecting(objection()) | {"2/cross/contrarian": late})
+    court = review(tmp_path, objecting(objection()) | {"2/cross/security": late})
     assert [r.move for r in court.ledger.responses("C2")] == ["rebut"]
     assert [issue.id for issue in court.verdict.issues] == ["C1", "C2"]
 
@@ -89,10 +133,10 @@ def test_a_conceded_objection_gets_no_third_round(tmp_path):
 
 
 def test_a_lens_that_fails_leaves_no_verdict_and_only_its_call_is_redone(tmp_path):
-    script = objecting(objection()) | {"2/cross/contrarian": CallFailed("timeout", "Too slow.")}
+    script = objecting(objection()) | {"2/cross/security": CallFailed("timeout", "Too slow.")}
     court = review(tmp_path, script)
     assert (court.verdict.status, court.verdict.outcome) == ("incomplete", None)
-    assert court.resume({"2/cross/contrarian": dutiful}).verdict.outcome == "block"
+    assert court.resume({"2/cross/security": dutiful}).verdict.outcome == "block"
     assert len(court.keys) == len(set(court.keys)) + 1
 
 

@@ -23,7 +23,7 @@ def recorded(objection, severity="blocker"):
     """As `objecting`, for one objection and with no function in it, so that it can be a file."""
     return QUIET | {
         "1/opening/contrarian": turn(objection),
-        "*/cross/contrarian": turn(answers=[answer("C1", "sharpen")]),
+        "3/cross/contrarian": turn(answers=[answer("C1", "sharpen")]),
         "*/cross/*": turn(answers=[answer("C1")]),
         "*/ruling/*": opinion(ruled("C1", severity)),
     }

@@ -61,7 +61,14 @@ def point(claim, evidence=None, option=""):
 
 
 def answer(to, move="rebut", text="It is rarer than that.", evidence=None, moved_by=""):
-    return {"to": to, "evidence": evidence, "text": text, "move": move, "moved_by": moved_by}
+    return {
+        "to": to,
+        "also": [],
+        "evidence": evidence,
+        "text": text,
+        "move": move,
+        "moved_by": moved_by,
+    }
 
 
 def turn(*objections, answers=(), points=(), position="That is my view.", crux=""):
@@ -81,7 +88,7 @@ def ruled(claim="C1", severity="blocker", holds=True, **fields):
         "severity": severity,
         "taken_knowingly": False,
         "user_words": "",
-        "same_as": "",
+        "also": [],
         "title": "Idle customers are signed out at the switch",
         "converged": "Nothing copies old sessions.",
         "split": "How many are idle.",

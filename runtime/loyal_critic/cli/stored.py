@@ -44,6 +44,26 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
 
 
 @click.command(cls=Command)
+@click.argument("name", metavar="[RUN]", default="last")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="What was piped in, anew.")
+@options.of_request("recheck")
+@options.fail_on
+@options.output
+def recheck(name: str, files: tuple[str, ...], **given: Any) -> None:
+    """Check work again after an edit, and say what is fixed, what stands and what is new."""
+    from loyal_critic import runs
+    from loyal_critic.cli import output, watching
+    from loyal_critic.intake import Project
+    from loyal_critic.store import Run
+
+    project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
+    bounds = options.bounds_of(given)
+    run = Run.create(runs.recheck(_find(name), bounds, project, files=files, stdin=stdin))
+    watching.announce(run.read())
+    output.finish(watching.watched(run, lambda watch: runs.conduct(run, watch)), **given)
+
+
+@click.command(cls=Command)
 @run_name
 @options.of_request("resume")
 @options.fail_on
@@ -156,4 +176,4 @@ def _row(run: "Run") -> dict[str, str]:
     }
 
 
-COMMANDS = (appeal, resume, show, report, list_runs)
+COMMANDS = (recheck, appeal, resume, show, report, list_runs)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from loyal_critic import config, formats, store
-from loyal_critic.convene import compare, seating, target
+from loyal_critic.convene import compare, seating, second_look, target
 from loyal_critic.convene.request import Request
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import has_tools
@@ -87,14 +87,16 @@ def _started(
     terms = seating.terms_for(request, matter, settings, project.denied)
     started = Started(store.new_id(), matter, terms)
     if before:
-        carried = tuple(compare.carried(before, matter))
-        started = replace(started, terms=replace(terms, compared_with=before.run), entries=carried)
+        named = bool(request.lenses or request.seats)
+        return second_look.following(before, started, own_seats=named)
     return started
 
 
 def _validate(request: Request) -> None:
     seating.validate(request)
     format = formats.named(request.format)
+    if request.screen and (request.deep or request.lenses or request.seats):
+        raise BadInput("In a screen the judge reads alone. Leave out --deep, --lens and --seat.")
     if request.options:
         noun = "stance" if format.stances else "option"
         for problem in option_problems(request.options, format.most_options, noun):

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 JUDGING = ("council", "debate", "review")
 STARTING = (*JUDGING, "grill")
-DRIVING = (*STARTING, "appeal", "resume", "bench")
+DRIVING = (*STARTING, "appeal", "recheck", "resume", "bench")
 ASKED = "Only if the user asks."
 
 
@@ -131,6 +131,13 @@ class Request(Bounds):
     )
     deep: bool | None = option(
         None, "--deep/--quick", ("review",), "5 lenses x 3 rounds, or 3 x 2.", ASKED
+    )
+    screen: bool = option(
+        False,
+        "--screen",
+        ("council", "review"),
+        "The judge reads alone: one call if the work is sound, four if not.",
+        ASKED,
     )
     rubric: str | None = option(
         None, "--rubric NAME", JUDGING, "plan, code, decision, or one of your own.", ASKED

@@ -35,7 +35,7 @@ def validate(bounds: Bounds) -> None:
 
 
 def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[str, ...]) -> Terms:
-    format, defaults = formats.named(request.format), config.defaults
+    format, defaults = formats.named(request.format, screened=request.screen), config.defaults
     deep = bool(defaults.deep if request.deep is None else request.deep)
     named = (request.seats or defaults.seats, request.lenses or defaults.lenses)
     panel = format.panel(Roster(matter, config.seats, config.lenses, roles(), *named, deep))
@@ -53,6 +53,7 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
         judge_effort=defaults.judge_effort or "high",
         rounds=_rounds(format, request.rounds, defaults.rounds or panel.rounds),
         deep=panel.deep,
+        screen=request.screen,
         questions=_questions(request.questions) if format.interviews else 0,
         budget_usd=defaults.budget or panel.budget,
         timeout=defaults.timeout or TIMEOUT,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from loyal_critic.core.entries import Claim, FactCheck, Moved, Response
-from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Move
 from loyal_critic.core.text import clip, squash
@@ -44,6 +44,8 @@ class Case(Frozen):
 def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     plain = anonymiser(ledger)
     edited = {moved.claim for moved in ledger.all(Moved) if moved.touched}
+    claims = list(claims)
+    ids = {claim.id for claim in claims}
     checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
     return [
         Case(
@@ -56,7 +58,9 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
             more=claim.more,
             carried=bool(claim.carried) or claim.id in edited,
             remarks=tuple(
-                Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
+                Remark(r.move, f"As for {r.same_as}.", UNVERIFIED, "")
+                if r.same_as in ids
+                else Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
                 for r in _telling(ledger.responses(claim.id))
             ),
             answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),

@@ -54,6 +54,8 @@ def composition(ledger: Ledger) -> Verdict:
         recorded=any(replied.reply.model == RECORDING for replied in ledger.replies.values()),
         rounds=max((entry.number for entry in numbered), default=0),
         compared_with=terms.compared_with or None,
+        recheck=terms.rechecks > 0,
+        screen=terms.screen,
         seconds=round(_seconds(ledger.events), 1),
         calls=len(prices),
         cost_usd=None if None in prices else round(ledger.spent, 4),
@@ -64,7 +66,7 @@ def composition(ledger: Ledger) -> Verdict:
 
 def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
     """A failure is never a verdict: this names the cause, and the way on."""
-    resume = f"loyal-critic resume {ledger.run}"
+    resume = f"resume {ledger.run}"
     if cause == "budget":
         resume += f" --budget {max(1, round(2 * max(ledger.spent, ledger.terms.budget_usd)))}"
     elif cause == "timeout":
@@ -73,16 +75,16 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
         resume += "".join(f" {option} NAME" for option in _model_options(ledger))
     elif cause == "missing" and ledger.terms.judge.model.startswith("scripted:"):
         resume += " --model sonnet --judge opus"
-    next_step = f"Nothing is lost. To go on: {resume}"
+    step = ("Nothing is lost. To go on.", resume, "resume the run")
     if cause == "running":
-        next_step = f"To look again: loyal-critic show {ledger.run}"
+        step = ("To look again.", f"show {ledger.run}", "how is the run going?")
     if ledger.verdicts:
         before = ledger.verdicts[-1].label
         detail = f"{sentence(detail)} The appeal against “{before}” has not been heard to its end."
     verdict = replace(
         composition(ledger), issues=ledger.verdicts[-1].issues if ledger.verdicts else ()
     )
-    return replace(verdict, cause=cause, reason=sentence(detail), next_step=next_step)
+    return replace(verdict, cause=cause, reason=sentence(detail)).then(*step)
 
 
 def _model_options(ledger: Ledger) -> list[str]:
@@ -102,7 +104,9 @@ def _members(ledger: Ledger) -> Iterator[Member]:
             answered.setdefault(event.seat, {})[event.reply.model] = None
     terms = ledger.terms
     extras = (seat for seat in (*terms.on_call, terms.clerk) if seat.name in answered)
-    for seat in (*ledger.seats, *extras, terms.judge):
+    few = terms.screen or terms.rechecks  # seats sit only if there is something to answer
+    seats = (seat for seat in ledger.seats if seat.name in answered or not few)
+    for seat in (*seats, *extras, terms.judge):
         models = tuple(answered.get(seat.name) or [seat.model])
         yield Member(seat.title, models, judge=seat == terms.judge)
 

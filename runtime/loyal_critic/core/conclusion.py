@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from loyal_critic.core import findings
 from loyal_critic.core.composition import caveats, composition
-from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling
+from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling, Statement
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import clip, count, sentence, some, squash
-from loyal_critic.core.verdict import GATES, Appealed, Fact, Gate, Issue, Standing, Verdict
+from loyal_critic.core.text import clip, sentence, some, squash
+from loyal_critic.core.verdict import GATES, Appealed, Fact, Gate, Held, Issue, Standing, Verdict
 
-MOST_ASSUMPTIONS = 4
+MOST_ASSUMPTIONS, MOST_HELD = 3, 3
 
 
 def conclude(ledger: Ledger, ended: str) -> Verdict:
@@ -25,6 +25,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         fact_checks=_facts(ledger),
         assumptions=_assumptions(ledger),
         first_reading=findings.first_reading(ledger),
+        held=next((reading.held[:MOST_HELD] for reading in reversed(ledger.all(Reading))), ()),
     )
     verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
     notes, on_word = tuple(caveats(ledger, verdict)), _on_word(ledger, verdict)
@@ -55,32 +56,32 @@ def _proposal(verdict: Verdict) -> Verdict:
         verdict, outcome=gate, gate=gate, label=gate, conditions=_conditions(verdict.issues)
     )
     if not serious:
-        return replace(verdict, reason=_why_it_ships(verdict), next_step="Go ahead.")
+        return replace(verdict, reason=_why_it_ships(verdict)).then("Go ahead.")
     top, ids = serious[0], some(issue.id for issue in serious)
     reason = sentence(top.title)
     if top.disposition == "contested":
-        reason = f"The two rulings disagree on this: {reason}"
+        reason = f"The judge ruled on this twice, and differently: {reason}"
     elif gate == "undecided":
         reason = f"The judge holds this to be a blocker, but no quote shows it: {reason}"
-    if len(serious) > 1:
-        reason += f" ({len(serious) - 1} more below.)"
-    next_step = {
-        "block": f"Do not go ahead. Deal with {ids}, then ask again, or appeal with evidence.",
-        "undecided": f"Find the fact that settles {top.id}, then appeal with it.",
-        "revise": f"Deal with {ids}, then go ahead.",
-    }[gate]
-    crux = (top.split or top.would_settle or top.title) if gate == "undecided" else ""
-    return replace(verdict, reason=reason, crux=crux, next_step=next_step)
+    verdict = replace(verdict, reason=reason)
+    if gate == "undecided":
+        advice, fact = (
+            f"Fix {top.id}, or give the fact that settles it.",
+            f'appeal {verdict.run} "FACT"',
+        )
+        verdict = replace(verdict, crux=top.would_settle or top.split or top.title)
+        return verdict.then(advice, fact, f"about {top.id}: …")
+    advice = f"{'Do not go ahead. ' * (gate == 'block')}Fix {ids}, then check again."
+    return verdict.then(advice, f"recheck {verdict.run}", "fix it and check again")
 
 
 def _why_it_ships(verdict: Verdict) -> str:
-    if not verdict.issues:
-        struck = verdict.quotes_struck
-        return "Nobody found a serious flaw." if struck else "Nobody found a flaw."
-    kinds = ["minor point" if issue.open else issue.disposition for issue in verdict.issues]
-    tally = [count(kinds.count(k), k) for k in ("minor point", "trade-off") if k in kinds]
-    tally += [f"{kinds.count('dismissed')} dismissed"] * ("dismissed" in kinds)
-    return f"No serious objection stood ({', '.join(tally)})."
+    fates = {issue.disposition for issue in verdict.issues if issue.history != "fixed"}
+    if any(issue.history == "fixed" for issue in verdict.issues):
+        return "What was fixed holds, and nothing serious is left."
+    if any(i.disposition == "trade-off" and i.severity != "minor" for i in verdict.issues):
+        return "The only serious costs are those that you accepted."
+    return "No serious objection stood." if fates - {"noted"} else "No serious flaw was found."
 
 
 def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
@@ -89,50 +90,69 @@ def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
     best = findings.leaders(table)
     against = {s.name: [i for i in verdict.issues if i.option == s.name] for s in best}
     crux = next((squash(r.crux) for r in reversed(ledger.all(Ruling)) if r.crux.strip()), "")
+    others = (squash(reading.other_option) for reading in ledger.all(Reading))
     verdict = replace(
         verdict,
         scores=tuple(table),
         gate=min(map(_gate, against.values()), key=GATES.index),  # in a tie, the safest
+        crux=crux,
+        other_option=next(others, ""),
+        divided_on=_divided_on(ledger),
     )
+    appeal = (f'appeal {verdict.run} "FACT"', "the fact is: …")
     if len(best) > 1:
-        return replace(
-            verdict,
-            outcome="undecided",
-            label="undecided",
-            reason=f"A tie at {best[0].total} points between {' and '.join(against)}.",
-            crux=crux,
-            next_step="Find the fact that settles the crux, then appeal with it.",
-        )
+        reason = f"The judge scored {' and '.join(f'“{name}”' for name in against)} the same."
+        verdict = replace(verdict, outcome="undecided", label="undecided", reason=reason)
+        return verdict.then("Find the fact that would decide it, and give it.", *appeal)
     winner = best[0]
     alone = [findings.leaders(findings.standings(ledger, [card])) for card in cards]
-    narrow = any([s.option for s in leading] != [winner.option] for leading in alone)
-    conditions = _conditions(against[winner.name])
-    next_step = "Go with it, on those conditions." if conditions else "Go with it."
-    if verdict.fails("block"):
-        next_step = "Do not act on it until the blocker against it is dealt with."
-    elif narrow:
-        next_step = "The two orders disagreed, so check the crux before you commit."
-    return replace(
+    verdict = replace(
         verdict,
         outcome="decided",
         label=winner.name,
         winner=winner.name,
         reason=_why_it_wins(winner, table[1]),
-        narrow=narrow,
-        crux=crux if narrow else "",
-        conditions=conditions,
-        next_step=next_step,
+        narrow=any([s.option for s in leading] != [winner.option] for leading in alone),
+        conditions=_conditions(against[winner.name]),
+        held=_standing_points(ledger, winner.option),
     )
+    ids = some(issue.id for issue in _serious(against[winner.name]))
+    if verdict.fails("block"):
+        return verdict.then(f"Do not act on it until you have dealt with {ids}.")
+    if verdict.narrow:
+        return verdict.then(
+            "Check what would flip it before you commit, and say if it does.", *appeal
+        )
+    return verdict.then(f"Go with it, and deal with {ids}." if ids else "Go with it.")
 
 
 def _why_it_wins(winner: Standing, second: Standing) -> str:
-    full = sum(merit.out_of for merit in winner.merits)
-    score = f"{winner.total} points to {second.total}, out of {full}"
     if winner.total + winner.deducted <= second.total + second.deducted:
-        return f"{score}, after “{second.name}” lost {second.deducted} for refuted claims."
+        return f"The case for “{second.name}” rested on claims that a fact-check refuted."
     pairs = zip(winner.merits, second.merits, strict=True)
     lead, _ = max(pairs, key=lambda pair: pair[0].points - pair[1].points)
-    return f"{score}. Its largest lead is on {lead.id}: {sentence(lead.reason)}"
+    return sentence(lead.reason)
+
+
+def _standing_points(ledger: Ledger, option: str) -> tuple[Held, ...]:
+    """The points for an option that were not refuted or withdrawn: the conceded ones first."""
+    refuted = {check.claim for check in findings.fact_checks(ledger) if check.result == "refuted"}
+    moves = {id: {r.move for r in ledger.responses(id) if not r.struck} for id in ledger.claims}
+    points = [
+        claim
+        for id, claim in ledger.claims.items()
+        if (claim.side, claim.option) == ("for", option) and id not in refuted
+        if "concede" in moves[id] or moves[id].isdisjoint(("rebut", "withdraw"))
+    ]
+    points.sort(key=lambda claim: "concede" not in moves[claim.id])
+    return tuple(Held(claim.text, claim.evidence) for claim in points[:MOST_HELD])
+
+
+def _divided_on(ledger: Ledger) -> str:
+    """The crux, if every side named one in its last turn of argument."""
+    last = {s.seat: s.crux for s in ledger.all(Statement) if s.crux}
+    agreed = len(last) == len(ledger.seats) and ledger.seats[0].is_stance
+    return squash(next(reversed(last.values()))) if agreed else ""
 
 
 def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
@@ -151,7 +171,8 @@ def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
     against = (issue for issue in verdict.issues if verdict.winner in (None, issue.option))
     turned = bool(ledger.verdicts) and verdict.winner != ledger.verdicts[0].winner
     won = turned and any(vouched.get(standing.option) for standing in verdict.scores)
-    return not verdict.fails("block") and (won or any(map(lifted, against)))
+    told = any(isinstance(e, Ground) and e.on_word for e in ledger.started.entries)
+    return not verdict.fails("block") and (won or told or any(map(lifted, against)))
 
 
 def _facts(ledger: Ledger) -> tuple[Fact, ...]:

@@ -8,6 +8,7 @@ from loyal_critic.core.matter import Exhibit, Kind, Option
 from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Test
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.value import Frozen
+from loyal_critic.core.verdict import Held
 
 
 class _Entry(Frozen, tag="entry"):
@@ -26,7 +27,7 @@ class Framed(_Entry):
 class Round(_Entry):
     """Marks where a round begins. Only rounds of argument have numbers of their own."""
 
-    kind: Literal["argument", "closing", "sweep", "appeal", "late"]
+    kind: Literal["argument", "closing", "sweep", "appeal", "late", "recheck"]
     number: int
     called: tuple[str, ...] = ()  # seats that the judge asked for
     claims: tuple[str, ...] = ()  # earlier claims that are open again
@@ -54,10 +55,11 @@ class Claim(_Entry):
     # From the run that this one is compared with: whether the work has changed since.
     carried: Literal["changed", "unchanged"] | None = None
     more: tuple[Evidence, ...] = ()  # its other citations; `evidence` is the strongest
+    aside: bool = False  # raised at a recheck, on text that did not change, and no blocker
 
     @property
     def serious(self) -> bool:
-        return self.side == "against" and self.severity != "minor"
+        return self.side == "against" and self.severity != "minor" and not self.aside
 
     @property
     def struck(self) -> bool:
@@ -72,6 +74,7 @@ class Response(_Entry):
     text: str
     evidence: Evidence = UNVERIFIED
     moved_by: str = ""
+    same_as: str = ""  # the claim with whose answer this one was given
 
     @property
     def struck(self) -> bool:
@@ -92,6 +95,8 @@ class Reading(_Entry):
     scores: tuple[Score, ...] = ()
     assumptions: tuple[str, ...] = ()
     missing_angles: tuple[str, ...] = ()
+    held: tuple[Held, ...] = ()
+    other_option: str = ""
 
 
 class ClaimRuling(Frozen, kw_only=True):
@@ -141,6 +146,7 @@ class Changed(_Entry):
     exhibits: tuple[Exhibit, ...] = ()  # new, or changed since they were judged
     changes: tuple[str, ...] = ()  # for each of them, what changed, as a diff
     all_read: bool = False  # nothing was unread before, so only the changes are now
+    issues_before: int = 0  # the highest number that an earlier run gave an issue
 
     def of(self, path: str) -> tuple[Exhibit | None, str]:
         pairs = zip(self.exhibits, self.changes, strict=True)
@@ -157,6 +163,12 @@ class Moved(_Entry):
     claim: str
     cited: tuple[Evidence, ...]
     touched: bool  # the edit is at one of its places
+
+
+class Renamed(_Entry):
+    """From here on, and in all that came before, these claims have these ids."""
+
+    ids: dict[str, str]
 
 
 class Query(_Entry):
@@ -239,6 +251,7 @@ Entry = (
     | Changed
     | Appeal
     | Moved
+    | Renamed
     | Query
     | Ground
     | Decision

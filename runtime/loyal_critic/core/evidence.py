@@ -56,6 +56,11 @@ class Evidence(Frozen):
         """Whether code has seen the thing itself. It never reads a web page."""
         return self.quoted
 
+    def meets(self, other: "Evidence") -> bool:
+        """Whether two quotes share a line."""
+        alike = (self.path, self.removed, self.quoted) == (other.path, other.removed, other.quoted)
+        return alike and self.line <= other.end_line and other.line <= self.end_line
+
     @property
     def place(self) -> str:
         if not self.quoted:

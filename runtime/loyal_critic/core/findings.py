@@ -46,6 +46,15 @@ class Finding(Frozen):
         return self.cited[0]
 
     @property
+    def title(self) -> str:
+        return next((r.title for r in self.rulings if r.title.strip()), self.claim.text)
+
+    @property
+    def leads(self) -> bool:
+        """Whether it stands for its cause from here on."""
+        return self.claim.id == self.cause[0]
+
+    @property
     def open(self) -> bool:
         return self.disposition in ("upheld", "contested")
 
@@ -60,6 +69,14 @@ def rank(severity: Severity) -> int:
 
 def worst(gates: Iterable[Gate]) -> Gate:
     return max(gates, key=GATES.index, default="ship")
+
+
+def given_out(ledger: Ledger) -> set[str]:
+    """The ids that a verdict has shown, in this run or in the one that it follows."""
+    shown = {
+        id for v in ledger.verdicts for issue in v.issues for id in (issue.id, *issue.duplicates)
+    }
+    return shown | {entry.id for entry in ledger.started.entries if isinstance(entry, Claim)}
 
 
 def own_words(ledger: Ledger) -> list[str]:
@@ -109,7 +126,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
                         cited[ruling.claim] += [ruling.evidence] * ruling.evidence.can_block
     orders = {id: [latest[id][way] for way in sorted(latest[id])] for id in claims if id in latest}
     found = {}
-    for cause in _causes(orders, claims):
+    for cause in _causes(orders, claims, given_out(ledger)):
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
         each = zip(*(orders[id] for id in cause), strict=True)
         views = [max((view_of(r, said) for r in copies), key=_harshness) for copies in each]
@@ -123,7 +140,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
 
 
 def _causes(
-    orders: dict[str, list[ClaimRuling]], claims: dict[str, Claim]
+    orders: dict[str, list[ClaimRuling]], claims: dict[str, Claim], settled: set[str]
 ) -> list[tuple[str, ...]]:
     """Objections are duplicates if every order says so, in whichever direction."""
 
@@ -138,7 +155,12 @@ def _causes(
     causes: dict[object, list[str]] = {}
     for id in orders:
         causes.setdefault((claims[id].option, root(id, 0), root(id, -1)), []).append(id)
-    return [tuple(ids) for ids in causes.values()]
+
+    def later(id: str) -> tuple[bool, bool]:
+        """One that has its id from a verdict comes first, then one that its author held serious."""
+        return id not in settled, not claims[id].serious
+
+    return [tuple(sorted(ids, key=later)) for ids in causes.values()]
 
 
 def contested(ledger: Ledger) -> tuple[str, ...]:
@@ -146,7 +168,7 @@ def contested(ledger: Ledger) -> tuple[str, ...]:
     return tuple(
         id
         for id, finding in findings(ledger).items()
-        if finding.disposition == "contested" and finding.severity != "minor"
+        if finding.disposition == "contested" and finding.severity != "minor" and finding.leads
     )
 
 
@@ -212,7 +234,7 @@ def leaders(table: Sequence[Standing]) -> list[Standing]:
 def first_reading(ledger: Ledger) -> str | None:
     """What the judge alone would have said: the single pass that debate has to beat."""
     readings = ledger.all(Reading)
-    if not readings:
+    if not readings or ledger.terms.rechecks:
         return None
     if ledger.matter.kind == "choice":
         best = leaders(standings(ledger, [readings[0].scores], deduct=False))

@@ -9,6 +9,7 @@ from loyal_critic.core.entries import Changed, Moved
 from loyal_critic.core.evidence import CONTEXT_LINES, Evidence
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
+from loyal_critic.core.verdict import Location
 
 
 def moves(
@@ -30,15 +31,23 @@ def is_changed_text(cited: Evidence, changed: Changed) -> bool:
     return not hunks.added(patch).isdisjoint(range(cited.line, cited.end_line + 1))
 
 
+def is_near_change(cited: Evidence, changed: Changed) -> bool:
+    """Whether a quote is of edited lines, or of those right beside them."""
+    lines = range(cited.line - CONTEXT_LINES, cited.end_line + CONTEXT_LINES + 1)
+    near = not cited.removed and not hunks.added(changed.of(cited.path)[1]).isdisjoint(lines)
+    return near or is_changed_text(cited, changed)
+
+
 def _edited(patch: str) -> str:
     lines = zip(patch.split("\n"), hunks.rows(patch), strict=True)
     return "\n".join(line for line, row in lines if not (row.old and row.new))
 
 
 def _follow(cited: Evidence, before: Matter, changed: Changed) -> tuple[Evidence, bool]:
-    place = places.locate(cited, before) if cited.quoted else None
-    exhibit, patch = changed.of(place.path if place and cited.removed else cited.path)
-    if not (exhibit and place):
+    own = Location(cited.path, cited.line, cited.end_line)
+    place = (places.locate(cited, before) if cited.removed else None) or own
+    exhibit, patch = changed.of(place.path)
+    if not (exhibit and cited.quoted):
         return cited, False
     if not exhibit.text.strip():
         return Evidence("unverified", exhibit.name), True

@@ -43,3 +43,8 @@ def added(patch: str) -> set[int]:
         if bool(row.old) != bool(row.new):
             lines |= {row.new} if row.new else {row.next_new - 1, row.next_new}
     return lines
+
+
+def size(patch: str) -> int:
+    """How many lines it adds or removes."""
+    return sum(bool(row.old) != bool(row.new) for row in rows(patch))

@@ -1,25 +1,63 @@
 """Findings as a reader meets them: duplicates together, the worst first."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from loyal_critic.core import follow, places
-from loyal_critic.core.entries import Changed, Moved
-from loyal_critic.core.findings import Finding, findings, rank
+from loyal_critic.core import follow, ids, places
+from loyal_critic.core.entries import Changed, Claim, Moved, Renamed
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.findings import Finding, findings, given_out, rank
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import squash
+from loyal_critic.core.text import sentence, squash
 from loyal_critic.core.verdict import GATES, History, Issue
 
 
 def issues(ledger: Ledger) -> tuple[Issue, ...]:
     found = findings(ledger)
+    found |= _noted(ledger, found)
     groups = [
-        sorted((found[id] for id in cause), key=lambda finding: not finding.evidence.can_block)
+        sorted((found[id] for id in cause), key=_less_telling)
         for cause in dict.fromkeys(finding.cause for finding in found.values())
     ]
     groups.sort(key=lambda group: _place(group[0]))
     prints = _fingerprints(ledger, groups)
     return tuple(_issue(ledger, group, next(prints)) for group in groups)
+
+
+def renaming(ledger: Ledger) -> Renamed | None:
+    """What it takes to number the issues in their order, with no gaps."""
+    settled, causes = given_out(ledger), [(i.id, *i.duplicates) for i in issues(ledger)]
+    used = max([ids.highest(settled), *(changed.issues_before for changed in ledger.all(Changed))])
+    return Renamed(new) if (new := ids.dense(causes, settled, used)) else None
+
+
+def _noted(ledger: Ledger, ruled: Collection[str]) -> dict[str, Finding]:
+    """The objections that needed no ruling. Alike words on the same lines are one."""
+    groups: list[list[Claim]] = []
+    for claim in (c for c in ledger.objections if c.id not in ruled and not c.serious):
+        if group := next((group for group in groups if _alike(claim, group[0])), None):
+            group.append(claim)
+        else:
+            groups.append([claim])
+    return {
+        c.id: Finding(c, (c.evidence, *c.more), "noted", c.severity, (), tuple(c.id for c in group))
+        for group in groups
+        for c in group
+    }
+
+
+def _alike(one: Claim, other: Claim) -> bool:
+    ours, theirs = (set(re.findall(r"\w{4,}", c.text.casefold())) for c in (one, other))
+    return one.evidence.meets(other.evidence) and 2 * len(ours & theirs) > min(
+        len(ours), len(theirs)
+    )
+
+
+def _less_telling(finding: Finding) -> tuple[bool, bool, int]:
+    """First the one that can block, then the one that the judge wrote about."""
+    copies = sum(bool(ruling.same_as) for ruling in finding.rulings)
+    return not finding.evidence.can_block, not finding.claim.serious, copies
 
 
 def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterator[str]:
@@ -33,11 +71,11 @@ def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterat
 
 
 def _place(finding: Finding) -> tuple[int, int, int, bool]:
-    """What bears on the outcome, then trade-offs, then minor points, then the dismissed."""
+    """What bears on the outcome, then trade-offs, minor points, and last the dismissed."""
     if finding.open:
         tier = 2 if finding.severity == "minor" else 0
     else:
-        tier = 1 if finding.disposition == "trade-off" else 3
+        tier = {"trade-off": 1, "noted": 3, "dismissed": 4}[finding.disposition]
     return (
         tier,
         -GATES.index(finding.gate),
@@ -58,17 +96,24 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         ),
     )
     cited = [one for finding in group for one in finding.cited if one.quoted]
-    others = {one.place: one for one in reversed(cited) if one.place != worst.evidence.place}
+    others: list[Evidence] = []
+    for one in cited:
+        others += [one] * (not any(map(one.meets, (worst.evidence, *others))))
+    elsewhere = (places.locate(one, ledger.matter) for one in others)
+
+    about = [
+        r for r in rulings if r.same_as in ("", *worst.cause)
+    ]  # the rest told of another issue
 
     def said(field: str) -> str:
-        return next((text for r in rulings if (text := squash(getattr(r, field)))), "")
+        return next((text for r in about if (text := squash(getattr(r, field)))), "")
 
     tipped = said("tipped")
     if worst.disposition == "contested":
-        tipped = f"Nothing: one order found “{tipped}”, the other “{rulings[-1].tipped}”"
+        tipped = f"One ruling: {sentence(tipped)} The other: {sentence(rulings[-1].tipped)}"
     return Issue(
         id=worst.cause[0],
-        title=said("title"),
+        title=said("title") or squash(worst.claim.text),
         disposition=worst.disposition,
         severity=worst.severity,
         claim=worst.claim.text,
@@ -80,10 +125,11 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         tipped=squash(tipped),
         would_settle=said("would_settle"),
         fix="" if worst.disposition == "dismissed" else said("fix"),
-        more_evidence=tuple(reversed(others.values())),
+        more_evidence=tuple(others),
         duplicates=worst.cause[1:],
         history=_history(ledger, group),
         location=places.locate(worst.evidence, ledger.matter),
+        other_locations=tuple(place for place in elsewhere if place and place.line),
         fingerprint=fingerprint,
     )
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from loyal_critic.core import ids
 from loyal_critic.core.calls import Usage
-from loyal_critic.core.entries import Changed, Claim, Entry, Framed, Moved, Response, Round
+from loyal_critic.core.entries import Changed, Claim, Entry, Framed, Moved, Renamed, Response, Round
 from loyal_critic.core.events import (
     Concluded,
     Entered,
@@ -83,7 +84,9 @@ class Ledger:
 
     def _enter(self, entry: Entry) -> None:
         self.entries.append(entry)
-        if isinstance(entry, Framed):
+        if isinstance(entry, Renamed):
+            self.entries = [ids.renamed(earlier, entry.ids) for earlier in self.entries]
+        elif isinstance(entry, Framed):
             self.matter = replace(self.matter, **fields_of(entry))
         elif isinstance(entry, Changed):
             exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
@@ -123,6 +126,11 @@ class Ledger:
     @property
     def objections(self) -> list[Claim]:
         return [claim for claim in self.claims.values() if claim.side == "against"]
+
+    @property
+    def arguable(self) -> list[Claim]:
+        """The objections that can change the result. In a choice even a minor one can."""
+        return [claim for claim in self.objections if claim.serious or self.matter.kind == "choice"]
 
     def responses(self, claim: str) -> list[Response]:
         return [response for response in self.all(Response) if response.claim == claim]

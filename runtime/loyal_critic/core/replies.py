@@ -57,8 +57,9 @@ class Point(Frozen, kw_only=True):
 
 class Answer(Frozen, kw_only=True):
     to: str
+    also: tuple[str, ...] = ()
     evidence: Citation | None = None
-    text: str
+    text: str = ""
     move: Move
     moved_by: str = ""
 
@@ -69,7 +70,7 @@ class Turn(Frozen, kw_only=True):
     answers: tuple[Answer, ...] = ()
     points: tuple[Point, ...] = ()
     objections: tuple[Objection, ...]
-    position: str
+    position: str = ""
     crux: str = ""
 
 
@@ -82,24 +83,26 @@ class Repairs(Frozen):
     repairs: tuple[Repair, ...]
 
 
-class Test(Frozen):
+class Test(Frozen, kw_only=True):
     id: str
-    reason: str
+    reason: str = ""
     met: bool
 
 
-class Ruled(Frozen, kw_only=True):
+class Ruled(Frozen, kw_only=True, extra="ignore"):
+    """The ruling on one cause, however many objections have it."""
+
     claim: str
+    also: tuple[str, ...] = ()
+    tipped: str
     criteria: tuple[Test, ...]
     severity: Severity
     evidence: Citation | None = None
-    taken_knowingly: bool
+    taken_knowingly: bool = False
     user_words: str = ""
-    same_as: str = ""
-    title: str
+    title: str = ""
     converged: str = ""
     split: str = ""
-    tipped: str
     would_settle: str = ""
     fix: str = ""
 
@@ -120,8 +123,10 @@ class Opinion(Frozen, kw_only=True):
 
     background: str = ""
     objections: tuple[Objection, ...]
-    claims: tuple[Ruled, ...]
+    held: tuple[Point, ...] = ()
+    claims: tuple[Ruled, ...] = ()  # the check sends back a ruling that lacks one
     scores: tuple[Score, ...] = ()
+    other_option: str = ""
     unproven_refutations: tuple[str, ...] = ()
     crux: str = ""
     assumptions: tuple[str, ...] = ()

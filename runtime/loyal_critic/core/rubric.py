@@ -31,6 +31,7 @@ class Seat(Frozen):
     model: str = ""  # empty in the library: the run's model
     angle: Angle | None = None  # of a seat that the judge may call in
     signals: tuple[str, ...] = ()  # of a lens: words in a target that recommend it
+    favours: bool = False  # it gives points in favour, besides objections
     option: str = ""  # of a stance: the id of the option it argues for
 
     @property

@@ -28,6 +28,7 @@ class Terms(Frozen):
     timeout: float
     on_call: tuple[Seat, ...] = ()  # seats that the judge may ask for
     deep: bool = False  # of a review
+    screen: bool = False  # the judge reads alone
     questions: int = 0  # of a grill
     source: Source | None = None  # the most that the caller allows, if they said
     fail_on: FailOn = "block"
@@ -39,6 +40,7 @@ class Terms(Frozen):
     payers: tuple[Payer, ...] = ()
     prices: dict[str, Price] = field(default_factory=dict)  # by model; for estimates only
     compared_with: str = ""  # the id of an earlier run
+    rechecks: int = 0  # how many in a row have led here, this one included
     # Guards that only the bench takes off, to measure what each is worth.
     without: tuple[Literal["quote check", "order swap"], ...] = ()
 

@@ -1,5 +1,6 @@
 """The verdict as data. This is the published JSON form, and all that most renderers need."""
 
+from dataclasses import replace
 from typing import Literal
 
 from loyal_critic.core.calls import Payer
@@ -10,7 +11,9 @@ from loyal_critic.core.rubric import Severity
 from loyal_critic.core.terms import Mode
 from loyal_critic.core.value import Frozen
 
-Disposition = Literal["upheld", "contested", "trade-off", "dismissed"]
+Disposition = Literal[
+    "upheld", "contested", "trade-off", "dismissed", "noted"
+]  # noted: not ruled on
 Gate = Literal["ship", "revise", "undecided", "block"]
 Outcome = Literal["ship", "revise", "undecided", "block", "decided", "ready", "not_ready"]
 # Against an earlier run. "overturned": dismissed this time, though the work is the same.
@@ -37,7 +40,7 @@ class Location(Frozen):
 
 
 class Issue(Frozen):
-    """An objection that was ruled on, with any duplicates of it."""
+    """One cause of objection, however many raised it."""
 
     id: str
     title: str
@@ -56,6 +59,7 @@ class Issue(Frozen):
     duplicates: tuple[str, ...] = ()
     history: History | None = None
     location: Location | None = None  # null if no file was judged or cited
+    other_locations: tuple[Location, ...] = ()
     fingerprint: str = ""  # the same in any run that cites the same line
 
     @property
@@ -69,6 +73,24 @@ class Issue(Frozen):
     @property
     def state(self) -> str:
         return f"{self.disposition} {self.severity}" if self.open else self.disposition
+
+
+class Held(Frozen):
+    """Something that was checked and found sound, or a point that came through a debate."""
+
+    text: str
+    evidence: Evidence
+
+
+class Next(Frozen):
+    """What to do now."""
+
+    advice: str
+    command: str = ""  # that does it in a terminal
+    say: str = ""  # the words that do it in Claude Code
+
+    def __str__(self) -> str:
+        return f"{self.advice.removesuffix('.')}: {self.command}" if self.command else self.advice
 
 
 class Merit(Frozen):
@@ -164,6 +186,10 @@ class Verdict(Frozen, kw_only=True):
     crux: str = ""
     conditions: tuple[str, ...] = ()
     next_step: str
+    next: Next | None = None  # the same, in its parts
+    held: tuple[Held, ...] = ()
+    other_option: str = ""  # of a choice: a course that was not offered, and was not scored
+    divided_on: str = ""  # the crux that a debate's sides ended on
 
     issues: tuple[Issue, ...] = ()
     scores: tuple[Standing, ...] = ()
@@ -186,12 +212,18 @@ class Verdict(Frozen, kw_only=True):
     rounds: int  # of a grill: questions asked
     ended: str = ""
     compared_with: str | None = None
+    recheck: bool = False  # only what changed since that run was read
+    screen: bool = False  # the judge read alone
     seconds: float
     calls: int
     cost_usd: float | None  # null if any call's price is unknown
     priced_usd: float  # of the calls whose price is known
     payers: tuple[Payer, ...] = ()
     report: str | None = None
+
+    def then(self, advice: str, command: str = "", say: str = "") -> "Verdict":
+        step = Next(advice, command and f"loyal-critic {command}", say)
+        return replace(self, next=step, next_step=str(step))
 
     def fails(self, fail_on: FailOn | Literal["never"]) -> bool:
         """Whether the gate is failed. An undecided blocker fails it as an upheld one does."""

@@ -18,7 +18,7 @@ MOST_ITEMS = 8
 SENTENCE, PARAGRAPH = 240, 600  # characters; only a duel's analysis may be longer
 _PARAGRAPHS = ("claim", "failure", "text", "quote", "position", "background", "question")
 _MAY_BE_EMPTY = """
-    option crux user_words same_as converged split would_settle fix background motion file
+    option crux user_words other_option converged split would_settle fix background motion file
     already_answered decision earlier_words because follow_up recommended url quote answer
 """
 
@@ -38,7 +38,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         "path": sources,
         "url": [""],
         "number": list(range(1, ask.misses + 1)),
-        "same_as": ["", *ask.rows.get("claims", ())],
+        "also": [],
         "missing_angles": [seat.angle.id for seat in ledger.uncalled if seat.angle],
         "unproven_refutations": [check.claim for check in ledger.all(FactCheck)],
     }

@@ -2,26 +2,29 @@
 
 from dataclasses import replace
 
+from loyal_critic.core import issues
 from loyal_critic.core.entries import Round, Ruling
-from loyal_critic.core.events import Stopped
+from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
-from loyal_critic.formats import council, debate, grill, review
+from loyal_critic.formats import council, debate, grill, review, screen
 from loyal_critic.formats.format import Format
-from loyal_critic.formats.stages import appeal, argument, late, unread
+from loyal_critic.formats.stages import appeal, argument, late, recheck, unread
 from loyal_critic.formats.steps import Calls, Conclude, Step
 
 ALL = (council.COUNCIL, debate.DEBATE, debate.DUEL, review.REVIEW, grill.GRILL)
 
-_AFTERWARDS = {"appeal": appeal, "sweep": unread, "late": late}  # rounds that any format may add
+# The rounds that any format may add.
+_AFTERWARDS = {"appeal": appeal, "recheck": recheck, "sweep": unread, "late": late}
 
 
-def named(name: str) -> Format:
-    return {format.name: format for format in ALL}[name]
+def named(name: str, *, screened: bool = False) -> Format:
+    format = {format.name: format for format in ALL}[name]
+    return screen.of(format) if screened else format
 
 
 def of(ledger: Ledger) -> Format:
-    return named(ledger.terms.format)
+    return named(ledger.terms.format, screened=ledger.terms.screen)
 
 
 def next_step(ledger: Ledger) -> Step:
@@ -32,14 +35,24 @@ def next_step(ledger: Ledger) -> Step:
     if out_of_money and kind == "argument" and _all_ruled_on(ledger):
         step = Conclude("the budget ran out, so the last full ruling stands")
     if isinstance(step, Conclude):
-        return late.begin(ledger, step.ended) or unread.begin(ledger, step.ended) or step
+        ended = step.ended
+        return (
+            late.begin(ledger, ended) or unread.begin(ledger, ended) or _numbering(ledger) or step
+        )
     if isinstance(step, Calls) and format.threaded:
         return replace(step, asks=tuple(replace(a, threaded=a.shape is Turn) for a in step.asks))
     return step
 
 
 def most_calls(ledger: Ledger) -> int:
+    if ledger.all(Round) and ledger.all(Round)[0].kind == "recheck":
+        return 1 + len(ledger.seats) + 2
     return of(ledger).most_calls(ledger) + (ledger.matter.kind is None)
+
+
+def _numbering(ledger: Ledger) -> Entered | None:
+    renamed = issues.renaming(ledger)
+    return Entered(f"numbering-{len(ledger.verdicts) + 1}", (renamed,)) if renamed else None
 
 
 def _all_ruled_on(ledger: Ledger) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loyal_critic.core import budget
-from loyal_critic.core.entries import Reading, Round, Ruling
+from loyal_critic.core.entries import Round
 from loyal_critic.core.findings import contested, findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
@@ -58,13 +58,13 @@ def _arguments(ledger: Ledger) -> Iterator[Ask]:
     """After the first round: seats that the judge called, and the advocates of what is open."""
     round, found = ledger.round, findings(ledger)
     for name in round.called:
-        raised = [finding.rulings[0].title for finding in found.values()]
+        raised = [finding.title for finding in found.values() if finding.leads]
         yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
     claims = [ledger.claims[id] for id in round.claims]
     for seat in dict.fromkeys(ROLES.advocate(ledger, claim) for claim in claims):
         own = [claim for claim in claims if ROLES.advocate(ledger, claim) == seat]
         ids = [claim.id for claim in own]
-        cruxes = {id: " ".join(r.would_settle for r in found[id].rulings) for id in ids}
+        cruxes = {id: " ".join(r.would_settle or r.tipped for r in found[id].rulings) for id in ids}
         yield argument.turn(ledger, seat, "rejoinder", shown=own, owed=ids, own=ids, cruxes=cruxes)
 
 
@@ -75,9 +75,11 @@ def _stalled(ledger: Ledger) -> Step | None:
 
 
 def _go_on(ledger: Ledger) -> Step:
-    open_again, called = contested(ledger), _missing(ledger)
+    open_again, called = contested(ledger), argument.missing(ledger)
     if not open_again and not called:
-        return Conclude("nothing was left contested" if ledger.objections else "no objection stood")
+        return Conclude(
+            "nothing was left contested" if ledger.arguable else argument.NOTHING_SERIOUS
+        )
     unheard = f", without hearing {some(seat.title for seat in called)}" if called else ""
     number = ledger.round.number
     if number >= ledger.terms.rounds:
@@ -87,13 +89,6 @@ def _go_on(ledger: Ledger) -> Step:
         return Conclude(f"the budget would not cover another round{unheard}")
     names = tuple(seat.name for seat in called)
     return argument.open_round(ledger, Round("argument", number + 1, names, open_again))
-
-
-def _missing(ledger: Ledger) -> list[Seat]:
-    """The seats whose angle the judge has asked for, and that have not been called yet."""
-    opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
-    angles = {angle for opinion in opinions for angle in opinion.missing_angles}
-    return [seat for seat in ledger.uncalled if seat.angle and seat.angle.id in angles]
 
 
 COUNCIL = Format(

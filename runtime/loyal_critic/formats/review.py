@@ -1,12 +1,13 @@
 """The lens review: blind openings, cross-examination, and one ruling on what is left."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from loyal_critic.core import budget
+from loyal_critic.core import budget, hunks, overflow
 from loyal_critic.core.entries import Claim, Round
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Turn
-from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import count
 from loyal_critic.formats import lenses
 from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster, pick
@@ -18,6 +19,7 @@ from loyal_critic.formats.steps import Ask, Conclude, Step
 CONTRARIAN = "contrarian"
 ROLES = Roles(opposes=CONTRARIAN)
 QUICK, DEEP = (3, 2), (5, 3)  # lenses, rounds
+LARGE = 300  # lines, from which one reader begins to miss things
 
 
 def _panel(roster: Roster) -> Panel:
@@ -27,16 +29,19 @@ def _panel(roster: Roster) -> Panel:
     if not chosen:  # even a contrarian named alone needs someone to cross-examine it
         ranked = lenses.ranked(roster.matter, others)
         chosen = [lens for lens, _ in ranked][: 1 if named else size - 1]
-    panel = Panel((*chosen, roster.lenses[CONTRARIAN]), rounds)
+    # The match is only a guess, so the judge, who reads the change, may call in another.
+    spare = (lens for lens in roster.lenses.values() if lens.angle and lens not in chosen)
+    panel = Panel((*chosen, roster.lenses[CONTRARIAN]), rounds, () if named else tuple(spare))
     return panel._replace(budget=LARGE_BUDGET, deep=True) if roster.deep else panel
 
 
 def _step(ledger: Ledger) -> Step:
-    if opening := argument.begin(ledger, 1) or argument.openings(ledger, then=_next(ledger)):
+    if opening := argument.begin(ledger, 1) or _openings(ledger):
         return opening
     if ledger.round.kind == "argument":
-        asks = _cross_examination(ledger)
-        return argument.speak(ledger, "cross", asks, then=_next(ledger)) or _go_on(ledger)
+        asks = (*_cross_examination(ledger), *_called(ledger))
+        then = argument.judge_next(ledger)
+        return argument.speak(ledger, "cross", asks, then=then) or _go_on(ledger)
     return (
         argument.defence(ledger, ROLES)
         or factcheck.on_the_web(ledger)
@@ -47,50 +52,69 @@ def _step(ledger: Ledger) -> Step:
 
 def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
-    return len(terms.seats) * (terms.rounds + 1) + 1 + terms.web + 2
+    return len(terms.seats) * terms.rounds + len(terms.on_call) + 1 + 2 + terms.web + 2
 
 
-def _next(ledger: Ledger) -> list[tuple[Seat, type]]:
-    if ledger.all(Round) and ledger.round.number == ledger.terms.rounds > 1:
-        return argument.judge_next(ledger)
-    return [(seat, Turn) for seat in ledger.seats]
+def _openings(ledger: Ledger) -> Step | None:
+    then = [(ledger.seats[0], Turn)]
+    return argument.openings(ledger, then, shares=_shares(ledger.matter, len(ledger.seats)))
 
 
-def _in_dispute(ledger: Ledger) -> list[Claim]:
-    """Objections that nobody has answered, or whose advocate has a rebuttal to face."""
+def _shares(matter: Matter, readers: int) -> list[list[str]]:
+    """A large change's files, dealt out so that each lens has about as much to read."""
+    inline = overflow.divide(matter)[0]
+    sizes = {e.name: hunks.size(e.patch) if e.patch else e.text.count("\n") for e in inline}
+    if len(sizes) < 2 or sum(sizes.values()) <= LARGE:
+        return []
+    shares: list[list[str]] = [[] for _ in range(readers)]
+    for name in sorted(sizes, key=lambda name: -sizes[name]):
+        min(shares, key=lambda share: sum(sizes[own] for own in share)).append(name)
+    return shares
 
-    def rebutted(claim: Claim) -> bool:
-        moves = {response.move for response in ledger.responses(claim.id)}
-        return "rebut" in moves and "withdraw" not in moves
 
-    waiting = argument.unanswered(ledger)
-    return [claim for claim in ledger.objections if claim in waiting or rebutted(claim)]
+def _rebutted(ledger: Ledger) -> list[Claim]:
+    """One objection for each rebuttal that its advocate has yet to face."""
+
+    def faces(claim: Claim) -> bool:
+        last = ledger.responses(claim.id)[-1:]
+        return any(answer.move == "rebut" and not answer.same_as for answer in last)
+
+    return list(filter(faces, ledger.arguable))
 
 
 def _cross_examination(ledger: Ledger) -> Iterator[Ask]:
+    """Only a lens that owes an answer is called."""
     if ledger.round.number == 1:
         return
-    claims, waiting = _in_dispute(ledger), argument.unanswered(ledger)
+    waiting, rebutted = argument.unanswered(ledger), _rebutted(ledger)
     for seat in ledger.seats:
-        own = [claim.id for claim in claims if ROLES.advocate(ledger, claim) == seat]
-        defend = [claim.id for claim in waiting if ROLES.defender(ledger, claim) == seat]
-        faced = [id for id in own if ledger.claims[id] not in waiting]
-        owed = defend + faced
-        yield argument.turn(ledger, seat, "cross", shown=claims, owed=owed, own=own, defend=defend)
+        defend = [claim for claim in waiting if ROLES.defender(ledger, claim) == seat]
+        faced = [claim for claim in rebutted if ROLES.advocate(ledger, claim) == seat]
+        if shown := defend + faced:
+            owed, own = [claim.id for claim in shown], [claim.id for claim in faced]
+            view: dict[str, Any] = {"defend": [claim.id for claim in defend]}
+            yield argument.turn(ledger, seat, "cross", shown=shown, owed=owed, own=own, **view)
+
+
+def _called(ledger: Ledger) -> Iterator[Ask]:
+    raised = [claim.text for claim in ledger.objections]
+    for name in ledger.round.called:
+        yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
 
 
 def _go_on(ledger: Ledger) -> Step:
-    number = ledger.round.number
-    if not ledger.objections:
-        return Conclude("no objection stood")
-    if not _in_dispute(ledger):
+    number, called = ledger.round.number, argument.missing(ledger)
+    if not (ledger.arguable or (called and number < ledger.terms.rounds)):
+        return Conclude(argument.NOTHING_SERIOUS)
+    if not (argument.unanswered(ledger) or _rebutted(ledger) or called):
         ended = "nothing was left in dispute"
     elif number >= ledger.terms.rounds:
         ended = f"it ran its {count(number, 'round')}"
     elif number > 1 and not budget.covers(ledger, ledger.seats):
         ended = "the budget would not cover another round"
     else:
-        return argument.open_round(ledger, Round("argument", number + 1))
+        names = tuple(seat.name for seat in called)
+        return argument.open_round(ledger, Round("argument", number + 1, names))
     return argument.open_round(ledger, Round("closing", number, ended=ended))
 
 

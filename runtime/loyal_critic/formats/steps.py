@@ -86,6 +86,7 @@ class Heard(Generic[T]):
         reply, unused = self.reply, list[object]()
         if not self.ask.shown:
             unused += [getattr(reply, "answers", []), getattr(reply, "claims", [])]
+        unused.append(getattr(reply, "held", []))  # not worth a call
         if self.ask.late:
             raised: list[Objection] = getattr(reply, "objections", [])
             unused += [getattr(reply, "points", []), *(o for o in raised if o.severity == "minor")]

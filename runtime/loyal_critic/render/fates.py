@@ -86,7 +86,7 @@ def _touched(ledger: Ledger) -> set[str]:
     appeals = 0
     for entry in ledger.entries:
         appeals += isinstance(entry, Appeal)
-        if isinstance(entry, Ground) and appeals < len(ledger.verdicts):
+        if isinstance(entry, Ground) and 0 < appeals < len(ledger.verdicts):
             touched.update(entry.touches)
     return touched
 
@@ -101,6 +101,8 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     if claim.struck or (claim.id.startswith("S") and not issue):
         stops[1] = Stop("ended", "false quote")
         return Fate(claim.id, claim.text, option, stops, "struck", "gone")
+    if issue and issue.disposition == "noted":
+        return Fate(claim.id, issue.title, option, stops, "not ruled on", "plain", issue.id)
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:
         return Fate(claim.id, claim.text, option, stops, "unsettled", "gone")

@@ -75,7 +75,8 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
             stages=fates.stages(ledger, verdict),
             fates=paths,
             ends={fate.id: fate.end for fate in paths},
-            tests={id: _tests(finding) for id, finding in findings(ledger).items()},
+            tests={issue.id: [] for issue in verdict.issues}
+            | {id: _tests(finding) for id, finding in findings(ledger).items()},
             tally=fates.tally(paths),
             decisions=[
                 (decision, *told)

@@ -38,13 +38,18 @@ def card(ledger: Ledger) -> str:
     terms, matter = ledger.terms, ledger.matter
     seats = some(clip(seat.title, 40) for seat in ledger.seats) or "stances to be framed"
     limit = count(terms.rounds, "round") if terms.rounds else count(terms.questions, "question")
-    if formats.of(ledger).takes_branch:
+    name = terms.format.capitalize()
+    if terms.rechecks:
+        name, seats, limit = "Recheck", terms.judge.title, "what has changed"
+    elif terms.screen:
+        name, seats, limit = "Screen", f"{terms.judge.title} alone", "4 calls"
+    elif formats.of(ledger).takes_branch:
         limit += " (deep)" if terms.deep else " (quick)"
     target = f" of {matter.target}" if matter.target else ""
     note = f" Simulated rounds: {terms.mode_note}" if terms.mode_note else ""
     paid = f", paid by {paid_by(terms.payers)}" if terms.payers else ""
     return plain(
-        f"{terms.format.capitalize()}{target}: {seats}; at most {limit}; "
+        f"{name}{target}: {seats}; {'' if terms.rechecks else 'at most '}{limit}; "
         f"budget ${terms.budget_usd:g}{paid}; run {ledger.run}.{note}"
     )
 

@@ -76,7 +76,9 @@ def _result(issue: Issue) -> Json:
         result["locations"] = [{"physicalLocation": _physical(issue.location)}]
     if issue.history:
         result["baselineState"] = "new" if issue.history == "new" else "unchanged"
-    if not issue.open:
+    if related := [{"physicalLocation": _physical(place)} for place in issue.other_locations]:
+        result["relatedLocations"] = related
+    if issue.disposition == "trade-off":
         result["suppressions"] = [{"kind": "external", "justification": "An accepted trade-off."}]
     return result
 
@@ -85,7 +87,9 @@ def _explained(issue: Issue) -> str:
     evidence = issue.evidence
     parts = [issue.title, issue.failure]
     if issue.disposition == "contested":
-        parts.append("The two rulings disagree on this")
+        parts.append("The judge ruled on this twice, and differently")
+    elif issue.disposition == "noted":
+        parts.append("It was not ruled on")
     elif issue.disposition == "trade-off":
         parts.append("This is an accepted trade-off")
     if not evidence.quoted:

@@ -92,6 +92,7 @@ def rounds(ledger: Ledger) -> list[tuple[str, list[Entry]]]:
                 "argument": f"Round {entry.number}" if entry.number else "Openings",
                 "closing": "Closing",
                 "sweep": "Reading the rest",
+                "recheck": "Recheck",
                 "late": "Raised late",
                 "appeal": f"Appeal {appeals}",
             }[entry.kind]
@@ -144,7 +145,7 @@ def _speaker(ledger: Ledger, entry: Entry) -> str:
             return f"{judge}, first reading"
         case said.Ruling():
             return f"{judge}, ruling in {'reverse' if entry.reversed else 'forward'} order"
-        case said.Appeal() | said.Said():
+        case said.Changed() | said.Said():
             return "The user"
         case said.Question() | said.Decision():
             return ledger.seats[0].title
@@ -162,24 +163,24 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
             yield Remark(f"{entry.id}, {kind}{option}", entry.text, entry.evidence)
             yield from (Remark("", "It also cites:", more) for more in entry.more)
             yield Remark("What goes wrong", entry.failure)
-        case said.Response():
-            text = entry.text.strip() or "Without comment."
+        case said.Response(same_as=""):
+            text = entry.text.strip() or entry.moved_by
             yield Remark(f"{MOVES[entry.move]} {entry.claim}", text, entry.evidence)
-            yield Remark("Moved by", entry.moved_by)
+            yield Remark("Moved by", entry.moved_by * (entry.moved_by != text))
         case said.Absent():
             yield Remark("Not heard", entry.why)
         case said.Reading():
             yield Remark("", entry.background)
             yield from _opinion(ledger, entry)
         case said.Ruling():
-            yield from map(_ruled, entry.claims)
+            yield from (_ruled(ruled) for ruled in entry.claims if not ruled.same_as)
             yield from _opinion(ledger, entry)
             yield Remark("Crux", entry.crux)
         case said.FactCheck():
             checked = f"{ledger.claims[entry.claim].text}\n{entry.reason}"
             yield Remark(f"{entry.claim}, {entry.result}", checked, entry.evidence)
-        case said.Appeal():
-            yield Remark("", entry.text)
+        case said.Changed():
+            yield Remark("", entry.text if isinstance(entry, said.Appeal) else "")
             yield Remark("New or changed", ", ".join(exhibit.name for exhibit in entry.exhibits))
         case said.Query():
             yield Remark("Answers", entry.answer)
@@ -195,7 +196,7 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
 def _ruled(ruled: ClaimRuling) -> Remark:
     holds = ruled.holds
     found = ruled.severity + ", taken knowingly" * ruled.taken_knowingly if holds else "dismissed"
-    tests = [f"{t.id}, {'yes' if t.met else 'no'}: {sentence(t.reason)}" for t in ruled.criteria]
+    tests = [f"{t.id}, {'yes' if t.met else 'no'}. {sentence(t.reason)}" for t in ruled.criteria]
     fix = [f"Fix: {ruled.fix}"] * bool(holds and ruled.fix)
     lines = [ruled.title, *tests, f"Tipped: {ruled.tipped}", *fix]
     return Remark(f"{ruled.claim}, {found}", "\n".join(lines), ruled.evidence)

@@ -3,5 +3,6 @@
 from loyal_critic.runs.appeals import appeal
 from loyal_critic.runs.driving import DRIVEN, LONGEST_SAID, conduct, resume, stop
 from loyal_critic.runs.grills import answer
+from loyal_critic.runs.rechecks import recheck
 
-__all__ = ["DRIVEN", "LONGEST_SAID", "answer", "appeal", "conduct", "resume", "stop"]
+__all__ = ["DRIVEN", "LONGEST_SAID", "answer", "appeal", "conduct", "recheck", "resume", "stop"]

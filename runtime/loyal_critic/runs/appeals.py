@@ -3,20 +3,19 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
 
 from loyal_critic import formats
-from loyal_critic.convene import changes, target
+from loyal_critic.convene import changes
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.entries import Appeal, Query
 from loyal_critic.core.errors import BadInput
-from loyal_critic.core.matter import Matter
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher, unwatched
 from loyal_critic.formats.stages.appeal import begin as begin_appeal
-from loyal_critic.intake import Project, copies, current, gather
+from loyal_critic.intake import Project, gather
 from loyal_critic.runs.driving import UNCHANGED, conduct, resumed, said
+from loyal_critic.runs.rechecks import as_it_is
 from loyal_critic.store import Run
 
 
@@ -37,7 +36,7 @@ async def appeal(
     if not ledger.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
-    now = await asyncio.to_thread(_now, ledger.matter)
+    now = await asyncio.to_thread(as_it_is, ledger.matter)
     lodged = changes.lodged(ledger, "", (*now.exhibits, *given))
     if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
         lodged = replace(lodged, text=said(text, "appeal"))
@@ -45,11 +44,3 @@ async def appeal(
     for query in run.read().since(Appeal, Query):
         verdict = replace(verdict, answer=query.answer or "The ruling's reasons are below.")
     return verdict
-
-
-def _now(matter: Matter) -> Matter:
-    if not matter.revision:
-        return current(matter)
-    own = Project.at(Path(matter.project))
-    with copies.opened(own, target.again(matter.revision, own)) as copy:
-        return replace(current(matter, copy), revision=copy.revision)

@@ -1,5 +1,7 @@
 """The tools that take up a run which the user has already started."""
 
+import asyncio
+from functools import partial
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -11,6 +13,13 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.render import markdown, progress
 from loyal_critic.server import common, grill
 from loyal_critic.store import Run, results
+
+MOST_IN_A_ROW = 3  # rechecks, before the user is asked
+_GO_ON = (
+    "if they asked you to get it to ship, fix what stands and recheck this run. Stop and ask them "
+    "if an issue is a trade-off, or needs a fact or a decision that only they have."
+)
+_STOP = "stop fixing here. Show this, say what you tried, and ask the user how to go on."
 
 AnyRun = Annotated[str | None, Field(description="A run's whole id, if you have been told it.")]
 
@@ -38,6 +47,31 @@ async def appeal(
                 found, text, files, watch, bounds, project=project, confined=True
             )
     return markdown.render(verdict)
+
+
+async def recheck(
+    ctx: Context,
+    run: common.RunName,
+    bounds: Bounds,
+    passages: Annotated[
+        dict[str, str] | None,
+        Field(description="Only for text that was judged from the chat: all of it, as it is now."),
+    ] = None,
+) -> str:
+    """Check work again after it was edited: what is fixed, what stands and what is new.
+
+    It reads the files itself, and takes no account of the fix. Give the latest run's id.
+    """
+    with common.errors():
+        found, project = store.find(run), common.project()
+        begin = partial(runs.recheck, found, bounds, project, passages=passages, confined=True)
+        new = Run.create(await asyncio.to_thread(begin))
+        async with common.reporting(ctx, progress.card(new.read())) as watch:
+            verdict = await runs.conduct(new, watch)
+    shown, number = markdown.render(verdict), new.read().terms.rechecks
+    if verdict.status != "complete" or verdict.gate == "ship":
+        return shown
+    return f"{shown}\n---\n\nFor you, not the user: {_GO_ON if number % MOST_IN_A_ROW else _STOP}"
 
 
 async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:
@@ -82,4 +116,4 @@ async def cancel(run: AnyRun = None) -> str:
         return f"Run {found.id} was not going on, so there was nothing to cancel."
 
 
-TOOLS = (appeal, resume, status, cancel)
+TOOLS = (appeal, recheck, resume, status, cancel)

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from loyal_critic import store
 from loyal_critic.config import Config
 from loyal_critic.convene.request import Request
+from loyal_critic.core import hunks
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import clip, some
 from loyal_critic.core.value import Frozen, from_json, to_json
@@ -18,6 +19,7 @@ from loyal_critic.formats import lenses
 from loyal_critic.formats.format import BUDGET, LARGE_BUDGET
 from loyal_critic.formats.review import CONTRARIAN, DEEP, QUICK
 
+SMALL = 60  # changed lines, up to which one reader sees it all
 MOST_OPTIONS = 4  # of AskUserQuestion
 
 
@@ -25,6 +27,7 @@ class Remembered(Frozen):
     """It exists once a project has had the offer. Lenses are not kept: they follow the target."""
 
     deep: bool = False
+    screen: bool = False
 
 
 class _Question(Frozen):
@@ -73,8 +76,8 @@ def choices(request: Request, matter: Matter, config: Config) -> str:
         f"lens that they chose, from: {', '.join(config.lenses)}."
     )
     if request.deep is None and config.defaults.deep is None:
-        questions.append(_intensity(request.budget or config.defaults.budget))
-        how += " Set `deep` to true or false, as they chose."
+        questions.append(_intensity(matter, request.budget or config.defaults.budget))
+        how += " For Screen set `screen` and no `lenses`. Otherwise set `deep` to true or false."
     return _instructions(questions, "Then call", how)
 
 
@@ -92,17 +95,24 @@ def _lenses(matter: Matter, config: Config) -> _Question:
 
 
 def _found(signals: list[str]) -> str:
-    return f"The target has: {some((clip(s, 24) for s in signals), 5)}" if signals else ""
+    return f"It {some((clip(s, 44) for s in signals), 3)}" if signals else ""
 
 
-def _intensity(budget: float | None) -> _Question:
+def _intensity(matter: Matter, budget: float | None) -> _Question:
     def size(shape: tuple[int, int], usual: float) -> str:
         return f"{shape[0]} lenses x {shape[1]} rounds, at most ${budget or usual:g}"
 
     options = {
-        "★ Quick": size(QUICK, BUDGET),
+        "Screen": "The judge reads alone: 1 call if it is sound, 4 if not",
+        "Quick": size(QUICK, BUDGET),
         "Deep": size(DEEP, LARGE_BUDGET),
     }
+    small = (
+        all(e.patch for e in matter.exhibits)
+        and sum(hunks.size(e.patch) for e in matter.exhibits) <= SMALL
+    )
+    best = "Screen" if small else "Quick"
+    options = {f"★ {best}": options.pop(best)} | options
     return _Question("Intensity", "How hard should they look? This project will keep it.", options)
 
 

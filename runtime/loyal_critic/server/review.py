@@ -51,16 +51,17 @@ def _agree(request: Request, answered: bool) -> Started | str:
     if not offer.attended():
         return started
     matter, kept = started.matter, offer.recall(started.matter.project)
-    if answered and request.deep is not None:
-        offer.remember(matter.project, offer.Remembered(request.deep))
-    if not (answered or request.lenses):
+    if answered and (request.screen or request.deep is not None):
+        offer.remember(matter.project, offer.Remembered(bool(request.deep), request.screen))
+    if not (answered or request.lenses or request.screen or started.terms.rechecks):
         if not request.deep and matching.is_trivial(started, config.lenses.values()):
             return offer.skipping(matter)
         if kept is None and not config.defaults.lenses:
             offer.remember(matter.project, offer.Remembered())
             return offer.choices(request, matter, config)
-    if kept and kept.deep and request.deep is None and config.defaults.deep is None:
-        return _convene(replace(request, deep=True))[0]
+    unsaid = request.deep is None and config.defaults.deep is None and not request.screen
+    if kept and unsaid and (kept.deep or (kept.screen and not request.lenses)):
+        return _convene(replace(request, deep=kept.deep, screen=kept.screen))[0]
     return started
 
 

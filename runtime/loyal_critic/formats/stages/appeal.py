@@ -56,7 +56,7 @@ def _triage(ledger: Ledger) -> Step | None:
         if asks and not grounds and not any(appeal.changes):
             yield Query(squash(one.reply.answer))
 
-    cases = anonymise.cases(ledger, (finding.claim for finding in found.values()))
+    cases = anonymise.cases(ledger, (f.claim for f in found.values() if f.leads))
     view = {"appeal": appeal, "cases": cases, "findings": found}
     ask = Ask(ledger.terms.judge, "triage", Triage, view, check)
     return stage(ledger, argument.name_of(ledger, "triage"), [ask], enter)
@@ -91,7 +91,7 @@ def _replies(ledger: Ledger, roles: Roles) -> Iterator[Ask]:
         return
     found = findings(ledger)
     sides: dict[Seat, list[Claim]] = {}
-    for claim in (claim for claim in ledger.objections if claim.id in touched):
+    for claim in (claim for claim in recheck.reopened(ledger) if claim.id in touched):
         dismissed = found[claim.id].disposition == "dismissed"
         seat = roles.defender(ledger, claim) if dismissed else roles.critic(ledger, claim.option)
         sides.setdefault(seat, []).append(claim)

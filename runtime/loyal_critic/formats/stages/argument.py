@@ -5,8 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from loyal_critic.core import anonymise, overflow
-from loyal_critic.core.entries import Changed, Claim, Entry, Reading, Response, Round, Statement
+from loyal_critic.core import anonymise, ids, overflow
+from loyal_critic.core.entries import (
+    Changed,
+    Claim,
+    Entry,
+    Reading,
+    Response,
+    Round,
+    Ruling,
+    Statement,
+)
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, best
 from loyal_critic.core.findings import findings, rank
@@ -14,9 +23,12 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Objection, Opinion, Point, Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import squash
+from loyal_critic.core.verdict import Held
 from loyal_critic.formats.stages import checks
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Heard, Step, stage
+
+NOTHING_SERIOUS = "nothing serious was raised"
 
 
 def begin(ledger: Ledger, number: int) -> Step | None:
@@ -56,39 +68,46 @@ def turn(
     **view: Any,
 ) -> Ask:
     """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
-    ids = [claim.id for claim in shown]
+    seen = tuple(claim.id for claim in shown)
     return Ask(
         seat,
         task,
         Turn,
         {"cases": anonymise.cases(ledger, shown), "owed": owed, "own": own, "essay": essay, **view},
-        lambda reply: checks.turn(ledger, seat, reply, shown=ids, own=own, owed=owed),
+        lambda reply: checks.turn(ledger, seat, reply, shown=seen, own=own, owed=owed),
         rows={"answers": list(owed)},
         essay=essay,
         debater=bool(seat.option),
-        shown=tuple(ids),
+        shown=seen,
         own=tuple(own),
     )
 
 
-def reading(ledger: Ledger) -> Ask:
+def reading(ledger: Ledger, parts: Sequence[str] = ()) -> Ask:
     """Ask the judge for its first reading."""
-    check = partial(checks.reading, ledger)
-    return Ask(ledger.terms.judge, "reading", Opinion, check=check, rows={"claims": ()})
+    check, view = partial(checks.reading, ledger), {"unread": parts}
+    return Ask(ledger.terms.judge, "reading", Opinion, view, check, rows={"claims": ()})
 
 
 def openings(
-    ledger: Ledger, then: Iterable[tuple[Seat, type]], task: str = "opening", *, essay: bool = False
+    ledger: Ledger,
+    then: Iterable[tuple[Seat, type]],
+    task: str = "opening",
+    *,
+    essay: bool = False,
+    alone: bool = False,
+    shares: Sequence[Sequence[str]] = (),
 ) -> Step | None:
-    """Every seat opens blind, while the judge makes its first reading."""
+    """The judge reads. Unless it is alone, each seat opens blind, with any share of the files."""
 
     def asks() -> Iterator[Ask]:
-        parts, seats = overflow.divide(ledger.matter)[1], ledger.seats
+        parts = [part.name for part in overflow.divide(ledger.matter)[1]]
+        seats = () if alone else ledger.seats
         for n, seat in enumerate(seats):
-            share = [part.name for part in parts[n :: len(seats)][: overflow.PARTS_A_SEAT]]
-            ask = turn(ledger, seat, task, parts=share, essay=essay)
+            own = parts[n :: len(seats)][: overflow.PARTS_A_SEAT]
+            ask = turn(ledger, seat, task, parts=own, share=shares and shares[n], essay=essay)
             yield replace(ask, soft_check=checks.essay) if essay else ask
-        yield reading(ledger)
+        yield reading(ledger, parts[: overflow.PARTS_A_SEAT] if alone else ())
 
     def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
         entries = list(enter_turns(ledger, heard))
@@ -130,13 +149,13 @@ def speak(
 
 def unruled(ledger: Ledger) -> list[Claim]:
     ruled = findings(ledger)
-    return [claim for claim in ledger.objections if claim.id not in ruled]
+    return [claim for claim in ledger.arguable if claim.id not in ruled]
 
 
 def in_play(ledger: Ledger) -> list[Claim]:
     """The objections that the next ruling is about: the new ones, and those open again."""
     ruled = findings(ledger).keys() - ledger.round.claims
-    return [claim for claim in ledger.objections if claim.id not in ruled]
+    return [claim for claim in ledger.arguable if claim.id not in ruled]
 
 
 def unanswered(ledger: Ledger) -> list[Claim]:
@@ -175,7 +194,7 @@ def brought_news(ledger: Ledger) -> bool:
     """Whether this round has a new claim that bears on the outcome, or new verified evidence."""
     claims, responses = ledger.this_round(Claim), ledger.this_round(Response)
     choice = ledger.matter.kind == "choice"
-    if any(not claim.struck and (choice or claim.side == "against") for claim in claims):
+    if any(not claim.struck and (choice or claim.serious) for claim in claims):
         return True
     known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
     earlier = ledger.all(Response)[: -len(responses) or None]
@@ -187,7 +206,8 @@ def enter_turns(
     ledger: Ledger, heard: Sequence[Heard[Any]], *, late: bool = False
 ) -> Iterator[Entry]:
     """Turn replies into entries. Claims are numbered in the seats' order, not that of arrival."""
-    ids = [claim.id for claim in ledger.all(Claim)]
+    given = [claim.id for claim in ledger.all(Claim)]
+    given += (f"C{changed.issues_before}" for changed in ledger.all(Changed))
     made = ledger.since(Changed, Claim) if ledger.all(Changed) else ledger.all(Claim)
     for one in heard:
         for entry in _entries(ledger, one):
@@ -195,9 +215,8 @@ def enter_turns(
                 yield from [] if late and isinstance(entry, Reading) else [entry]
             elif (entry.serious or not late) and not any(_repeats(entry, c) for c in made):
                 letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
-                numbers = (int(id[1:]) for id in ids if id[0] == letter)
-                ids.append(f"{letter}{max(numbers, default=0) + 1}")
-                yield replace(entry, id=ids[-1])
+                given.append(f"{letter}{ids.highest(given, letter) + 1}")
+                yield replace(entry, id=given[-1])
 
 
 def _repeats(new: Claim, old: Claim) -> bool:
@@ -228,11 +247,29 @@ def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
         )
 
     if isinstance(reply, Opinion):
-        scores, angles = tuple(reply.scores), tuple(reply.missing_angles)
-        yield Reading(reply.background, scores, tuple(reply.assumptions), angles)
+        checked = (Held(point.claim, heard.evidence(point.evidence)) for point in reply.held)
+        held = tuple(one for one in checked if one.text.strip() and not one.evidence.missed)
+        yield Reading(
+            reply.background,
+            reply.scores,
+            reply.assumptions,
+            reply.missing_angles,
+            held,
+            reply.other_option,
+        )
     else:
-        yield Statement(seat.name, reply.position, reply.crux.strip())
+        if reply.position.strip() or reply.crux.strip():
+            yield Statement(seat.name, reply.position, reply.crux.strip())
         for a in reply.answers if heard.ask.shown else ():
-            yield Response(a.to, seat.name, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
+            said = Response(a.to, seat.name, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
+            yield said
+            yield from (replace(said, claim=id, same_as=a.to) for id in a.also if id != a.to)
         yield from (claim(point) for point in reply.points if point.claim.strip())
     yield from map(claim, reply.objections)
+
+
+def missing(ledger: Ledger) -> list[Seat]:
+    """The seats whose angle the judge has asked for, and that have not been called yet."""
+    opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
+    angles = {angle for opinion in opinions for angle in opinion.missing_angles}
+    return [seat for seat in ledger.uncalled if seat.angle and seat.angle.id in angles]

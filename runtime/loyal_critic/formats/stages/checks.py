@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from loyal_critic.core import consent
+from loyal_critic.core.entries import Ruling
 from loyal_critic.core.findings import own_words
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
@@ -40,7 +41,7 @@ def turn(
     own: Collection[str],
     owed: Collection[str],
 ) -> Iterator[str]:
-    if not reply.position.strip():
+    if not reply.position.strip() and (seat.option or not shown):
         yield "`position` is empty."
     yield from _objections(ledger, reply.objections, own_option=seat.option)
     if len(reply.points) > MOST_CLAIMS:
@@ -50,15 +51,18 @@ def turn(
             if point.option not in options:
                 yield f"A point's `option` must be one of: {', '.join(options)}."
     for answer in reply.answers if shown else ():
-        yield from _answer(answer, shown, own)
-    if unanswered := [id for id in owed if id not in {answer.to for answer in reply.answers}]:
+        yield from _answer(answer, ledger.claims, own)
+    answered = {id for answer in reply.answers for id in (answer.to, *answer.also)}
+    if unanswered := [id for id in owed if id not in answered]:
         yield f"`answers` must answer {', '.join(unanswered)}."
 
 
-def _answer(answer: Answer, shown: Collection[str], own: Collection[str]) -> Iterator[str]:
+def _answer(answer: Answer, claims: Collection[str], own: Collection[str]) -> Iterator[str]:
     moves = ("sharpen", "withdraw") if answer.to in own else ("rebut", "concede")
-    if answer.to not in shown:
-        yield f"There is no claim {answer.to!r} to answer."
+    if strays := [id for id in (answer.to, *answer.also) if id not in claims]:
+        yield f"There is no claim {strays[0]!r} to answer."
+    elif any((id in own) != (answer.to in own) for id in answer.also):
+        yield f"`also` in the answer to {answer.to} mixes your own claims with others'."
     elif answer.move not in moves:
         yield f"Your move on {answer.to} must be {' or '.join(moves)}."
     elif answer.move in ("concede", "withdraw") and not answer.moved_by.strip():
@@ -87,23 +91,31 @@ def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
     yield from _scores_and_angles(ledger, reply)
 
 
-def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str]) -> Iterator[str]:
-    yield from exactly((ruled.claim for ruled in reply.claims), claims, "objection")
+def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str], *, told: bool) -> Iterator[str]:
+    """Every objection is covered exactly once. Only the ruling that is `told` needs a title."""
+    covered = [id for ruled in reply.claims for id in (ruled.claim, *ruled.also)]
+    objections = {claim.id: claim for claim in ledger.objections}
+    optional = [id for id in dict.fromkeys(covered) if id in objections and id not in claims]
+    yield from exactly(covered, [*claims, *optional], "objection")
     yield from _objections(ledger, reply.objections)
     criteria = [criterion.id for criterion in ledger.terms.rubric.criteria]
     for ruled in reply.claims:
         for problem in exactly((test.id for test in ruled.criteria), criteria, "criterion"):
             yield f"In {ruled.claim}: {problem}"
-        if ruled.same_as and ruled.same_as not in ledger.claims:
-            yield f"In {ruled.claim}: `same_as` must be another objection's id, or empty."
-        if not ruled.title.strip() or not ruled.tipped.strip():
-            yield f"In {ruled.claim}: `title` and `tipped` may not be empty."
+        cause = (objections[id] for id in (ruled.claim, *ruled.also) if id in objections)
+        if len({claim.option for claim in cause}) > 1:
+            yield f"In {ruled.claim}: objections to different options are ruled on apart."
+        if not ruled.tipped.strip() or (told and not ruled.title.strip()):
+            yield f"In {ruled.claim}: {'`title` and ' * told}`tipped` may not be empty."
     yield from _scores_and_angles(ledger, reply)
 
 
-def acceptances(ledger: Ledger, reply: Opinion) -> Iterator[str]:
-    """Worth one resend, since the user may have said it and the judge copied only a part."""
+def ruling_in_full(ledger: Ledger, reply: Opinion, *, told: bool) -> Iterator[str]:
+    """Worth one resend. The user may have accepted a cost, and the judge copied only a part."""
     said = own_words(ledger)
+    cruxes = [reply.crux, *(ruling.crux for ruling in ledger.all(Ruling))]
+    if told and ledger.matter.kind == "choice" and not "".join(cruxes).strip():
+        yield "`crux` is empty. Name the one fact that would most change the choice."
     for ruled in reply.claims:
         words = ruled.user_words
         if any(stands_in(words, text) for text in said) and not consent.given(words, said):

@@ -1,13 +1,14 @@
 """The ruling: anonymous, and in both orders at once."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from loyal_critic.core import anonymise
 from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Opinion, Reconsidered, Ruled
+from loyal_critic.core.replies import Opinion
 from loyal_critic.core.value import fields_of
 from loyal_critic.formats.stages import checks
 from loyal_critic.formats.stages.argument import answered, enter_turns, name_of
@@ -21,44 +22,65 @@ def ruling(ledger: Ledger) -> Step | None:
             yield from both_orders(ledger, claims, "ruling", Opinion)
 
     def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Entry]:
-        yield from map(entry, heard)
+        yield from entries(ledger, heard)
         yield from enter_turns(ledger, heard, late=True)
 
     return stage(ledger, name_of(ledger, "ruling"), asks(), enter)
 
 
-def entry(heard: Heard[Opinion] | Heard[Reconsidered]) -> Ruling:
-    reply = heard.reply
+def entries(ledger: Ledger, heard: Sequence[Heard[Any]]) -> list[Ruling]:
+    """A row for each claim of each cause. One that was not due counts if both orders have it."""
+    rows = [dict(_rows(ledger, one)) for one in heard]
+    found, due = findings(ledger), heard[0].ask.shown
+    kept = {twin for id in due for twin in (found[id].cause if id in found else [id])}
+    kept |= set(rows[0]) & set(rows[-1]) - found.keys()
+    return [
+        Ruling(
+            reversed=one.ask.reversed,
+            claims=tuple(row for id, row in made.items() if id in kept),
+            scores=one.reply.scores,
+            unproven_refutations=one.reply.unproven_refutations,
+            crux=one.reply.crux,
+            assumptions=one.reply.assumptions,
+            missing_angles=one.reply.missing_angles,
+        )
+        for one, made in zip(heard, rows, strict=True)
+    ]
 
-    def checked(ruled: Ruled) -> ClaimRuling:
+
+def _rows(ledger: Ledger, heard: Heard[Opinion]) -> Iterator[tuple[str, ClaimRuling]]:
+    found, due = findings(ledger), heard.ask.shown
+    for ruled in heard.reply.claims:
         fields = fields_of(ruled)
         fields.update(evidence=heard.evidence(ruled.evidence))
-        return ClaimRuling(**fields)
-
-    return Ruling(
-        reversed=heard.ask.reversed,
-        claims=tuple(map(checked, reply.claims)),
-        scores=reply.scores,
-        unproven_refutations=reply.unproven_refutations,
-        crux=reply.crux,
-        assumptions=reply.assumptions,
-        missing_angles=reply.missing_angles,
-    )
+        ids = (ruled.claim, *fields.pop("also"))
+        lead = next((id for id in ids if id in due), ruled.claim)
+        twins = (twin for id in ids if id in found and id in due for twin in found[id].cause)
+        for id in (*ids, *twins):
+            fields.update(claim=id, same_as=lead * (id != lead))
+            yield id, ClaimRuling(**fields)
 
 
 def both_orders(
     ledger: Ledger, claims: Sequence[Claim], task: str, shape: type, **view: Any
 ) -> Iterator[Ask]:
-    """The same ruling twice, the second time with claims, sides and options reversed."""
+    """The same ruling twice, the second time with claims, sides and options reversed.
+
+    The user reads the words of one ruling, so the second only decides, and gives its reason.
+    """
     ids = [claim.id for claim in claims]
     options = [option.id for option in ledger.matter.options]
     cases = anonymise.cases(ledger, claims)
     points = anonymise.cases(ledger, (c for c in ledger.claims.values() if c.side == "for"))
     plain = anonymise.anonymiser(ledger)
     settled = [
-        (f.claim.id, f.claim.option, plain(f.rulings[0].title), f.disposition, f.severity)
+        (f.claim.id, f.claim.option, plain(f.title), f.disposition, f.severity)
         for f in findings(ledger).values()
-        if f.claim.id not in ids
+        if f.leads and f.claim.id not in ids
+    ]
+    ruled = findings(ledger).keys() | ids
+    minor = [
+        (c.id, plain(c.text)) for c in ledger.objections if not c.serious and c.id not in ruled
     ]
     for way in (1,) if "order swap" in ledger.terms.without else (1, -1):
         yield Ask(
@@ -70,11 +92,14 @@ def both_orders(
                 "cases": cases[::way],
                 "points": points[::way],
                 "settled": settled[::way],
+                "minor": minor[::way],
+                "further": ledger.round.kind == "argument"
+                and ledger.round.number < ledger.terms.rounds,
                 "options": ledger.matter.options[::way],
                 **view,
             },
-            lambda reply: checks.ruling(ledger, reply, ids),
-            lambda reply: checks.acceptances(ledger, reply),
+            partial(checks.ruling, ledger, claims=ids, told=way > 0),
+            partial(checks.ruling_in_full, ledger, told=way > 0),
             rows={"claims": ids[::way], "scores": options[::way]},
             shown=tuple(ids),
             reversed=way < 0,

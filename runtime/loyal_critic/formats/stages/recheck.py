@@ -1,6 +1,7 @@
 """A second look: what changed is read, and what it bears on is ruled on again."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,18 @@ from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Opinion, Reconsidered
 from loyal_critic.formats.stages import argument, checks, judging
-from loyal_critic.formats.steps import Ask, Heard, Step, stage
+from loyal_critic.formats.stages.roles import Roles
+from loyal_critic.formats.steps import Ask, Conclude, Heard, Step, stage
+
+
+def step(ledger: Ledger, roles: Roles) -> Step:
+    changed = any(ledger.all(Changed)[-1].changes)
+    return (
+        reading(ledger)
+        or argument.defence(ledger, roles)
+        or ruling(ledger)
+        or Conclude("what changed was read" if changed else "nothing had changed")
+    )
 
 
 def consequences(ledger: Ledger, changed: Changed) -> Iterator[Entry]:
@@ -23,6 +35,7 @@ def consequences(ledger: Ledger, changed: Changed) -> Iterator[Entry]:
         yield Ground(f"G{number}", "file", name, touches)
     if names:
         cited = {id: finding.cited for id, finding in found.items()}
+        cited |= {c.id: (c.evidence, *c.more) for c in ledger.objections if c.id not in found}
         yield from follow.moves(cited, ledger.matter, changed)
 
 
@@ -51,7 +64,8 @@ def reading(ledger: Ledger) -> Step | None:
     )
 
     def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Entry]:
-        return (entry for entry in argument.enter_turns(ledger, heard) if isinstance(entry, Claim))
+        entries = argument.enter_turns(ledger, heard)
+        return (_admitted(ledger, entry) for entry in entries)
 
     name = argument.name_of(ledger, "opening")
     return stage(ledger, name, [ask], enter, then=argument.judge_next(ledger))
@@ -59,22 +73,22 @@ def reading(ledger: Ledger) -> Step | None:
 
 def reopened(ledger: Ledger) -> list[Claim]:
     touched = {id for ground in ledger.this_round(Ground) for id in ground.touches}
-    return [claim for claim in ledger.objections if claim.id in touched]
+    return [f.claim for id, f in findings(ledger).items() if id in touched and f.leads]
 
 
 def ruling(ledger: Ledger) -> Step | None:
     """Rule on what is new, and again on what was reopened."""
     touched = {id for ground in ledger.this_round(Ground) for id in ground.touches}
-    new = {claim.id for claim in argument.answered(ledger)}
-    if not (touched or new):
+    if not (touched or argument.answered(ledger)):
         return None
 
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Entry]:
         # Both orders stand or fall together, or two appeals could each win one of them.
-        rulings = [judging.entry(one) for one in heard]
+        rulings = judging.entries(ledger, heard)
         edited = _edited(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
-        moved = new | edited | grounded.keys()
+        moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
+        moved |= edited | grounded.keys()
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
         for made in rulings:
             yield Ruling(
@@ -85,12 +99,26 @@ def ruling(ledger: Ledger) -> Step | None:
                 assumptions=made.assumptions if moved else (),
                 on_word=tuple(id for id in on_word if id not in edited),
             )
-        yield from argument.enter_turns(ledger, heard, late=True)
+        yield from (_admitted(ledger, e) for e in argument.enter_turns(ledger, heard, late=True))
 
-    claims = [claim for claim in ledger.objections if claim.id in touched | new]
+    claims = [*reopened(ledger), *argument.answered(ledger)]
     view = {**news(ledger), "scores": ledger.verdicts[-1].scores if ledger.verdicts else ()}
     asks = judging.both_orders(ledger, claims, "reconsider", Reconsidered, **view)
     return stage(ledger, argument.name_of(ledger, "ruling"), asks, enter)
+
+
+def _admitted(ledger: Ledger, entry: Entry) -> Entry:
+    """So that rechecks end, a major that cites only unchanged text is noted, and not argued."""
+    if not (
+        isinstance(entry, Claim) and entry.severity == "major" and ledger.round.kind == "recheck"
+    ):
+        return entry
+    changed, cited = ledger.all(Changed)[-1], (entry.evidence, *entry.more)
+    judged = {exhibit.name for exhibit in ledger.matter.exhibits}
+    old = all(
+        e.quoted and e.path in judged and not follow.is_near_change(e, changed) for e in cited
+    )
+    return replace(entry, aside=old)
 
 
 def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:

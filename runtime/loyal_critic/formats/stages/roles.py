@@ -11,7 +11,7 @@ class Roles(NamedTuple):
     """By their seats' names. Stances need none: each is for its option, and against the rest."""
 
     opposes: str = ""
-    defends: str = ""  # if nobody does, each seat defends the work against the one before it
+    defends: str = ""  # empty among lenses, none of which is for the work
 
     def critic(self, ledger: Ledger, against: str = "") -> Seat:
         if self.opposes:
@@ -29,7 +29,13 @@ class Roles(NamedTuple):
         return next(authors, None) or self.critic(ledger, claim.option)
 
     def defender(self, ledger: Ledger, claim: Claim) -> Seat:
-        seats = ledger.seats
-        if self.defends or seats[0].option:
+        """Among lenses, the one that raised least defends, so that a cause is answered once.
+
+        Only what it alone raised goes to another.
+        """
+        if self.defends or ledger.seats[0].option:
             return self.champion(ledger, claim.option)
-        return seats[(seats.index(self.advocate(ledger, claim)) + 1) % len(seats)]
+        raised = [other.seat for other in ledger.arguable]
+        first, second = sorted(ledger.seats, key=lambda seat: raised.count(seat.name))[:2]
+        at_its_place = {o.seat for o in ledger.arguable if o.evidence.meets(claim.evidence)}
+        return second if at_its_place <= {claim.seat} == {first.name} else first

@@ -6,3 +6,6 @@ brief: >-
 signals: [migration, migrate, schema, irreversible, drop table, drop column, alter table, rewrite,
   public api, breaking change, protocol, microservice, monolith, rollback, rollout, deprecate,
   vendor, architecture, backfill]
+angle:
+  id: reversibility
+  missing_when: it changes stored data, or an interface that others deploy against

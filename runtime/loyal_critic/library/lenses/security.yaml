@@ -6,3 +6,6 @@ brief: >-
 signals: [auth, authentication, authorization, authorisation, login, password, token, session,
   oauth, jwt, secret, permission, role, billing, payment, invoice, refund, stripe, pii, gdpr,
   personal data, user data, customer data, encrypt, sql, upload, cookie, csrf, subprocess]
+angle:
+  id: security
+  missing_when: it changes how untrusted input, privilege, secrets or money are handled

@@ -1,0 +1,71 @@
+"""Checks work again after an edit: the same question, seats and issue ids, in a new run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from loyal_critic import formats, store
+from loyal_critic.convene import seating, second_look, target
+from loyal_critic.convene.first_event import refuse_too_much
+from loyal_critic.convene.request import Bounds
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.events import Started
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.intake import Project, copies, current, gather
+from loyal_critic.store import Run
+
+
+def recheck(
+    run: Run,
+    bounds: Bounds,
+    project: Project,
+    *,
+    files: Sequence[str] = (),
+    passages: Mapping[str, str] | None = None,
+    stdin: BinaryIO | None = None,
+    confined: bool = False,
+) -> Started:
+    """Its first event. Files are read again; `files` and `passages` give what has no file."""
+    before = run.read()
+    if formats.of(before).interviews:
+        raise BadInput("A grill has no ruling to recheck. Have its plan judged: council --from RUN")
+    if not before.concluded:
+        raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
+    was = before.matter
+    kind, _, saved = was.identity.partition(":")
+    if not files and kind == "files" and any(exhibit.unapplied for exhibit in was.exhibits):
+        files = [str(Path(was.project, name)) for name in saved.split("\n")]
+    given = gather(project, files=files, passages=passages or {}, stdin=stdin, confined=confined)
+    now = as_it_is(was)
+    matter = replace(now, exhibits=_merged(was.exhibits, now.exhibits, given.exhibits))
+    terms = seating.rebound(before.terms, bounds, matter)
+    if terms.mode == "live":
+        terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
+    started = Started(store.new_id(), matter, terms)
+    started = second_look.following(before, started, wanted=True)
+    refuse_too_much(Ledger(started))
+    return started
+
+
+def as_it_is(matter: Matter) -> Matter:
+    """A matter's files today: in the checkout, or at its revision's latest state."""
+    if not matter.revision:
+        return current(matter)
+    own = Project.at(Path(matter.project))
+    with copies.opened(own, target.again(matter.revision, own)) as copy:
+        return replace(current(matter, copy), revision=copy.revision)
+
+
+def _merged(
+    judged: Sequence[Exhibit], read: Sequence[Exhibit], given: Sequence[Exhibit]
+) -> tuple[Exhibit, ...]:
+    """A new patch takes the old one's place, and a lone passage the place of a lone passage."""
+    texts = [[e for e in exhibits if e.kind == "text"] for exhibits in (judged, given)]
+    if len(texts[0]) == len(texts[1]) == 1:
+        given = [replace(e, name=texts[0][0].name) if e.kind == "text" else e for e in given]
+    patched = any(exhibit.unapplied for exhibit in given)
+    kept = [e for e in judged if e.kind == "text" or (e.unapplied and not patched)]
+    today = {exhibit.name: exhibit for exhibit in (*kept, *read, *given)}
+    return tuple(exhibit for exhibit in today.values() if exhibit.shown)
