@@ -89,8 +89,8 @@ def test_exhibit_names_are_unique_and_leave_room_for_the_question_and_brief(repo
     [
         ("nope.md", "No such file"),
         ("docs", "is a folder"),
-        ("a.png", "is binary"),
-        ("a.pdf", "is binary"),
+        ("a.png", "is not a sound PNG"),
+        ("a.pdf", "is a damaged PDF"),
         ("docs/empty.md", "is empty"),
         (".env", "secret"),
         ("alias.md", "secret"),

@@ -1,12 +1,13 @@
 """`--dry-run`: who would sit, what they would be sent, and the most it could take."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from loyal_critic.cli.output import print_json
-from loyal_critic.core import budget, overflow
-from loyal_critic.core.calls import split_model
+from loyal_critic.core import budget, overflow, unshown
+from loyal_critic.core.calls import Call, split_model
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import count
@@ -44,9 +45,18 @@ def show(ledger: Ledger, output_format: str) -> None:
             "payers": terms.payers,
             "exhibits": [exhibit.name for exhibit in ledger.matter.exhibits],
             "listed": ledger.matter.listed,
-            "first_calls": [call_for(ledger, ask, Path("overflow")) for ask in asks],
+            "images": [picture.name for picture in ledger.matter.pictures],
+            "omitted": unshown.omissions(ledger.matter),
+            "rules": [{"name": r.name, "left_out": r.left_out} for r in ledger.matter.rules],
+            "first_calls": [_bare(call_for(ledger, ask, Path("overflow"))) for ask in asks],
         }
     )
+
+
+def _bare(call: Call) -> Call:
+    """Without the images' data, which would bury the prompts."""
+    named = tuple(replace(picture, data="") for picture in call.setting.pictures)
+    return replace(call, setting=replace(call.setting, pictures=named))
 
 
 def _lines(ledger: Ledger) -> list[str]:
@@ -71,6 +81,14 @@ def _lines(ledger: Ledger) -> list[str]:
         how = "" if exhibit.name in inline else ", read on demand"
         lines.append("  " + plain(f"{exhibit.name} ({len(exhibit.shown):,} characters{how})"))
     lines += ["  " + plain(f"{item.name} (its name only: {item.why})") for item in matter.listed]
+    lines += ["  " + plain(f"{picture.name} (image)") for picture in matter.pictures]
+    for rules in matter.rules:
+        cut = f"; left out: {rules.left_out}" * bool(rules.left_out)
+        lines.append(
+            "  " + plain(f"{rules.name} (house rules, {len(rules.text):,} characters{cut})")
+        )
+    if omitted := unshown.omissions(matter):
+        lines += ["", "Not sent", *("  " + plain(part) for part in omitted)]
     return [
         *lines,
         "",

@@ -10,6 +10,7 @@ from loyal_critic.core.rubric import Seat
 _CHARS_A_TOKEN = 3.5
 # Assumed, in tokens. A seat's first bill replaces them.
 _PROMPT = 3_000
+_PICTURE = 2_500
 _REPLY = 1_200
 _THINKING = {"low": 500, "medium": 1_500, "high": 4_000, "xhigh": 8_000, "max": 16_000}
 _LOOK_UP = 3_000
@@ -28,7 +29,7 @@ def call(ledger: Ledger, seat: Seat) -> float:
     matter, terms, price = ledger.matter, ledger.terms, _price(ledger, seat)
     inline, _ = overflow.divide(matter)
     chars = overflow.said_size(matter) + sum(len(exhibit.shown) for exhibit in inline)
-    sent = chars / _CHARS_A_TOKEN + _PROMPT
+    sent = chars / _CHARS_A_TOKEN + _PROMPT + _PICTURE * len(matter.pictures)
     written = _REPLY + _THINKING[terms.judge_effort if seat == terms.judge else "medium"]
     may_look = matter.source != "none" or (matter.kind is None and seat != terms.clerk)
     looks = _LOOK_UPS if may_look and has_tools(seat.model) else 0

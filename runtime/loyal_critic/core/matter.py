@@ -1,8 +1,10 @@
 """The matter: everything a run judges, frozen before the first call."""
 
+from dataclasses import replace
 from typing import Literal
 
 from loyal_critic.core.choices import Source
+from loyal_critic.core.documents import Origin, Picture
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
 
@@ -22,6 +24,10 @@ class Exhibit(Frozen):
     old_text: str = ""  # of a change: the file before it
     patch: str = ""  # of a change: its unified diff
     unapplied: bool = False  # of a change: it came in a patch, so no file need hold its text
+    origin: Origin | None = None  # the kind of document that its text was extracted from
+    pictures: tuple[Picture, ...] = ()  # of a change: the new ones
+    omitted: tuple[str, ...] = ()  # what it holds that is not shown: "a chart"
+    bulk: bool = False  # data, which goes into a prompt only after source and prose
 
     @property
     def shown(self) -> str:
@@ -33,7 +39,15 @@ class Listed(Frozen):
     """Something in the matter that is named but not read."""
 
     name: str
-    why: str  # "lock file", "generated", "media" or "excluded"; older runs have other reasons
+    why: str  # "lock file", "generated", "media", "excluded" and so on
+
+
+class Rules(Frozen):
+    """One file of the project's written rules, as the base revision has it."""
+
+    name: str
+    text: str = ""
+    left_out: str = ""  # what is missing from the text, or why there is none
 
 
 class Option(Frozen):
@@ -56,6 +70,7 @@ class Matter(Frozen):
     identity: str = ""  # equal in two runs on the same branch or files
     base: str = ""  # the revision that a change starts from, and whose rules judge it
     excluded: tuple[str, ...] = ()  # the config's patterns for changed files to leave out
+    rules: tuple[Rules, ...] = ()
     kind: Kind | None = None  # None until the matter is framed
     options: tuple[Option, ...] = ()
     source: Source = "none"  # where seats may look things up
@@ -69,3 +84,12 @@ class Matter(Frozen):
     def folder(self) -> str:
         """Where the judged files are read: the project, or its private copy."""
         return self.revision.folder if self.revision else self.project
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        """Those of all exhibits, each under its full name."""
+        return tuple(
+            replace(picture, name=", ".join(filter(None, (exhibit.name, picture.name))))
+            for exhibit in self.exhibits
+            for picture in exhibit.pictures
+        )

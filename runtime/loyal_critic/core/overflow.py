@@ -27,7 +27,7 @@ class Part(Frozen):
 def said_size(matter: Matter) -> int:
     """The size of what is always sent inline."""
     said = (matter.question, matter.brief, matter.intent, *(o.detail for o in matter.options))
-    return sum(map(len, said))
+    return sum(map(len, said)) + sum(len(rules.text) for rules in matter.rules)
 
 
 @lru_cache(maxsize=2)
@@ -37,7 +37,7 @@ def divide(matter: Matter) -> tuple[tuple[Exhibit, ...], tuple[Part, ...]]:
     inline: list[Exhibit] = []
     packs: list[list[tuple[str, str]]] = []
     size, lines = PART_BYTES, 0
-    for exhibit in matter.exhibits:
+    for exhibit in sorted(matter.exhibits, key=lambda exhibit: exhibit.bulk):
         if len(exhibit.shown) <= room:
             inline.append(exhibit)
             room -= len(exhibit.shown) + len(exhibit.name)

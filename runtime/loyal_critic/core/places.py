@@ -10,6 +10,14 @@ from loyal_critic.core.verdict import Location
 
 
 def locate(evidence: Evidence, matter: Matter) -> Location | None:
+    """The place in a file as it is saved. A line of extracted text is no line of its file."""
+    place = in_text(evidence, matter)
+    if place and any(e.origin and e.name == place.path for e in matter.exhibits):
+        return Location(place.path, 0, 0)
+    return place
+
+
+def in_text(evidence: Evidence, matter: Matter) -> Location | None:
     """An issue that cites no file is about the whole work, for which its first file stands."""
     exhibit = _exhibit(evidence, matter)
     if exhibit and evidence.removed:

@@ -21,11 +21,13 @@ class Files(Protocol):
 class Source(NamedTuple):
     path: str
     text: str
-    side: Literal["now", "removed", "diff", "listing"] = "now"
+    side: Literal["now", "removed", "diff", "listing", "rule"] = "now"
     exhibit: Exhibit | None = None
 
     @property
     def prose(self) -> bool:
+        if self.exhibit and self.exhibit.origin:
+            return self.exhibit.origin != "notebook"
         return is_prose(self.path) or (self.exhibit is not None and self.exhibit.kind == "text")
 
 
@@ -46,6 +48,7 @@ def shown(matter: Matter) -> Iterator[Source]:
         if exhibit.kind == "change":
             yield Source(exhibit.old_name or exhibit.name, exhibit.old_text, "removed", exhibit)
             yield Source(exhibit.name, exhibit.patch, "diff", exhibit)
+    yield from (Source(rules.name, rules.text, "rule") for rules in matter.rules if rules.text)
     for item in matter.listed:
         yield Source(item.name, f'"{item.name}": {item.why}\n{item.name}: {item.why}', "listing")
     yield from (Source(name, text) for name, text in said(matter).items() if text)
@@ -58,7 +61,8 @@ def named(path: str, matter: Matter, files: Files | None) -> Iterator[list[Sourc
     for name in _spellings(path, matter):
         if exact := [source for source in frozen if name in _names(source)]:
             yield exact
-            return
+            if any(source.side != "rule" for source in exact):  # rules may have been cut short
+                return
         if files and (text := files.read(name)) is not None:
             yield [Source(name, text)]
         if ends := [s for s in frozen if any(own.endswith(f"/{name}") for own in _names(s))]:
@@ -77,7 +81,9 @@ def _names(source: Source) -> set[str]:
 def _spellings(path: str, matter: Matter) -> list[str]:
     """The path as given, then without a prompt's label, a line's number or a diff's prefix."""
     path = squash(path).replace("\\", "/").removeprefix(f"{matter.folder}/").removeprefix("./")
-    bare = re.sub(r"^(?:diff of|exhibit|option) |:\d+(?:-\d+)?(?: \(removed\))?$", "", path)
+    bare = re.sub(
+        r"^(?:diff of|exhibit|option|house rules) |:\d+(?:-\d+)?(?: \(removed\))?$", "", path
+    )
     bare = bare.strip("\"'`")
     spellings = (path, bare, re.sub(r"^(?:[ab]|\.\.\.|…)?/", "", bare))
     return list(dict.fromkeys(filter(None, spellings)))

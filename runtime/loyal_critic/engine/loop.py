@@ -12,6 +12,7 @@ from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, has_tools,
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import some
 from loyal_critic.engine import prompts
 from loyal_critic.engine.check_reply import check_reply, kept
 from loyal_critic.engine.narrow_schema import narrowed
@@ -98,6 +99,7 @@ class Engine:
         call = call_for(ledger, ask, self._overflow)
         try:
             reply = await self.backends.of(ask.seat.model).ask(call)
+            _require_sight(call.setting, reply)
         except CallFailed as failure:
             self.record(
                 Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
@@ -145,6 +147,16 @@ class Engine:
     def _fill_overflow(self) -> None:
         for part in overflow.divide(self.run.read().matter)[1]:
             self.run.save(f"{self._overflow.name}/{part.name}", part.text)
+
+
+def _require_sight(setting: Setting, reply: Reply) -> None:
+    needed = [picture.name for picture in setting.pictures if picture.needed]
+    if needed and not reply.saw_pictures:
+        detail = (
+            f"{reply.model} could not be shown {some(needed)}, for which there is no text. Resume"
+            " with a --model and a --judge that can see images."
+        )
+        raise CallFailed("other", detail, reply.usage)
 
 
 def for_teammate(ledger: Ledger, ask: Ask) -> bool:

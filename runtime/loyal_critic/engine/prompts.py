@@ -42,6 +42,7 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
         denied=ledger.terms.denied,
         effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,
         defaults=defaults_of(shape),
+        pictures=() if sealed or source == "web" else matter.pictures,
     )
 
 

@@ -11,11 +11,13 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
 from loyal_critic.intake import history, kinds, patch, states
 from loyal_critic.intake.changes import read_changes
-from loyal_critic.intake.files import STDIN, as_document, locate, read_exactly, read_stdin
+from loyal_critic.intake.documents import named
+from loyal_critic.intake.files import STDIN, as_document, as_text, locate, read_bytes, read_stdin
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.rules import house_rules
 from loyal_critic.intake.showing import show_text
-from loyal_critic.intake.text import Allowance, encodable
+from loyal_critic.intake.text import Allowance, decode, encodable
 
 if TYPE_CHECKING:
     from loyal_critic.intake.copies import Copy
@@ -70,7 +72,7 @@ class _Gathering:
         self._excluded: tuple[str, ...] = ()
         self._if_empty: Callable[[], None] = lambda: None
         self._base = ""
-        self._project = project
+        self._project = self._changed = project  # a change may be read from a copy
         self._allowance = Allowance()
         self._items: list[Exhibit | Listed] = []
         self._intents: list[str] = []
@@ -102,6 +104,7 @@ class _Gathering:
 
     def add_target(self, target: "Target", copy: "Copy") -> None:
         self._target, self._base = target, target.revision.base
+        self._changed = copy.project
         self._excluded = self._exclusions(self._base)
         items = read_changes(copy.project, self._base, self._excluded, self._allowance, copy.tree)
         self._add_change(items, target.label, target.intent)
@@ -109,12 +112,13 @@ class _Gathering:
     def add_files(self, files: Sequence[str], stdin: BinaryIO | None, *, confined: bool) -> None:
         for given in dict.fromkeys(files):
             if given == "-":
-                self._add_piped(read_stdin(stdin, self._allowance))
+                self._add_piped(read_stdin(stdin))
                 continue
             path = locate(self._project, given, confined=confined)
             name = self._project.name(str(path))
             if name not in self._paths:
-                self._add_document(name, read_exactly(path, given, self._allowance), path)
+                shown = encodable(given)
+                self._add_bytes(name, read_bytes(path, shown), shown, is_saved=path.is_file())
 
     def add_passage(self, name: str, text: str) -> None:
         self._allowance.take(size=len(text))
@@ -122,7 +126,7 @@ class _Gathering:
         text = encodable(text).removeprefix("\ufeff")
         if not text.strip():
             raise BadInput(f"The passage {name!r} is empty. Give its text, or leave it out.")
-        self._add_document(name, text, None)
+        self._add_text(name, text, "text")
 
     def matter(self, question: str, brief: str) -> Matter:
         exhibits = [item for item in self._items if isinstance(item, Exhibit)]
@@ -131,31 +135,39 @@ class _Gathering:
         if self._targets and not exhibits:
             self._if_empty()
             raise _nothing(self._targets, listed)
+        changes = [exhibit for exhibit in exhibits if exhibit.kind == "change"]
         return Matter(
             question=question,
             project=str(self._project.root),
             browsable=bool(self._target)
             or not Path.home().resolve().is_relative_to(self._project.root),
             brief=brief,
-            exhibits=tuple(_named_apart(exhibits)),
+            exhibits=tuple(_named_apart(named.fitted(exhibits))),
             listed=tuple(listed),
             intent="\n\n".join(filter(None, self._intents)),
             target=_few(self._targets),
             identity=self._identity(),
             base=self._base,
             excluded=self._excluded,
+            rules=house_rules(self._changed, self._base, changes) if self._base and changes else (),
             revision=self._target.revision if self._target else None,
         )
 
-    def _add_piped(self, text: str) -> None:
-        if not text.strip():  # as from `git diff` with no change
+    def _add_piped(self, data: bytes) -> None:
+        if (text := decode(data)) is not None and not text.strip():  # as from an empty `git diff`
             raise NothingToReview("Nothing to review: standard input is empty.")
-        self._add_document(STDIN, text, None)
+        self._add_bytes(STDIN, data, "Standard input", is_saved=False)
 
-    def _add_document(self, name: str, text: str, path: Path | None) -> None:
-        is_saved = path is not None and path.is_file()
-        if is_saved:
-            self._paths.append(name)
+    def _add_bytes(self, name: str, data: bytes, shown: str, *, is_saved: bool) -> None:
+        kind: named.Kind = "file" if is_saved else "text"
+        self._paths += [name] * is_saved
+        if document := named.of_bytes(self._project, name, kind, data):
+            self._allowance.take(size=len(document.text))
+            self._add_exhibit(document)
+        else:
+            self._add_text(name, as_text(data, shown, self._allowance), kind)
+
+    def _add_text(self, name: str, text: str, kind: named.Kind) -> None:
         if diffs := patch.as_patch(text, name):
             if not self._base and is_repository(self._project.root):
                 self._base = history.head(Git(self._project.root))
@@ -163,10 +175,12 @@ class _Gathering:
             items = patch.read_patch(self._project, diffs, name, self._excluded, self._allowance)
             self._add_change(items, name, encodable(patch.messages(diffs)))
         else:
-            self._allowance.take(files=1)
-            text = show_text(self._project, as_document(text, name), name)
-            self._items.append(Exhibit(name, "file" if is_saved else "text", text))
-            self._targets.append(name)
+            self._add_exhibit(named.of_text(self._project, name, kind, as_document(text, name)))
+
+    def _add_exhibit(self, exhibit: Exhibit) -> None:
+        self._allowance.take(files=1)
+        self._items.append(exhibit)
+        self._targets.append(exhibit.name)
 
     def _add_change(self, items: list[Exhibit | Listed], label: str, intent: str) -> None:
         count = len({item.name for item in items})

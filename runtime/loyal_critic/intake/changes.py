@@ -9,6 +9,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake import differ, filters, kinds, worktree
+from loyal_critic.intake.documents import changed
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
@@ -128,6 +129,8 @@ class _Reader:
             return kinds.GENERATED
         if entry.untracked and new and new.unread and kinds.is_litter(path):
             return kinds.GENERATED
+        if document := changed.sides(old, new, before, after):
+            return document
         is_opaque = all(side.unread for side in (old, new) if side)
         is_module = new is not None and new.mode == kinds.GITLINK
         if kinds.is_media(path) and is_opaque and not (is_module or after.startswith(_PROGRAMS)):

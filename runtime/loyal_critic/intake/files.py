@@ -22,10 +22,10 @@ from loyal_critic.intake.text import (
 STDIN = "stdin"
 
 
-def read_stdin(stdin: BinaryIO | None, allowance: Allowance) -> str:
+def read_stdin(stdin: BinaryIO | None) -> bytes:
     if stdin is None or stdin.isatty():
         raise BadInput("'-' means standard input, but nothing is piped in. Name a file instead.")
-    return _exact(stdin.read(MAX_BYTES + 1), "Standard input", allowance)
+    return stdin.read(MAX_BYTES + 1)
 
 
 def locate(project: Project, given: str, *, confined: bool) -> Path:
@@ -57,18 +57,15 @@ def locate(project: Project, given: str, *, confined: bool) -> Path:
 
 
 def read_file(path: Path, given: str, allowance: Allowance) -> str:
-    return as_document(read_exactly(path, given, allowance), encodable(given))
-
-
-def read_exactly(path: Path, given: str, allowance: Allowance) -> str:
     shown = encodable(given)
+    return as_document(as_text(read_bytes(path, shown), shown, allowance), shown)
+
+
+def read_bytes(path: Path, shown: str) -> bytes:
     try:
-        text = _exact(read_capped(path), shown, allowance)
+        return read_capped(path)
     except OSError as error:
         raise BadInput(f"Cannot read {shown}: {error.strerror}. Check the path.") from None
-    if not text.strip():
-        raise BadInput(f"{shown} is empty. Save it first, or name another file.")
-    return text
 
 
 def as_document(text: str, shown: str) -> str:
@@ -79,9 +76,11 @@ def as_document(text: str, shown: str) -> str:
     return tidy(text)
 
 
-def _exact(data: bytes, shown: str, allowance: Allowance) -> str:
+def as_text(data: bytes, shown: str, allowance: Allowance) -> str:
     allowance.take(size=len(data))
     text = exact(data)
     if text is None:
         raise BadInput(f"{shown} is binary, or UTF-16 with no mark. Save it as UTF-8 text.")
+    if not text.strip():
+        raise BadInput(f"{shown} is empty. Save it first, or name another file.")
     return text

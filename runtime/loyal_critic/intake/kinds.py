@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Listed
+from loyal_critic.core.sources import is_prose
 from loyal_critic.core.text import some
 from loyal_critic.intake.text import encodable
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 CONFIG_FOLDER = ".loyal-critic"
 LINK, GITLINK = "120000", "160000"  # git's modes
 
-HARMLESS = LOCK, GENERATED, MEDIA, EXCLUDED = "lock file", "generated", "media", "excluded"
+LOCK, GENERATED, MEDIA, EXCLUDED = "lock file", "generated", "media", "excluded"
+OUTPUTS = "notebook outputs"
+HARMLESS = LOCK, GENERATED, MEDIA, EXCLUDED, OUTPUTS
 
 BINARY, LFS, ENCRYPTED, DENIED = "binary", "in Git LFS", "encrypted", "denied"
 FILTERED, SUBMODULE, NESTED, SPECIAL = "filtered", "submodule", "nested repository", "special file"
@@ -44,6 +47,10 @@ _MEDIA = """
     .ttf .ttc .otf .woff .woff2 .eot
 """
 _LOCK_NAMES, _MEDIA_ENDINGS = frozenset(_LOCKS.split()), frozenset(_MEDIA.split())
+_DATA = """
+    .csv .tsv .json .jsonl .ndjson .geojson .xml .svg .log .out .dat .snap .har .po .ipynb
+"""
+_BULK_CHARS, _BULK_LINE = 4_000, 400  # a smaller file is likelier to be config than data
 _GENERATED_ENDINGS = (".min.js", ".min.css", ".js.map", ".css.map")
 _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(#|//|/?\*|--|<!--|;).*(@generated\b|generated\b.*do not edit)", re.I | re.M
@@ -66,6 +73,13 @@ def is_media(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in _MEDIA_ENDINGS
 
 
+def is_bulk(name: str, shown: str) -> bool:
+    """Data by its name, or by lines that no one wrote by hand."""
+    is_dense = not is_prose(name) and len(shown) > _BULK_LINE * (shown.count("\n") + 1)
+    is_data = PurePosixPath(name).suffix.lower() in _DATA.split()
+    return len(shown) > _BULK_CHARS and (is_data or is_dense)
+
+
 def is_litter(name: str) -> bool:
     """What tools leave lying about. It is harmless only until someone adds it to git."""
     return _LITTER.search(name) is not None
@@ -86,7 +100,11 @@ def exclusions(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
 
 
 def refuse_unread(listed: Iterable[Listed]) -> None:
-    unread = [f"{item.name} ({_CAUSES[item.why]})" for item in listed if item.why not in HARMLESS]
+    unread = [
+        f"{item.name} ({_CAUSES.get(item.why, item.why)})"
+        for item in listed
+        if item.why not in HARMLESS
+    ]
     if unread:
         raise BadInput(
             f"No seat can read this part of the change, so it cannot pass: {some(unread)}. To leave"

@@ -1,10 +1,18 @@
 """The project's files, for the quote check. It is opened only if a quote comes from it."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from loyal_critic.core.errors import BadInput
+from loyal_critic.core.matter import Exhibit
+from loyal_critic.intake import readable
+from loyal_critic.intake.assemble import gather
+from loyal_critic.intake.documents import changed
 from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.text import read_capped
 
 
 class Lookup:
@@ -16,6 +24,18 @@ class Lookup:
         if path not in self._texts:
             self._texts[path] = self._project.read(path) if self._project else None
         return self._texts[path]
+
+    def again(self, judged: Exhibit) -> str:
+        """An exhibit's text as its file now gives it. Empty if that is gone or unreadable."""
+        name, project = judged.name, self._project
+        if not (project and (judged.origin or judged.pictures)):
+            return self.read(name) or ""
+        with suppress(KeyError, OSError, BadInput):
+            data = read_capped(readable.shared(project, [name])[name])
+            if judged.kind == "change":
+                return mask(changed.text_of(name, data) or "", name)
+            return gather(project, files=[name]).exhibits[0].text
+        return ""
 
     def ending_in(self, path: str) -> list[str]:
         return [name for name in self._tracked if name.endswith(f"/{path}")]

@@ -11,10 +11,11 @@ from loyal_critic.core.matter import Exhibit, Listed, Matter
 from loyal_critic.intake import differ, history, kinds, states
 from loyal_critic.intake.assemble import gather
 from loyal_critic.intake.changes import read_changes
+from loyal_critic.intake.documents import changed, named
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import Allowance, decode_source
+from loyal_critic.intake.text import Allowance
 
 if TYPE_CHECKING:
     from loyal_critic.intake.copies import Copy
@@ -40,7 +41,7 @@ def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
     items += [_file(project, exhibit) for exhibit in matter.exhibits if exhibit.kind == "file"]
     return replace(
         matter,
-        exhibits=tuple(item for item in items if isinstance(item, Exhibit)),
+        exhibits=tuple(named.fitted([item for item in items if isinstance(item, Exhibit)])),
         listed=tuple(item for item in items if isinstance(item, Listed)),
     )
 
@@ -72,13 +73,13 @@ def _since(
     items = read_changes(project, base, matter.excluded, Allowance(), tree)
     kinds.refuse_unread(item for item in items if isinstance(item, Listed))
     yield from items
-    named = {item.name for item in items}
+    names = {item.name for item in items}
     moved = {item.old_name for item in items if isinstance(item, Exhibit)}
-    for exhibit in (exhibit for exhibit in _judged(matter) if exhibit.name not in named):
+    for exhibit in (exhibit for exhibit in _judged(matter) if exhibit.name not in names):
         blob = git.ask("rev-parse", "-q", "--verify", f"{base}:{exhibit.name}")
         is_back = blob and exhibit.name not in moved and not project.denies(exhibit.name)
-        text = decode_source(git.run("cat-file", "blob", blob)) if is_back else None
-        yield _change(exhibit.name, exhibit.text, text)
+        text = changed.text_of(exhibit.name, git.run("cat-file", "blob", blob)) if is_back else None
+        yield replace(_change(exhibit.name, exhibit.text, text), origin=exhibit.origin)
 
 
 def _file(project: Project, judged: Exhibit) -> Exhibit:

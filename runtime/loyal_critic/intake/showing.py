@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
+from loyal_critic.core.documents import Origin, Picture
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.core.value import Frozen
@@ -17,6 +18,11 @@ _NAMES = r"[ \t>]*+(?:---|\*\*\*) ([^\t\n]*+).*\n[ \t>]*+(?:\+\+\+|---) ([^\t\n]
 _PASTED = re.compile(rf"^{_NAMES}((?:(?!{_NAMES})(?:[-+ \t>!@*\\].*\n?|\n))*+)", re.M)
 _HEADING_BYTES = 76  # git cuts a longer one, and a secret that is cut short may not be recognised
 _BYTE = re.compile("‹[0-9a-f]{2}›")
+_EXTRACTED = {
+    "pdf": "this is the text that code extracted from a PDF",
+    "word": "this is the text that code extracted from a Word file",
+    "notebook": "these are a notebook's cells, without their outputs",
+}
 _PLAIN = "UTF-8, LF line ends"
 
 
@@ -28,6 +34,9 @@ class Side(Frozen):
     text: str
     form: str = ""  # how it is saved, if not plainly
     unread: str = ""  # why the text only stands in for its content
+    origin: Origin | None = None  # of a document, which also has these two
+    pictures: tuple[Picture, ...] = ()
+    omitted: tuple[str, ...] = ()
 
 
 def show(
@@ -58,6 +67,12 @@ def show(
         old.mode if old else "",
         new.mode if new else "",
     )
+    origin = sides[-1].origin
+    known_pictures = {picture.data for picture in old.pictures} if old else set()
+    pictures = [p for p in new.pictures if p.data not in known_pictures] if new else []
+    omitted = new.omitted if new else ()
+    if pictures and is_secret_name(secret):
+        pictures, omitted = [], (*omitted, "its images, since it is a secret file")
     return Exhibit(
         name=name,
         kind="change",
@@ -65,6 +80,10 @@ def show(
         old_name=old.name if old and old.name != name else "",
         old_text=was,
         patch="".join(f"note: {note}\n" for note in _notes(old, new, hunks)) + patch,
+        origin=origin,
+        pictures=tuple(pictures),
+        omitted=omitted,
+        bulk=not origin and kinds.is_bulk(name, patch),
     )
 
 
@@ -124,6 +143,8 @@ def _notes(old: Side | None, new: Side | None, hunks: str) -> Iterator[str]:
         yield f"the file was saved with {old.form or _PLAIN}, and now with {new.form or _PLAIN}"
     elif new and new.form and (old is None or old.unread):
         yield f"the file is saved with {new.form}"
+    if origin := next((side.origin for side in (new, old) if side), None):
+        yield _EXTRACTED[origin]
     if new and new.mode == kinds.LINK:
         yield "the file is a symbolic link, and its text is the path that it leads to"
     if _BYTE.search(hunks):
