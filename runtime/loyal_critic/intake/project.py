@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -54,13 +55,21 @@ class Project(Frozen):
             full = full.relative_to(self.root)  # the folders above say nothing of it
         return is_secret_name(full.as_posix())
 
+    def lets_through(self, names: Iterable[str]) -> list[str]:
+        """Of many plain names from the root, those that `withholds` would not. It is far faster."""
+        rules, root = self._users_rules, self.copy_of or self.root
+        return [n for n in names if not (is_secret_name(n) or _matches(rules, f"{root}/{n}"))]
+
     def denies(self, path: str | Path) -> bool:
         """Whether the user's own rules cover this name. Such a file is not even shown masked."""
-        rules = tuple(rule for rule in self.denied if rule not in _BUILT_IN)
         full = Path(os.path.normpath(self.root / path))
         if self.copy_of and full.is_relative_to(self.root):
             full = self.copy_of / full.relative_to(self.root)
-        return _matches(rules, full)
+        return _matches(self._users_rules, str(full))
+
+    @property
+    def _users_rules(self) -> tuple[str, ...]:
+        return tuple(rule for rule in self.denied if rule not in _BUILT_IN)
 
     def _through_link(self, path: Path) -> Path:
         """The root may be reached by a link, as /tmp is on macOS."""
@@ -71,9 +80,9 @@ class Project(Frozen):
         return real if real.is_relative_to(self.root) else path
 
 
-def _matches(rules: tuple[str, ...], path: Path) -> bool:
+def _matches(rules: tuple[str, ...], path: str) -> bool:
     # Case is ignored, since on macOS .ENV opens .env.
-    name = str(path).lstrip("/").lower().replace("\n", " ")
+    name = path.lstrip("/").lower().replace("\n", " ")
     return any(pattern.search(name) for pattern in _compiled(rules))
 
 
