@@ -26,6 +26,7 @@ def test_arms_share_their_calls_and_each_is_billed_for_all_that_it_needs(tmp_pat
     calls = {arm: (sound.calls, bad.calls) for arm, (sound, bad) in result.trials.items()}
     assert calls == {
         "full": (4, 7),
+        "screen": (1, 4),
         "single": (1, 1),
         "vote": (4, 7),
         "critics": (3, 3),
@@ -48,6 +49,13 @@ def test_a_block_for_another_reason_is_no_catch(tmp_path):
     script = KEEN | {"1/opening/red-team": turn(ELSEWHERE), "1/opening/judge": opinion()}
     sound, bad = tried(tmp_path, script, ["full"])[0].trials["full"]
     assert (sound.outcome, bad.outcome, bad.caught) == ("block", "block", False)
+
+
+def test_an_objections_second_place_can_be_the_catch(tmp_path):
+    raised = ELSEWHERE | {"more_evidence": [cite("On day 7")]}
+    script = KEEN | {"1/opening/red-team": turn(raised), "1/opening/judge": opinion()}
+    result, _ = tried(tmp_path, script, ["full", "critics"])
+    assert [flawed.caught for _, flawed in result.trials.values()] == [True, True]
 
 
 def test_the_critics_have_no_judge_to_dismiss_their_objections(tmp_path):
@@ -99,7 +107,7 @@ def test_a_judge_that_picks_whatever_is_first_ties_with_the_swap_and_contradicts
     script = dict.fromkeys(["*/judge", "*/ballot-*", "*/ruling/*"], first_wins) | {"*": turn()}
     result, _ = tried(tmp_path, script, subject=PAIR)
     assert {arm: (a.pick, b.pick) for arm, (a, b) in result.trials.items()} == {
-        **dict.fromkeys(["full", "no-check", "critics"], (None, None)),
+        **dict.fromkeys(["full", "screen", "no-check", "critics"], (None, None)),
         **dict.fromkeys(["single", "vote", "no-swap"], (0, 1)),
         "shorter": (1, 1),
     }

@@ -182,6 +182,7 @@ def test_a_missing_or_empty_folder_is_refused(tmp_path):
 
 def test_the_examples_in_the_manual_load(load):
     manual = (Path(__file__).parents[2] / "docs/bench-cases.md").read_text()
-    plan, diff = map(load, re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL))
+    plan, diff, commit = map(load, re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL))
+    assert commit.written.flaw.fix
     assert len(plan.flawed.flaw) == 2
     assert [exhibit.kind for exhibit in diff.flawed.exhibits] == ["file", "change"]

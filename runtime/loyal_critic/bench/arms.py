@@ -19,7 +19,7 @@ from loyal_critic.formats import most_calls, next_step
 from loyal_critic.formats.stages import argument
 from loyal_critic.formats.steps import Ask, Calls, Heard, Step, stage
 
-FULL, VOTE = "full", "vote"
+FULL, SCREEN, VOTE = "full", "screen", "vote"
 APPROVE, SHORTER = "approve", "shorter"  # these two ask no model
 APPEALS = "appeals"  # against the verdicts of the full protocol
 
@@ -45,8 +45,12 @@ def verdict(ledger: Ledger) -> Decision:
     latest = ledger.verdicts[-1]
     assert latest.outcome
     standing = (found for found in findings.findings(ledger).values() if found.gate != "ship")
-    alarms = tuple(found.evidence for found in standing)
+    alarms = tuple(place for found in standing for place in _places(*found.cited))
     return Decision(latest.outcome, alarms, latest.scores[0].option if latest.winner else "")
+
+
+def _places(first: Evidence, *more: Evidence) -> tuple[Evidence, ...]:
+    return (first, *(place for place in more if place.quoted))
 
 
 def _opening(
@@ -138,7 +142,7 @@ def _unjudged(ledger: Ledger) -> Decision:
 def _at_their_word(objections: Iterable[Claim]) -> Decision:
     serious = [claim for claim in objections if claim.severity != "minor"]
     gate = findings.worst(gate_of("upheld", c.severity, c.evidence) for c in serious)
-    return Decision(gate, tuple(claim.evidence for claim in serious))
+    return Decision(gate, tuple(place for c in serious for place in _places(c.evidence, *c.more)))
 
 
 def _leader(totals: dict[str, int]) -> Decision:
@@ -148,6 +152,7 @@ def _leader(totals: dict[str, int]) -> Decision:
 
 ARMS = {
     FULL: Arm(next_step, verdict, most_calls),
+    SCREEN: Arm(next_step, verdict, most_calls),  # it differs in its terms
     "single": Arm(_single, _majority, lambda ledger: 1),
     VOTE: vote(1),  # each run has its own number of ballots
     "critics": Arm(_critics, _unjudged, lambda ledger: len(ledger.seats)),

@@ -19,6 +19,7 @@ from loyal_critic.core.calls import split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.terms import Terms
 from loyal_critic.formats.format import BUDGET
 from loyal_critic.intake import Project
 
@@ -34,6 +35,10 @@ class Item:
     subject: Subject
     version: Version | None
     started: Started  # its id is a hash, since seats may see a run's folder
+    screened: Terms
+
+    def start(self, arm: str) -> Started:
+        return replace(self.started, terms=self.screened) if arm == arms.SCREEN else self.started
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Plan:
             flawed = item.version and item.version.flaw
             for arm in self.arms:
                 if arm in arms.ARMS or (arm == arms.APPEALS and flawed):
-                    yield arm, Ledger(item.started)
+                    yield arm, Ledger(item.start(arm))
 
 
 def choose(
@@ -128,7 +133,8 @@ def make(
                 _refuse_long_appeal(subject)
         except BadInput as error:
             raise BadInput(f"{subject.id}: {error}") from None
-        return Item(subject, version, started)
+        screened = seating.terms_for(replace(asked, screen=True), matter, settings, denied)
+        return Item(subject, version, started, screened)
 
     items = {subject.id: (item(subject, False), item(subject, True)) for subject in subjects}
     if not any(applies(arm, subject) for arm in chosen for subject in subjects):
@@ -173,7 +179,7 @@ def _estimate(arm: str, ledger: Ledger, beside_full: bool) -> float:
         return (seats + 3) * judge
     if arm == arms.APPEALS:
         return 2 * (seat + 3 * judge)
-    if arm == arms.FULL or (arm in ("no-check", "no-swap") and not beside_full):
+    if arm in (arms.FULL, arms.SCREEN) or (arm in ("no-check", "no-swap") and not beside_full):
         return budget.least(ledger)
     if beside_full:
         return seat + 2 * judge if arm == "no-check" else 0.0

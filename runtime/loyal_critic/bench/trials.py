@@ -94,7 +94,7 @@ class Bench:
 
     def _run(self, item: Item, name: str, *events: Event) -> Run:
         """Made afresh each time. What was paid for comes back from the cache."""
-        runs, started = self.plan.folder / "runs" / item.started.run, item.started
+        runs, started = self.plan.folder / "runs" / item.started.run, item.start(name)
         for stale in (name, f".{name}"):
             shutil.rmtree(runs / stale, ignore_errors=True)
         run = Run.create(replace(started, run=name), runs)

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from loyal_critic.bench.scoring import Result
     from loyal_critic.bench.task import Evaluation
 
-ARMS = ("full", "single", "vote", "critics", "no-check", "no-swap", "approve", "shorter", "appeals")
+ARMS = (
+    *("full", "screen", "single", "vote", "critics", "no-check", "no-swap"),
+    *("approve", "shorter", "appeals"),  # as in bench/arms.py, which `--help` has no time to load
+)
 _PATH = click.Path(path_type=Path)
 
 

@@ -99,14 +99,6 @@ def check(
     return _miss(citation, _why(citation, tried, matter))
 
 
-def trust(citation: Citation) -> Evidence:
-    """Take a citation at its word, as tools without the check do. For the bench alone."""
-    if not citation.quote.strip():
-        return UNVERIFIED
-    path, line, quote = citation.path, max(1, citation.line), citation.quote
-    return Evidence("verified", path, line, line, quote, excerpt=quote, excerpt_line=line)
-
-
 def of_lines(path: str, text: str, first: int, last: int, *, removed: bool = False) -> Evidence:
     """These whole lines, as a quote."""
     lines = text.split("\n")

@@ -50,15 +50,13 @@ def check_reply(ledger: Ledger, ask: Ask, reply: Reply, *, teammate: bool = Fals
 def _checked(
     ledger: Ledger, ask: Ask, answer: object, reply: Reply
 ) -> tuple[evidence.Evidence, ...]:
-    if "quote check" in ledger.terms.without:
-        return tuple(map(evidence.trust, citations(answer)))
     earlier = [e.reply for e in ledger.events if isinstance(e, Replied) and e.seat == ask.seat.name]
     urls = {url for own in (*earlier, reply) for url in own.urls}
     files = Lookup(ledger.matter.folder)
 
     def check(cited: Citation) -> evidence.Evidence:
         found = evidence.check(cited, ledger.matter, files, urls)
-        if found.status == "false" and (masked := mask(cited.quote)) != cited.quote:
+        if found.missed and (masked := mask(cited.quote)) != cited.quote:
             # The quote spells out a secret that its source has a mark for.
             return check(replace(cited, quote=masked))
         return found
