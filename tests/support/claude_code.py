@@ -91,16 +91,17 @@ def _skip_onboarding(cwd):
 class Terminal:
     """The interactive client, on a tmux server of its own. Entering waits for the prompt."""
 
-    def __init__(self, cwd, *args, env=None):
+    def __init__(self, cwd, *args, env=None, size=(200, 100)):
         if not shutil.which("tmux"):
             pytest.skip("the interactive client needs tmux, which is not installed")
-        self.cwd, self.args = Path(cwd).resolve(), args
+        self.cwd, self.args, self.size = Path(cwd).resolve(), args, size
         self.env = os.environ | (env or {})
         self.socket = Path(tempfile.mkdtemp(), "tmux")
 
     def __enter__(self):
         _skip_onboarding(self.cwd)
-        session = ["new-session", "-d", "-s", "lead", "-x", "200", "-y", "100", "-c", self.cwd]
+        columns, rows = map(str, self.size)
+        session = ["new-session", "-d", "-s", "lead", "-x", columns, "-y", rows, "-c", self.cwd]
         # Through `env`, because tmux gives a command of one word to a shell.
         started = self.tmux(
             *session, "-PF", "#{pane_id} #{pane_pid}", "env", client_path(), *self.args
