@@ -1,99 +1,150 @@
-"""How long whole runs take, as ratios to the limit: stages x the model's time for one call.
+"""How long whole runs take, beside one pass and beside the time that the model alone needs.
 
-    python timings/speed.py [--latency SECONDS] [--repeats N]
+    python timings/speed.py [--short] [--repeats N] [--wait SECONDS] [--rate BYTES]
 
-The back end is the real Claude Code. Its model is a loopback server that takes a fixed time.
+The back end is the real Claude Code. Its model (paced.py) takes time in proportion to what it
+writes. One pass is the judge's first reading, sent through `claude -p`.
 """
 
 import argparse
 import asyncio
 import json
+import math
 import os
 import signal
 import subprocess
 import threading
 import time
 from statistics import median
+from typing import NamedTuple
 
+from paced import FLAWED, MENDED, Paced, is_first_reading, size
 from rig import COMMAND, megabytes, row, sealed, server, timed
 
 from loyal_critic import store
 from loyal_critic.backends.claude import client_path
-from loyal_critic.core.events import Replied
 from support import wait_until
 from support.claude_code import Terminal, seats
-from support.council import is_seat, lead, seat
+from support.council import is_seat, lead
 from support.messages_api import error, stall
 from support.plugin import place_plugin
-from support.script import PLAN
 
-EXHIBIT = PLAN + "".join(f"Step {n}: move the next tenant, and check it.\n" for n in range(1150))
+
+class Kind(NamedTuple):
+    args: list[str]  # on the command line
+    tool: str = ""
+    arguments: dict | None = None
+    recheck: bool = False  # it follows a quick review, and the edit that mends both flaws
+
+
 COUNCIL = {"question": "Is it sound?", "files": ["plan.md"], "proposal": True}
 REVIEW = {"files": ["plan.md"], "lenses": ["security", "product"], "compare": "none"}
+SCREEN = {"files": ["plan.md"], "screen": True, "compare": "none"}
+AFRESH = ["review", "--file=plan.md", "--compare=none"]
+LENSES = ["--lens=security", "--lens=product"]
 RUNS = {
-    "Council": ("council", COUNCIL, ["council", "--file=plan.md"]),
-    "Quick review": ("review", REVIEW, ["review", "--file=plan.md", "--compare=none"]),
+    "Council": Kind(["council", "--file=plan.md"], "council", COUNCIL),
+    "Quick review": Kind([*AFRESH, *LENSES], "review", REVIEW),
+    "Screen": Kind([*AFRESH, "--screen"], "review", SCREEN),
+    "Recheck": Kind(
+        ["review", "--file=plan.md", *LENSES, "--compare=last"],
+        "review",
+        REVIEW | {"compare": "last"},
+        recheck=True,
+    ),
 }
-DEEP = ["review", "--deep", "--file=plan.md", "--compare=none"]
+DEEP = Kind([*AFRESH, "--deep"])
 
 
-def shape():
-    """The stages and calls of the last run, from its log."""
-    ledger = store.find("last").read()
-    assert ledger.verdicts[0].outcome == "block"
-    keys = [event.key for event in ledger.events if isinstance(event, Replied)]
-    return len({key.rpartition("/")[0] for key in keys}), len(keys)
+def set_out(api, project, kind):
+    (project / "plan.md").write_text(FLAWED)
+    if kind.recheck:
+        model, api.model = api.model, Paced(0, math.inf)
+        on_the_command_line(project, RUNS["Quick review"].args)
+        api.model = model
+        (project / "plan.md").write_text(MENDED)
+    api.requests.clear()
 
 
 def on_the_command_line(project, args):
-    return timed(lambda: subprocess.run([*COMMAND, *args], cwd=project, capture_output=True))
+    quiet = {"stdin": subprocess.DEVNULL, "capture_output": True}
+    return timed(lambda: subprocess.run([*COMMAND, *args], cwd=project, **quiet))
 
 
-async def in_a_server(project, tool, arguments):
+def cold(api, project, kind):
+    set_out(api, project, kind)
+    return on_the_command_line(project, kind.args)
+
+
+async def in_a_server(api, project, kind):
     """The time of a server's first run, and of its second."""
     times = []
     async with server(project) as client:
         for _ in range(2):
+            set_out(api, project, kind)
             began = time.perf_counter()
-            await client.call_tool(tool, arguments)
+            await client.call_tool(kind.tool, kind.arguments)
             times.append(time.perf_counter() - began)
+            replies(kind)
     return times
 
 
-def one_by_one(project, requests):
-    """The same calls, each through `claude -p`."""
+def one_pass(project, reading):
     system = project.parent / "system"
-    for request in requests:
-        system.write_text(request.system)
-        flags = [f"--system-prompt-file={system}", f"--json-schema={json.dumps(request.schema)}"]
-        command = [client_path(), "-p", f"--model={request.model}", *flags]
-        subprocess.run(command, input=request.user.encode(), cwd=project, capture_output=True)
+    system.write_text(reading.system)
+    flags = [f"--system-prompt-file={system}", f"--json-schema={json.dumps(reading.schema)}"]
+    command = [client_path(), "-p", f"--model={reading.model}", *flags]
+    feed = {"input": reading.user.encode(), "capture_output": True, "check": True}
+    return timed(lambda: subprocess.run(command, cwd=project, **feed))
 
 
-def report(what, seconds, latency, target, serial):
-    stages, calls = shape()
-    limit = stages * latency
-    note = f"{seconds:.1f} s; limit {limit:g} s ({stages} stages, {calls} calls); "
-    row(what, f"{seconds / limit:.3f} x", f"<= {target:.2f} x", note + f"claude -p {serial:.1f} s")
+def replies(kind):
+    """What was written in each stage of the last run, which must have gone as it was meant to."""
+    ledger = store.find("last").read()
+    assert not ledger.stopped, ledger.stopped
+    assert not ledger.rejected, ledger.rejected
+    assert ledger.verdicts[0].outcome == ("ship" if kind.recheck else "block")
+    assert bool(ledger.terms.rechecks) == kind.recheck
+    stages = {}
+    for key, replied in ledger.replies.items():
+        stages.setdefault(key.rpartition("/")[0], []).append(json.loads(replied.reply.text))
+    return list(stages.values())
 
 
-def usual(api, project, name, latency, repeats):
-    tool, arguments, args = RUNS[name]
-    cold = []
+def measure(api, project, name, kind, reading, repeats, served):
+    """Runs and passes take turns, so that both bear the same load."""
+    times, passes = {}, []
     for _ in range(repeats):
-        api.requests.clear()
-        cold.append(on_the_command_line(project, args))
-    requests = list(api.requests)
-    serial = timed(lambda: one_by_one(project, requests))
-    served = [asyncio.run(in_a_server(project, tool, arguments)) for _ in range(repeats)]
-    first, warm = map(median, zip(*served, strict=True))
-    report(f"{name}, in a warm server", warm, latency, 1.10, serial)
-    report(f"{name}, a server's first run", first, latency, 1.25, serial)
-    report(f"{name}, cold command line", median(cold), latency, 1.25, serial)
-    cacheable(name, requests, latency)
+        passes.append(one_pass(project, reading))
+        times.setdefault("command line", []).append(cold(api, project, kind))
+        stages, requests = replies(kind), list(api.requests)
+        if served:
+            first, warm = asyncio.run(in_a_server(api, project, kind))
+            times.setdefault("a server's first run", []).append(first)
+            times.setdefault("a warm server", []).append(warm)
+    written = [reply for stage in stages for reply in stage]
+    note = f"{len(written)} calls in {len(stages)} stages; one pass took {median(passes):.1f} s"
+    alone = size(api.model(reading).content[0]["data"])
+    row(f"{name}: bytes written", f"{sum(map(size, written)) / alone:.1f} x", "one pass", note)
+    least = sum(max(map(api.model.seconds, stage)) for stage in stages)
+    for where, taken in times.items():
+        seconds, target = median(taken), 1.10 if "warm" in where else 1.25
+        note = f"{seconds:.1f} s; {seconds / least:.2f} x the model's own time"
+        target = 1.15 if kind is DEEP else target
+        ratio = f"{seconds / median(passes):.2f} x"
+        row(f"{name}: {where}", ratio, "one pass", f"{note} (target {target:.2f})")
+    cacheable(name, requests, api.model.wait)
 
 
-def cacheable(name, requests, latency):
+def first_reading(api, project):
+    """The request that one pass repeats."""
+    model, api.model = api.model, Paced(0, math.inf)
+    cold(api, project, RUNS["Screen"])
+    api.model = model
+    return next(filter(is_first_reading, api.requests))
+
+
+def cacheable(name, requests, wait):
     """A prefix can be cached only for the same model and tools, once a reply has begun."""
 
     def prefix(request):  # up to the last cache breakpoint in the system prompt
@@ -104,37 +155,31 @@ def cacheable(name, requests, latency):
 
     shared = ceiling = sent = 0
     for request in requests:
-        before = [r for r in requests if r.arrived + latency <= request.arrived]
+        before = [r for r in requests if r.arrived + wait <= request.arrived]
         alike = [prefix(r) for r in before if r.model == request.model]
         shared += len(prefix(request)) * (prefix(request) in alike)
         ceiling += len(prefix(request)) * bool(alike)
         sent += len(prefix(request)) + len(request.user.encode())
     note = f"ceiling {ceiling:,}, of {sent:,} sent"
-    row(f"{name}, bytes in a cacheable prefix", f"{shared:,}", note=note)
+    row(f"{name}: bytes in a cacheable prefix", f"{shared:,}", note=note)
 
 
-def deep(api, project, latency, repeats):
-    times = []
-    for _ in range(repeats):
-        api.requests.clear()
-        times.append(on_the_command_line(project, DEEP))
-    requests = list(api.requests)
-    serial = timed(lambda: one_by_one(project, requests))
-    report("Deep review, cold command line", median(times), latency, 1.15, serial)
-    run = threading.Thread(target=on_the_command_line, args=(project, DEEP))
+def peak_memory(api, project):
+    set_out(api, project, DEEP)
+    run = threading.Thread(target=on_the_command_line, args=(project, DEEP.args))
     run.start()
     peak = 0
     while run.is_alive():  # a run of its own, since looking takes processor time
         peak = max(peak, megabytes())
         time.sleep(0.1)
-    row("Deep review, peak memory (PSS)", f"{peak:.0f} MB", "< 600 MB")
+    row("Deep review: peak memory (PSS)", f"{peak:.0f} MB", "< 600 MB")
 
 
 def stopping(api, project, name, sent):
     api.model = lambda request: stall()
     api.requests.clear()
     quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
-    with subprocess.Popen([*COMMAND, *RUNS["Council"][2]], cwd=project, **quiet) as run:
+    with subprocess.Popen([*COMMAND, *RUNS["Council"].args], cwd=project, **quiet) as run:
         wait_until(lambda: len(api.requests) == 4)
         run.send_signal(sent)
         stopped(name)
@@ -142,7 +187,7 @@ def stopping(api, project, name, sent):
 
 def refused(api, project):
     api.model = lambda request: error(401, "invalid x-api-key")
-    seconds = on_the_command_line(project, RUNS["Council"][2])
+    seconds = on_the_command_line(project, RUNS["Council"].args)
     assert store.find("last").read().stopped.cause == "auth"
     row("From the start to exit 3, with a bad key", f"{seconds:.2f} s", "< 10 s")
 
@@ -172,18 +217,22 @@ def stopped(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--latency", type=float, default=5.0, help="of the model, in seconds")
+    parser.add_argument("--short", action="store_true", help="the four usual runs, once each")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--wait", type=float, default=1.0, help="seconds before a reply begins")
+    parser.add_argument("--rate", type=float, default=300.0, help="bytes written in a second")
     given = parser.parse_args()
+    repeats = 1 if given.short else given.repeats
     with sealed() as (api, project):
-        (project / "plan.md").write_text(EXHIBIT)
-        api.model = lambda request: seat(request).after(given.latency)
-        row(
-            f"Medians of {given.repeats}; a {len(EXHIBIT) // 1000} KB exhibit", "Measured", "Target"
-        )
-        for name in RUNS:
-            usual(api, project, name, given.latency, given.repeats)
-        deep(api, project, given.latency, given.repeats)
+        api.model = Paced(given.wait, given.rate)
+        reading = first_reading(api, project)
+        row(f"Medians of {repeats}; a {len(FLAWED) // 1000} KB exhibit", "Measured", "Against")
+        for name, kind in RUNS.items():
+            measure(api, project, name, kind, reading, repeats, served=not given.short)
+        if given.short:
+            return
+        measure(api, project, "Deep review", DEEP, reading, repeats, served=False)
+        peak_memory(api, project)
         stopping(api, project, "Ctrl-C", signal.SIGINT)
         stopping(api, project, "SIGKILL", signal.SIGKILL)
         stopping_in_claude_code(api, project)
