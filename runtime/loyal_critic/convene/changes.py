@@ -37,6 +37,8 @@ def _change(was: Exhibit | None, now: Exhibit) -> str:
 
     if not was:
         return now.patch or differ.diff(now.name, None, now.text)
+    if was.text == now.text and was.pictures != now.pictures:
+        return f"note: the images of {now.name} have changed, and its text has not"
     if was.text == now.text:  # its mode or its name may still have changed
         header, before = (e.patch.partition("\n@@ ")[0] for e in (now, was))
         return header if was.kind == now.kind and header != before else ""

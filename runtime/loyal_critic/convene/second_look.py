@@ -55,10 +55,14 @@ def _asked(matter: Matter, terms: Terms, own_seats: bool) -> tuple[object, ...]:
 
 
 def _same_base(before: Matter, now: Matter) -> bool:
-    """From an earlier base, the same text holds changed lines that nobody has read."""
+    """From an earlier base, the same text holds changed lines that nobody has read.
+
+    Under other house rules, lines that passed may no longer.
+    """
     old = {exhibit.name: exhibit for exhibit in before.exhibits}
     both = ((old[e.name], e) for e in now.exhibits if e.name in old and e.kind == "change")
-    return before.base == now.base or all(was.old_text == e.old_text for was, e in both)
+    alike = all(was.old_text == e.old_text for was, e in both) and before.rules == now.rules
+    return before.base == now.base or alike
 
 
 def _is_small(changed: Changed) -> bool:
@@ -128,4 +132,4 @@ def _left_out(before: Matter, now: Matter) -> Iterator[Exhibit]:
     files, judged = Lookup(now.folder), {n for e in now.exhibits for n in (e.name, e.old_name)}
     for exhibit in before.exhibits:
         if exhibit.kind != "text" and not exhibit.unapplied and exhibit.name not in judged:
-            yield replace(exhibit, text=files.read(exhibit.name) or "")
+            yield replace(exhibit, text=files.again(exhibit))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from loyal_critic.core import overflow
+from loyal_critic.core import overflow, unshown
 from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
@@ -157,6 +157,7 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."
     if matter.listed:
         yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
+    yield from unshown.caveats(ledger)
     if unread := dict.fromkeys(name for part in overflow.unread(ledger) for name in part.exhibits):
         yield f"Not read in full: {some(unread)}."
     if any(replied.reply.subagent for replied in ledger.replies.values()):

@@ -4,16 +4,18 @@ Intake writes the marks, and indents any line of the document's own that could p
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Literal
 
+from loyal_critic.core import quotes
 from loyal_critic.core.text import clip, squash
 from loyal_critic.core.value import Frozen
 
 Origin = Literal["pdf", "word", "notebook"]
 
 MARGIN = "[margin] "  # starts a page's running header, footer or number
-JOINT = "\N{SOFT HYPHEN}"
+_JOINT = "\N{SOFT HYPHEN}"  # which the quote check overlooks
 
 # Cells have no numbers in the text, or a new cell would change every later one in a diff.
 MARKS: dict[Origin, re.Pattern[str]] = {
@@ -21,7 +23,7 @@ MARKS: dict[Origin, re.Pattern[str]] = {
     "word": re.compile(r"^#+ (.+)|^\[(footnotes|endnotes|comments|headers and footers)\]$", re.M),
     "notebook": re.compile(r"^\[(\w+ cell|output|notebook metadata)\]$", re.M),
 }
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d])[-‐]\n\s*(?=[^\W\d])")
+_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐]\s*(?=[^\W\d])")
 
 
 class Picture(Frozen):
@@ -34,11 +36,11 @@ class Picture(Frozen):
 
 
 def place(origin: Origin, text: str, line: int) -> str:
-    """The page, heading or cell that a line is in. Empty if it comes before the first."""
+    """The page, heading or cell that a line is in."""
     above = "\n".join(text.split("\n", line)[:line])
     marks = [found for found in MARKS[origin].finditer(above) if found.lastindex]
     if not marks:
-        return ""
+        return "at the start"
     last = marks[-1]
     name = last[last.lastindex or 0]
     if origin == "word" and last[1]:
@@ -49,8 +51,20 @@ def place(origin: Origin, text: str, line: int) -> str:
     return name
 
 
+def find_in_pdf(quote: str, text: str, near: int) -> quotes.Span | None:
+    """A quote as it is read aloud: across hyphens, ligatures, and what stands between pages."""
+    span = quotes.find(_running(unligatured(quote)), _running(text), near)
+    if not span or text[span.start - 1 : span.start] == "-":  # as "safe" is in "non-safe"
+        return None
+    return span._replace(line=text.count("\n", 0, span.start) + 1)
+
+
+def unligatured(text: str) -> str:
+    return re.sub("[\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
+
+
 @lru_cache(maxsize=4)
-def running(text: str) -> str:
-    """A PDF's text as it is read aloud, across lines and pages. Every offset stays true."""
+def _running(text: str) -> str:
+    """With every offset true. Nothing tells a word's own hyphen from one that a line's end made."""
     text = MARKS["pdf"].sub(lambda found: " " * len(found[0]), text)
-    return _BROKEN_WORD.sub(lambda found: JOINT * len(found[0]), text)
+    return _HYPHEN.sub(lambda found: _JOINT * len(found[0]), text)

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
-from loyal_critic.core import hunks, quotes, sources
-from loyal_critic.core.matter import Matter
+from loyal_critic.core import documents, hunks, quotes, sources
+from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
 from loyal_critic.core.sources import Files, Source
 from loyal_critic.core.text import clip, some, squash
@@ -36,6 +36,8 @@ class Evidence(Frozen):
     excerpt: str = ""  # the quote and what surrounds it, cut from the source by code
     excerpt_line: int = 0
     why: str = ""  # a quote missed
+    within: str = ""  # in a document, whose lines are those of its extracted text: "page 3"
+    rule: bool = False  # it is from the house rules, as the base revision has them
 
     @property
     def quoted(self) -> bool:
@@ -53,8 +55,8 @@ class Evidence(Frozen):
 
     @property
     def can_block(self) -> bool:
-        """Whether code has seen the thing itself. It never reads a web page."""
-        return self.quoted
+        """Whether code has seen the thing itself, which neither a web page nor a rule is."""
+        return self.quoted and not self.rule
 
     def meets(self, other: "Evidence") -> bool:
         """Whether two quotes share a line."""
@@ -65,7 +67,8 @@ class Evidence(Frozen):
     def place(self) -> str:
         if not self.quoted:
             return self.url
-        return self.path + f":{self.line}" * bool(self.line) + " (removed)" * self.removed
+        where = f", {self.within}" if self.within else f":{self.line}" * bool(self.line)
+        return self.path + where + " (removed)" * self.removed + " (house rule)" * self.rule
 
 
 UNVERIFIED = Evidence("unverified")
@@ -108,6 +111,14 @@ def of_lines(path: str, text: str, first: int, last: int, *, removed: bool = Fal
     return _cut(path, text, quotes.Span(first, start + indent, start + len(quote)), removed)
 
 
+def placed(found: Evidence, exhibit: Exhibit | None) -> Evidence:
+    """With its page, heading or cell, if it is from a document."""
+    if not (exhibit and exhibit.origin and found.line):
+        return found
+    text = exhibit.old_text if found.removed else exhibit.text
+    return replace(found, within=documents.place(exhibit.origin, text, found.line))
+
+
 def _miss(citation: Citation, why: str) -> Evidence:
     return Evidence("false", citation.path, citation.line, quote=citation.quote, why=why)
 
@@ -118,7 +129,7 @@ def _places(citation: Citation, among: Iterable[Source]) -> list[Evidence]:
     for source in among:
         file = source.exhibit.name if source.exhibit else source.path
         if file not in found and (evidence := _look_up(citation, source)):
-            found[file] = evidence
+            found[file] = placed(replace(evidence, rule=source.side == "rule"), source.exhibit)
     return list(found.values())
 
 
@@ -127,6 +138,8 @@ def _look_up(citation: Citation, source: Source) -> Evidence | None:
     if source.side == "diff":
         return _in_diff(quote, text, source)
     span = quotes.find(quote, text, citation.line, prose=source.prose)
+    if not span and source.exhibit and source.exhibit.origin == "pdf":
+        span = documents.find_in_pdf(quote, text, citation.line)
     changed = source.exhibit is not None and source.exhibit.kind == "change"
     if not span and changed and source.side == "now" and re.search(r"^\+", quote, re.M):
         added = re.sub(r"^\+", "", quote, flags=re.M)

@@ -45,9 +45,9 @@ def _edited(patch: str) -> str:
 
 def _follow(cited: Evidence, before: Matter, changed: Changed) -> tuple[Evidence, bool]:
     own = Location(cited.path, cited.line, cited.end_line)
-    place = (places.locate(cited, before) if cited.removed else None) or own
+    place = (places.in_text(cited, before) if cited.removed else None) or own
     exhibit, patch = changed.of(place.path)
-    if not (exhibit and cited.quoted):
+    if not (exhibit and cited.can_block):
         return cited, False
     if not exhibit.text.strip():
         return Evidence("unverified", exhibit.name), True
@@ -61,7 +61,7 @@ def _follow(cited: Evidence, before: Matter, changed: Changed) -> tuple[Evidence
 
 def _now(cited: Evidence, exhibit: Exhibit, patch: str, line: int) -> Evidence:
     """The same words, else those that took their place: a formatter must not lift a block."""
-    text = Exhibit(exhibit.name, "file", exhibit.text)
+    text = Exhibit(exhibit.name, "file", exhibit.text, origin=exhibit.origin)
     same = evidence.check(Citation(text.name, line, cited.quote), Matter("", "", exhibits=(text,)))
     if same.quoted:
         return same
@@ -77,4 +77,5 @@ def _now(cited: Evidence, exhibit: Exhibit, patch: str, line: int) -> Evidence:
         return was.quick_ratio()
 
     first = max(block, key=likeness)
-    return evidence.of_lines(exhibit.name, exhibit.text, first, first + cited.end_line - cited.line)
+    last = first + cited.end_line - cited.line
+    return evidence.placed(evidence.of_lines(exhibit.name, exhibit.text, first, last), exhibit)

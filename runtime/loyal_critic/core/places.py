@@ -27,7 +27,7 @@ def in_text(evidence: Evidence, matter: Matter) -> Location | None:
         return Location(evidence.path, evidence.line, evidence.end_line)
     files = [exhibit for exhibit in matter.exhibits if exhibit.kind != "text"]
     if any(file.name == evidence.path for file in files):  # its quote has missed, or gone
-        line = 0 if evidence.missed else evidence.line
+        line = 0 if evidence.missed or evidence.rule else evidence.line
         return Location(evidence.path, line, line)
     return Location(min(files, key=lambda file: not file.text).name, 0, 0) if files else None
 
@@ -47,14 +47,14 @@ def anchor(evidence: Evidence, matter: Matter) -> str:
 
 
 def _exhibit(evidence: Evidence, matter: Matter) -> Exhibit | None:
-    for exhibit in matter.exhibits if evidence.quoted else ():
+    for exhibit in matter.exhibits if evidence.can_block else ():
         if evidence.path == ((evidence.removed and exhibit.old_name) or exhibit.name):
             return exhibit
     return None
 
 
 def _cites_project(evidence: Evidence, matter: Matter) -> bool:
-    return evidence.quoted and evidence.path not in sources.said(matter)
+    return evidence.can_block and evidence.path not in sources.said(matter)
 
 
 def _line_after(change: Exhibit, wanted: int) -> int:

@@ -45,6 +45,7 @@ _SENTENCE_END = {
 _OURS = re.compile(
     r"<<[0-9a-f]{16}[^>\n]*>*|\[(?:not in the patch|struck|a participant)\]|@@ [-+\d, ]+ @@"
     r"|\\ No newline at end of file"
+    r"|\[(?:page \d+|margin|this page is a picture|image(?: \w+)?|(?:code|markdown) cell|output)\]"
 )
 _UNESCAPED = {"\\n": "\n", "\\t": "\t", '\\"': '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
 _ESCAPED = re.compile("|".join(map(re.escape, _UNESCAPED)))

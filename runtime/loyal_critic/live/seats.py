@@ -15,6 +15,7 @@ from loyal_critic.backends import faults
 from loyal_critic.backends.claude.faults import BY_ERROR
 from loyal_critic.backends.claude.pages import read_whole
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
+from loyal_critic.core.documents import Picture
 from loyal_critic.core.errors import BadInput
 from loyal_critic.engine import prompts
 from loyal_critic.live import team
@@ -46,7 +47,7 @@ class Subagent:
             schema=json.dumps(call.setting.schema, ensure_ascii=False),
         )
         self._offers = 0
-        self._filed: Reply | None = None
+        self.filed: Reply | None = None
         self._skipped = False
 
     async def reply(self) -> Reply:
@@ -58,7 +59,7 @@ class Subagent:
             return await self._outcome()
         finally:
             OPEN.remove(self)
-            ended = self._filed or self.mailbox.has("failed") or self.mailbox.has("silent")
+            ended = self.filed or self.mailbox.has("failed") or self.mailbox.has("silent")
             if self.mailbox.has("agent") and not ended:
                 self.mailbox.close(self.mailbox.read("lead"))
             else:
@@ -76,7 +77,7 @@ class Subagent:
         return json.dumps(call)
 
     def file(self, answer: object, caller: Caller) -> None:
-        self._filed = self._reply(json.dumps(answer, ensure_ascii=False), caller.model)
+        self.filed = self._reply(json.dumps(answer, ensure_ascii=False), caller.model)
         self.mailbox.release()
 
     def _post(self) -> None:
@@ -105,7 +106,7 @@ class Subagent:
         """The time-out runs once while the lead starts the seat, and afresh from then on."""
         mailbox, timeout = self.mailbox, self.call.timeout
         deadline, started = time.monotonic() + timeout, False
-        while not self._filed:
+        while not self.filed:
             if not (started or mailbox.has("ticket")):
                 deadline, started = time.monotonic() + timeout, True
             if failed := mailbox.read("failed"):
@@ -124,13 +125,16 @@ class Subagent:
             if time.monotonic() > deadline:
                 raise _failure("timeout", f"no answer within {timeout:g} s")
             await asyncio.sleep(POLL)
-        return self._filed
+        return self.filed
 
     def _reply(self, text: str, model: str) -> Reply:
         model = model or self.call.setting.model
         pages = map(json.loads, self.mailbox.read("pages").splitlines())
         read = read_whole(pages, self.call.setting.overflow, Path())
-        return Reply(text=text, model=model, urls=self.mailbox.urls, read=read, subagent=True)
+        saw = bool(self.call.setting.pictures)
+        return Reply(
+            text, model, urls=self.mailbox.urls, read=read, subagent=True, saw_pictures=saw
+        )
 
 
 def take(key: str, caller: Caller | None, answer: object = None) -> str:
@@ -149,6 +153,12 @@ def take(key: str, caller: Caller | None, answer: object = None) -> str:
         return seat.task
     seat.file(answer, caller)
     return "Filed. Stop now, with one word."
+
+
+def pictures(key: str) -> tuple[Picture, ...]:
+    """The images that go with a seat's task."""
+    waiting = (seat for seat in OPEN if seat.mailbox.fits(key) and not seat.filed)
+    return next((seat.call.setting.pictures for seat in waiting), ())
 
 
 def _fault(error: str, said: str) -> CallFailed:

@@ -15,7 +15,6 @@ from loyal_critic.core import proofs
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.proofs import Place, Proof, Script, Stack, Trial
-from loyal_critic.intake import Project
 from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.guard import project_at
 from loyal_critic.intake.kinds import LINK

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp_types import ImageContent
 from pydantic import Field
 
 from loyal_critic.backends import Backends
@@ -115,12 +116,14 @@ async def seat(
     caller: Annotated[
         dict[str, Any] | None, Field(description="Leave this out. A hook sets it.")
     ] = None,
-) -> str:
+) -> list[str | ImageContent]:
     """For seats only. With a key alone, get your task. With `answer`, file it."""
     try:
-        return seats.take(key.strip(), team.stamped(caller), answer)
+        said = seats.take(key.strip(), team.stamped(caller), answer)
     except BadInput as refusal:
         raise ToolError(str(refusal)) from None
+    shown = seats.pictures(key.strip())
+    return [*(ImageContent(data=p.data, mime_type=p.media_type) for p in shown), said]
 
 
 TOOLS = (seats_wait, seat)

@@ -5,7 +5,6 @@ import pickle
 import re
 import resource
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from loyal_critic.core.documents import MARGIN, Picture
+from loyal_critic.core.documents import MARGIN, Picture, unligatured
 from loyal_critic.core.text import some, squash
 from loyal_critic.intake.documents import pdf, pictures
 from loyal_critic.intake.documents.results import Extract, OnePicture, Unreadable, unmarked
@@ -29,7 +28,6 @@ _STAMP_CHARS = 200  # a scanner may add a line of its own to each page
 _FIGURE_SHARE = 0.02  # of the page; a smaller image is a logo or a bullet
 _FIGURE_SHAPES = 5
 _EDGE_LINES = 2
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
 _GARBLED = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _BROKEN_TOKEN = re.compile(r"(?<!\S)(\S+-)\n(\S+)")
 
@@ -76,8 +74,7 @@ def _open(data: bytes) -> Any:
 def _read(page: Any) -> Page:
     text = page.get_textpage().get_text_range()
     text = re.sub("[\ufffe\x02]", "-\n", text).replace("\r\n", "\n").replace("\r", "")
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    text, garbled = _GARBLED.subn("\ufffd", _BROKEN_TOKEN.sub(_mended, text))
+    text, garbled = _GARBLED.subn("\ufffd", _BROKEN_TOKEN.sub(_mended, unligatured(text)))
     letters = len("".join(text.split()))
     covered, shapes = _drawn(page)
     holds: Literal["text", "figure", "scan"] = "text"

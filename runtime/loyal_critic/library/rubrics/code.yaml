@@ -6,7 +6,8 @@ criteria:
   - id: concrete
     question: >-
       Is there an input or a sequence of events, one that can really occur, which leads to a wrong
-      result, a crash, a breach or a real cost? A matter of style has none.
+      result, a crash, a breach or a real cost? A matter of style has none, unless it breaks a
+      house rule that is quoted beside the lines that break it.
   - id: in-scope
     question: >-
       Does this change introduce it, worsen it or claim to fix it? A flaw that was there before is
@@ -19,7 +20,9 @@ severities:
   blocker: >-
     Merged as it is, it gives wrong results in ordinary use, defeats its own purpose, loses data,
     opens a security hole or breaks existing callers.
-  major: It goes wrong in a realistic but uncommon case, and should be fixed before merging.
+  major: >-
+    It goes wrong in a realistic but uncommon case, or breaks a house rule that is stated as a must,
+    and should be fixed before merging.
   minor: It is worth knowing, and a careful colleague would still approve.
 merits:
   - {id: correctness, weight: 4, question: 'How fully does it do what was asked, edge cases included?'}
