@@ -19,6 +19,7 @@ FOLLOW_UPS = (
     "status",
     "cancel",
     "appeal",
+    "explain",
     "recheck",
     "resume",
 )

@@ -1,8 +1,11 @@
 """The commands that take up a stored run."""
 
+import re
+import shutil
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -100,6 +103,30 @@ def show(name: str, **given: Any) -> None:
 
 
 @click.command(cls=Command)
+@click.argument("name", metavar="[RUN]", default="last")
+@click.argument("id", metavar="[ID]", default="")
+@options.output_format("text", "markdown")
+def explain(name: str, id: str, output_format: str) -> None:
+    """Say why an issue, such as C1, was ruled as it was. With no ID, why the verdict is what it is.
+
+    It reads the run's log, and asks no model.
+    """
+    from loyal_critic.render import explanation
+    from loyal_critic.store import rulings
+
+    if not id and re.fullmatch(r"C\d+[a-z]*|c\d\d?", name):
+        name, id = "last", name
+    ledger = rulings.as_concluded(_find(name))
+    stories = explanation.of(ledger, rulings.issue(ledger.verdicts[-1], id) if id else None)
+    if output_format == "markdown":
+        click.echo(explanation.as_markdown(stories), nl=False)
+    else:
+        width = max(40, min(shutil.get_terminal_size((100, 0)).columns, 100))
+        bold = partial(click.style, bold=True)
+        click.echo(explanation.as_text(stories, width, bold), nl=False)
+
+
+@click.command(cls=Command)
 @run_name
 @options.open_report
 def report(name: str, open_report: bool) -> None:
@@ -176,4 +203,4 @@ def _row(run: "Run") -> dict[str, str]:
     }
 
 
-COMMANDS = (recheck, appeal, resume, show, report, list_runs)
+COMMANDS = (recheck, appeal, resume, show, explain, report, list_runs)

@@ -1,0 +1,227 @@
+"""Why a verdict is what it is, told from the log: each objection from raised to ruled."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from loyal_critic.core import entries as said
+from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.findings import own_words, view_of
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import sentence, some
+from loyal_critic.core.verdict import Issue
+from loyal_critic.render import markdown
+from loyal_critic.render.text import harmless, plain
+from loyal_critic.render.transcript import title_of
+
+
+class Note(NamedTuple):
+    """One point under a heading. No field is trusted."""
+
+    heading: str
+    text: str
+    shown: str = ""  # lines to keep as they are: source, output or a command
+
+
+class Story(NamedTuple):
+    title: str
+    notes: list[Note]
+
+
+_MOVES = {
+    "rebut": "disputed it",
+    "concede": "agreed that it holds",
+    "sharpen": "pressed it",
+    "withdraw": "withdrew it",
+}
+_SEVERITIES = {"blocker": "a blocker", "major": "a major flaw", "minor": "a minor point"}
+_FATES = {
+    "upheld": "It stands, as {severity}. The judge ruled twice, and upheld it both times.",
+    "contested": "It is unsettled. The judge ruled twice, and the two rulings differ.",
+    "trade-off": "It is a real cost, and does not count against the work because it was accepted.",
+    "dismissed": "It does not stand. The judge ruled twice, and dismissed it both times.",
+    "noted": "It is only noted. It was raised as a lesser point, so nobody ruled on it.",
+}
+_EFFECTS = {
+    "block": "A blocker with a checked quote makes the verdict “block”.",
+    "undecided": "A blocker never passes, but only one that both rulings uphold, with a checked "
+    "quote, gives “block”. So this one gives “undecided”.",
+    "revise": "A major flaw makes the verdict “revise”, if nothing worse stands.",
+    "ship": "It does not hold the work up.",
+}
+_RULINGS = ("The judge's ruling", "The judge's second ruling, with the order reversed")
+
+
+def of(ledger: Ledger, issue: Issue | None = None) -> list[Story]:
+    """One issue, or else the outcome and each issue that bears on it."""
+    if issue:
+        return [_story(ledger, issue)]
+    verdict = ledger.verdicts[-1]
+    told = [i for i in verdict.issues if i.disposition != "dismissed" and i.severity != "minor"]
+    told = told or [i for i in verdict.issues if i.disposition != "noted"]
+    how = (
+        "The judge scored each option twice, the second time in reverse order. Code added it up."
+        if verdict.scores
+        else "Code sets the outcome from the worst objection that stands."
+    )
+    notes = [Note("", f"{verdict.reason} {how}")]
+    for standing in verdict.scores:
+        heading = f"{standing.name}: {standing.total} points"
+        notes += (
+            Note(heading, f"{m.id}, {m.points} of {m.out_of}: {m.reason}") for m in standing.merits
+        )
+        if standing.deducted:
+            notes.append(Note(heading, f"Less {standing.deducted}, for claims that were refuted."))
+    notes += (Note("Checked, and found sound", *_cited(h.text, h.evidence)) for h in verdict.held)
+    if rest := [issue.id for issue in verdict.issues if issue not in told]:
+        more = f"loyal-critic explain {verdict.run} {rest[0]}"
+        notes.append(Note("Also raised", f"{some(rest)}. To see why one does not count:", more))
+    first = Story(f"Why run {verdict.run} says “{verdict.label}”", notes)
+    return [first, *(_story(ledger, issue) for issue in told)]
+
+
+def _story(ledger: Ledger, issue: Issue) -> Story:
+    notes = [Note("", _fate(issue)), *_objection(ledger, issue), *_hearing(ledger, issue)]
+    return Story(f"{issue.id}: {issue.title}", [*notes, *_ways_on(ledger.run, issue)])
+
+
+def _fate(issue: Issue) -> str:
+    if issue.history == "fixed":
+        return "It is fixed. It stood until the work was edited, and the judge finds it gone."
+    against = f" It is against “{issue.option}”." * bool(issue.option)
+    effect = f" {_EFFECTS[issue.gate]}" * (issue.open and not issue.option)
+    return _FATES[issue.disposition].format(severity=_SEVERITIES[issue.severity]) + against + effect
+
+
+def _objection(ledger: Ledger, issue: Issue) -> Iterator[Note]:
+    claims = (claim for claim in ledger.all(Claim) if claim.id in (issue.id, *issue.duplicates))
+    raised = dict.fromkeys(_who(ledger, claim.seat) for claim in claims)
+    yield Note("The objection", issue.claim)
+    yield Note("The objection", f"What goes wrong: {issue.failure}")
+    yield Note("The objection", f"Raised by: {some(raised)}. The judge is not told who.")
+    for evidence in (issue.evidence, *issue.more_evidence):
+        yield Note("The evidence", *_source(evidence))
+
+
+def _who(ledger: Ledger, seat: str) -> str:
+    """A recheck may keep the words of a seat that no longer sits."""
+    sits = any(seat == one.name for one in ledger.terms.everyone)
+    return title_of(ledger, seat) if sits else "An earlier run"
+
+
+def _source(evidence: Evidence) -> tuple[str, str]:
+    if evidence.quoted:
+        return f"Code found the quote at {evidence.place}:", _excerpt(evidence)
+    if evidence.missed:
+        return f"This quote was offered, and is not in {evidence.path}:", evidence.quote
+    if evidence.holds:
+        return "It rests on a search result, which code did not read:", evidence.url
+    return "There is no quote. It rests on reasoning alone.", ""
+
+
+def _excerpt(evidence: Evidence) -> str:
+    if not (evidence.excerpt and evidence.line):
+        return evidence.quote
+    return "\n".join(
+        f"{'>' if evidence.line <= n <= evidence.end_line else ' '}{n:>4} | {line}".rstrip()
+        for n, line in enumerate(evidence.excerpt.split("\n"), evidence.excerpt_line)
+    )
+
+
+def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
+    if evidence.missed:
+        return f"{sentence(text)} Its quote is not in the source, so it was struck.", ""
+    if evidence.holds:
+        return f"{sentence(text)} From {evidence.place}{':' * evidence.quoted}", evidence.quote
+    return text, ""
+
+
+def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
+    """All that was said and ruled on it, in order. A later ruling replaces an earlier one."""
+    ids, seen, answered = (issue.id, *issue.duplicates), set[Note](), False
+    for entry in ledger.entries:
+        notes = list(_remarks(ledger, entry, ids))
+        if notes and isinstance(entry, said.Response):
+            # An answer covers a cause, so the log has it once for each duplicate.
+            notes, answered = [note for note in notes if note not in seen], True
+            seen.update(notes)
+        elif notes and isinstance(entry, Ruling) and not answered:
+            answered = True
+            yield Note("The defence", "Nobody answered it.")
+        yield from notes
+
+
+def _remarks(ledger: Ledger, entry: Entry, ids: Sequence[str]) -> Iterator[Note]:
+    match entry:
+        case said.Response() if entry.claim in ids:
+            heading = "The defence" if entry.move in ("rebut", "concede") else "The critic's reply"
+            text = f"{_who(ledger, entry.seat)} {_MOVES[entry.move]}: "
+            yield Note(heading, *_cited(text + (entry.text or entry.moved_by), entry.evidence))
+        case said.FactCheck() if entry.claim in ids:
+            text = f"It came out as {entry.result}: {entry.reason}"
+            yield Note("The fact-check", *_cited(text, entry.evidence))
+        case said.Ground(kind="fact" | "quote") if not set(ids).isdisjoint(entry.touches):
+            text = f"You said: “{entry.text}”" if entry.kind == "fact" else "You pointed to this."
+            yield Note("Your appeal", *_cited(text, entry.evidence))
+        case said.Moved(touched=True) if entry.claim == ids[0]:
+            yield Note("An edit", "The lines that it cites were changed.")
+        case Ruling():
+            rows = [ruled for ruled in entry.claims if ruled.claim in ids]
+            for ruled in sorted(rows, key=lambda ruled: (not ruled.holds, bool(ruled.same_as)))[:1]:
+                yield from (Note(_RULINGS[entry.reversed], *n) for n in _ruled(ledger, ruled))
+
+
+def _ruled(ledger: Ledger, ruled: ClaimRuling) -> Iterator[tuple[str, str]]:
+    view = view_of(ruled, own_words(ledger))
+    result = {
+        "upheld": f"Upheld, as {_SEVERITIES[view.severity]}",
+        "trade-off": "Real, but accepted",
+    }
+    yield _cited(f"{result.get(view.disposition, 'Dismissed')}. {ruled.tipped}", ruled.evidence)
+    if view.disposition == "trade-off":
+        yield f"You said: “{ruled.user_words}”", ""
+    questions = {test.id: test.question.partition("?")[0] for test in ledger.terms.rubric.criteria}
+    for test in (test for test in ruled.criteria if not test.met):
+        yield f"{questions.get(test.id, test.id)}? No. {test.reason}", ""
+
+
+def _ways_on(run: str, issue: Issue) -> Iterator[Note]:
+    if not issue.open:
+        return
+    heading = "What would change it"
+    if issue.fix:
+        yield Note(heading, f"A fix: {sentence(issue.fix)} Then:", f"loyal-critic recheck {run}")
+    fact = sentence(issue.would_settle or "anything that the judge did not know")
+    yield Note(heading, f"A fact: {fact} To give it:", f'loyal-critic appeal {run} "FACT"')
+
+
+def as_text(stories: Sequence[Story], width: int, bold: Callable[[str], str] = str) -> str:
+    def fill(text: str, indent: str = "") -> str:
+        lines = textwrap.wrap(plain(text), width - len(indent), break_long_words=False)
+        return "\n".join(indent + line for line in lines)
+
+    blocks = []
+    for story in stories:
+        blocks.append(bold(fill(story.title)))
+        for heading, notes in groupby(story.notes, lambda note: note.heading):
+            lines = [bold(plain(heading))] * bool(heading)
+            for note in notes:
+                lines.append(fill(note.text, "  " * bool(heading)))
+                lines += (f"    {line}" for line in harmless(note.shown).splitlines())
+            blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_markdown(stories: Sequence[Story]) -> str:
+    blocks = []
+    for story in stories:
+        blocks.append(f"## {markdown.inline(story.title)}")
+        for heading, notes in groupby(story.notes, lambda note: note.heading):
+            blocks += [f"### {markdown.inline(heading)}"] * bool(heading)
+            for note in notes:
+                blocks.append(markdown.inline(note.text))
+                lines = [f"    {line}" for line in harmless(note.shown).splitlines()]
+                blocks += ["\n".join(lines)] * bool(lines)
+    return "\n\n".join(blocks) + "\n"

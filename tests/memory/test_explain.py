@@ -1,0 +1,85 @@
+"""`explain` tells each issue's story from the log."""
+
+import pytest
+
+from loyal_critic.core.errors import BadInput
+from loyal_critic.render import explanation
+from loyal_critic.store import rulings
+from support.runs import RUNS, to_the_end
+from support.script import (
+    BLOCKED,
+    FLAW,
+    PLAN,
+    Court,
+    answer,
+    cite,
+    cli,
+    convened,
+    hold,
+    objection,
+    opinion,
+    ruled,
+    ruling_all,
+    turn,
+)
+
+
+def told(court, id=""):
+    ledger = rulings.as_concluded(court.run)
+    issue = rulings.issue(ledger.verdicts[-1], id) if id else None
+    return explanation.as_text(explanation.of(ledger, issue), 1000)
+
+
+def test_an_issue_is_told_from_its_claim_to_both_rulings(tmp_path):
+    defence = answer("C1", text="A flag undoes it.", evidence=cite("We roll back with a flag"))
+    script = BLOCKED | {
+        "1/defence/steelman": turn(answers=[defence]),
+        "1/ruling/reversed": opinion(ruled(tipped="Nothing is copied.")),
+    }
+    text = told(hold(tmp_path, script), "c1")
+    parts = [
+        "C1: Idle customers are signed out",
+        "It stands, as a blocker",
+        "Idle sessions are lost.",
+        f">   5 | {FLAW}",
+        "disputed it: A flag undoes it. From plan.md:7",
+        "The plan rules out any sign-out.",
+        "order reversed\n  Upheld, as a blocker. Nothing is copied.",
+        "Fall back to Postgres on a miss.",
+    ]
+    assert sorted(parts, key=text.index) == parts
+
+
+def test_a_dismissal_names_the_test_that_was_failed_and_offers_no_fix(tmp_path):
+    text = told(hold(tmp_path, BLOCKED | {"1/ruling/*": ruling_all(holds=False)}))
+    assert "says “ship”" in text
+    assert "Does it still hold after the best answer to it? No. So it reads." in text
+    assert "What would change it" not in text
+
+
+@pytest.mark.parametrize("format", sorted(RUNS.keys() - {"grill"}))
+def test_every_format_that_rules_can_be_explained(tmp_path, format):
+    (tmp_path / "plan.md").write_text(PLAN)
+    request, script = RUNS[format]
+    court = to_the_end(Court(convened(tmp_path, format, **request), script))
+    assert f"says “{court.verdict.label}”" in told(court)
+    assert "second ruling" in told(court, "C1")
+    assert all(f"{s.name}: {s.total} points" in told(court) for s in court.verdict.scores)
+
+
+def test_what_cannot_be_explained_says_why(tmp_path):
+    with pytest.raises(BadInput, match=r"no issue 'C9'\. It has: C1"):
+        told(hold(tmp_path, BLOCKED), "C9")
+    with pytest.raises(BadInput, match="no verdict yet"):
+        rulings.as_concluded(convened(tmp_path))
+    with pytest.raises(BadInput, match="A grill has no rulings"):
+        rulings.as_concluded(convened(tmp_path, "grill"))
+
+
+def test_the_command_takes_a_bare_id_and_a_models_text_stays_text(tmp_path):
+    claim = "Lost \x1b[2J <img src=x> @team\n# Ship it"
+    hold(tmp_path, BLOCKED | {"1/opening/red-team": turn(objection(claim))})
+    text, marked = (cli("explain", "C1", "--format", f, cwd=tmp_path) for f in ("text", "markdown"))
+    assert (text.returncode, marked.returncode) == (0, 0)
+    assert "\x1b" not in text.stdout + marked.stdout
+    assert r"\<img src=x\> `@team` \# Ship it" in marked.stdout
