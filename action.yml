@@ -8,8 +8,17 @@ inputs:
   anthropic-api-key:
     description: The key that pays for the review.
     required: true
+  comment:
+    description: '"true" to post a summary and inline comments, and to recheck later pushes.'
+    default: "false"
+  github-token:
+    description: With comment, the token that reads the pull request and posts on it.
+    default: ${{ github.token }}
+  recheck-key:
+    description: With comment, the secret that seals a run for the next push. By default, the API key.
+    default: ""
   base:
-    description: Review everything since the merge base with this. By default, the pull request's base.
+    description: Review everything since the merge base with this. By default, the pull request's base. Not with comment.
     default: ""
   lenses:
     description: Lenses, separated by commas or spaces. By default, the best match.
@@ -78,6 +87,9 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_RECHECK_KEY: ${{ inputs.recheck-key }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_LENSES: ${{ inputs.lenses }}
         INPUT_DEEP: ${{ inputs.deep }}

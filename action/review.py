@@ -9,8 +9,12 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from loyal_critic.cli.exits import BAD_INPUT, NO_VERDICT
+from loyal_critic.convene import sealed
+from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import from_plain, to_json
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, sarif
@@ -20,27 +24,69 @@ def given(name: str) -> str:
     return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
 
 
+def is_on(name: str) -> bool:
+    if given(name).lower() not in ("true", "false", ""):
+        raise BadInput(f"`{name}` must be true or false.")
+    return given(name).lower() == "true"
+
+
+def pull_request() -> dict[str, Any]:
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    if not (found := event.get("pull_request")):
+        raise BadInput("`comment` needs a pull request's event.")
+    return dict(found)
+
+
 def options() -> Iterator[str]:
     """Each as --name=value, so that no value can pass for an option."""
     target = os.environ.get("GITHUB_BASE_REF")
+    if is_on("comment"):
+        pull, target = pull_request(), None
+        # The job's result is shown on its own commit, so it must not judge a later one.
+        yield from ("--comment", f"--target={pull['html_url']}", f"--head={pull['head']['sha']}")
     if base := given("base") or (target and f"origin/{target}"):
         yield f"--base={base}"
     yield from (f"--lens={lens}" for lens in given("lenses").replace(",", " ").split())
     for name in ("brief", "fail-on", "budget", "model", "judge"):
         if given(name):
             yield f"--{name}={given(name)}"
-    if given("deep").lower() == "true":
+    if is_on("deep"):
         yield "--deep"
 
 
+def surroundings() -> dict[str, Any]:
+    """A pull request is read from GitHub in an empty folder, where its settings have no say."""
+    if not is_on("comment"):
+        return {}
+    env = dict.fromkeys(("GH_TOKEN", "GH_ENTERPRISE_TOKEN"), given("github-token")) | {
+        "GH_HOST": urlsplit(os.environ["GITHUB_SERVER_URL"]).netloc,
+        sealed.SECRET: given("recheck-key") or os.environ["ANTHROPIC_API_KEY"],
+    }
+    return {"env": os.environ | env, "cwd": tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"])}
+
+
 def review() -> tuple[Verdict | NoRun, int]:
-    if given("deep").lower() not in ("true", "false", ""):
-        return NoRun(status="incomplete", reason="`deep` must be true or false."), BAD_INPUT
-    command = [sys.executable, "-I", "-m", "loyal_critic", "review", "--format=json", *options()]
+    try:
+        command = [
+            sys.executable,
+            "-I",
+            "-m",
+            "loyal_critic",
+            "review",
+            "--format=json",
+            *options(),
+        ]
+    except BadInput as error:
+        return NoRun(status="incomplete", reason=str(error)), BAD_INPUT
     token = secrets.token_hex()  # the runner obeys ::commands::, and progress quotes others' text
     print(f"::stop-commands::{token}", flush=True)
     done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=sys.stdout, check=False
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=sys.stdout,
+        check=False,
+        **surroundings(),
     )
     print(f"\n::{token}::")
     try:

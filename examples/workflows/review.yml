@@ -19,27 +19,22 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
-      contents: read
-      pull-requests: write # for the comment
+      contents: write # GitHub asks this for resolving a thread; with read, fixed ones stay open
+      pull-requests: write # for the comments
       security-events: write # for code scanning
+      actions: read # for code scanning in a private repository
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the merge base has to be in the clone
+          ref: ${{ github.event.pull_request.head.sha }} # whose lines the issues cite
+          fetch-depth: 0 # without `comment`, the merge base has to be in the clone
           persist-credentials: false
 
       - id: critic
         uses: OWNER/loyal-critic@COMMIT # the repository that you take it from, pinned
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-
-      - name: Comment
-        if: ${{ !cancelled() && steps.critic.outputs.markdown }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-          VERDICT: ${{ steps.critic.outputs.markdown }}
-        run: gh pr comment "$NUMBER" --body-file "$VERDICT" --edit-last --create-if-none
+          comment: true
 
       - name: Show issues on their lines # drop this if the repository has no code scanning
         if: ${{ !cancelled() && steps.critic.outputs.sarif }}

@@ -13,10 +13,11 @@ import pytest
 import yaml
 
 from loyal_critic import store
+from support.github import BOT, HOST
 from support.plugin import ROOT
 from support.repo import Repo
 from support.review import place, recorded, valid_sarif
-from support.script import cite, objection, scripted
+from support.script import cite, objection, opinion, ruled, scripted
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
 EXAMPLE = (ROOT / "examples/workflows/review.yml").read_text("utf-8")
@@ -47,6 +48,7 @@ def test_no_expression_reaches_a_shell_and_the_example_gives_a_fork_nothing():
     assert (example["on"], example["permissions"]) == ("pull_request", {})
     assert "head.repo.full_name == github.repository" in job["if"]
     assert job["steps"][0]["with"]["persist-credentials"] == "false"
+    assert job["permissions"]["actions"] == "read"
 
 
 @pytest.fixture
@@ -67,6 +69,10 @@ def step(tmp_path):
         inputs |= {"model": model, "judge": model} | given
         env = {k: inputs[re.search(r"inputs\.(\S+)", v)[1]] for k, v in review["env"].items()}
         files = {name: tmp_path / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+        env |= {
+            "GITHUB_EVENT_PATH": tmp_path / "event.json",
+            "GITHUB_SERVER_URL": f"https://{HOST}",
+        }
         env |= {"GITHUB_ACTION_PATH": ROOT, "RUNNER_TEMP": tmp_path, "GITHUB_BASE_REF": "main"}
         done = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", review["run"]],
@@ -111,6 +117,7 @@ def test_a_blocker_fails_the_step_which_still_gives_every_output(step):
         ({"fail-on": "revise"}, 1, "revise"),
         ({"base": "HEAD"}, 0, "nothing_to_review"),
         ({"base": "gone"}, 2, "incomplete"),
+        ({"comment": "yes"}, 2, "incomplete"),
         ({"deep": "yes"}, 2, "incomplete"),
         ({"judge": "scripted:missing.json"}, 3, "incomplete"),
     ],
@@ -119,3 +126,23 @@ def test_the_step_keeps_the_exit_code_and_a_failure_has_no_sarif(step, given, co
     done = step(recorded(OVERPAYS, severity="major"), **given)
     assert (done.code, done.outcome) == (code, outcome)
     assert hasattr(done, "sarif") == (outcome != "incomplete")
+
+
+def test_with_comment_it_posts_as_the_job_and_the_next_job_rechecks(step, github, tmp_path):
+    def job(head, script, name):
+        pull = {"html_url": github.url(), "head": {"sha": head}}
+        (tmp_path / "event.json").write_text(json.dumps({"pull_request": pull}))
+        os.environ["LOYAL_CRITIC_HOME"] = str(tmp_path / name)
+        keys = {"anthropic-api-key": "dummy", "github-token": "token-of-a-job"}
+        return step(script, comment="true", **keys)
+
+    del os.environ["GH_HOST"], os.environ["GH_ENTERPRISE_TOKEN"]
+    first = github.push({"pay.py": "import bank\nbank.send(cents * 100)\n"})
+    done = job(first, recorded(OVERPAYS), "first")
+    assert (done.code, [comment.author for comment in github.comments]) == (1, [BOT, BOT]), done.log
+
+    second = github.push({"pay.py": "import bank\nbank.send(cents)\n"})
+    assert job(first, {}, "late").code == 2
+    done = job(second, {"*/judge": opinion(), "*/ruling/*": opinion(ruled(holds=False))}, "second")
+    assert (done.code, json.loads(Path(done.json).read_bytes())["recheck"]) == (0, True), done.log
+    assert [comment.resolved for comment in github.comments] == [False, True]

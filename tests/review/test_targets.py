@@ -14,13 +14,14 @@ from loyal_critic import runs, store
 from loyal_critic.backends import Backends
 from loyal_critic.cli import cli as command
 from loyal_critic.convene.first_event import convene
-from loyal_critic.convene.request import Request
+from loyal_critic.convene.request import Bounds, Request
 from loyal_critic.core.calls import CallFailed
+from loyal_critic.core.entries import Changed
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project, copies
 from support.repo import Repo
 from support.review import objecting
-from support.script import QUIET, Model, cite, objection, turn
+from support.script import QUIET, Model, cite, objection, opinion, ruling_all, turn
 
 PAY = "import bank\nbank.send(cents * 100)\n"
 
@@ -268,3 +269,28 @@ def test_what_a_killed_run_left_goes_and_a_copy_in_use_stays(repo):
         assert copy.project.read("pay.py") == PAY
     left = (*store.home().glob("copies/*"), *store.home().glob("downloads/*"))
     assert {str(path.relative_to(store.home())) for path in left} == set(kept)
+
+
+def test_an_appeal_and_a_recheck_follow_the_branch_and_not_the_checkout(repo):
+    def push(files):
+        repo.git("switch", "-q", "feature/pay")
+        repo.write(files).git("commit", "-qam", "Mend")
+        repo.git("switch", "-q", "main")
+
+    def reads(call):
+        assert Path(call.setting.project, "pay.py").read_text() == "import bank\nbank.send(cents)\n"
+        return opinion()
+
+    run = started(repo, target="feature/pay")
+    overpays = objection("It overpays.", cite("cents * 100", "pay.py"))
+    assert driven(objecting(overpays), runs.conduct(run)).outcome == "block"
+    push({"pay.py": PAY.replace(" * 100", "")})
+    own = Project.at(repo.root)
+    script = {"*/judge": reads, "*/ruling/*": ruling_all(holds=False)}
+    verdict = driven(script, runs.appeal(run, "", project=own))
+    assert (verdict.outcome, verdict.issues[0].history) == ("ship", "fixed"), verdict.reason
+    assert repo.git("rev-parse", "feature/pay")[:7] in verdict.judged
+
+    push({"tax.py": "RATE = 21\n"})
+    (changed,) = (e for e in runs.recheck(run, Bounds(), own).entries if isinstance(e, Changed))
+    assert [exhibit.name for exhibit in changed.exhibits] == ["tax.py"]

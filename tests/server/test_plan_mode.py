@@ -13,7 +13,10 @@ from support.repo import Repo
 
 def test_only_the_tool_that_saves_a_record_is_not_read_only():
     tools = asyncio.run(server.build().list_tools())
-    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["grill_save"]
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
+        "grill_save",
+        "comment",
+    ]
 
 
 def snapshot(root):

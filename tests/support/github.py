@@ -229,11 +229,13 @@ class GitHub:
             kind = "Bot" if login and login.endswith("[bot]") else "User"
             return login and {"login": login.removesuffix("[bot]"), "__typename": kind}
 
+        updated = datetime.fromtimestamp(comment.updated, UTC).strftime("%FT%TZ")
         anchor = "discussion_r" if comment.place else "issuecomment-"
         return {
             "url": f"{self.url(comment.number)}#{anchor}{comment.id}",
             "body": comment.body,
-            "updatedAt": datetime.fromtimestamp(comment.updated, UTC).strftime("%FT%TZ"),
+            "createdAt": "2020-01-01T00:00:00Z" if comment.editor else updated,
+            "lastEditedAt": comment.editor and updated,
             "author": actor(comment.author),
             "editor": actor(comment.editor),
         }

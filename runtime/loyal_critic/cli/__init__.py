@@ -6,7 +6,7 @@ import sys
 import click
 
 from loyal_critic import __version__
-from loyal_critic.cli import bench, grill, setup, stored, verdicts
+from loyal_critic.cli import bench, comment, grill, setup, stored, verdicts
 from loyal_critic.cli.command import Group
 from loyal_critic.install import in_use
 
@@ -31,7 +31,13 @@ def serve() -> None:
     serve()
 
 
-for command in (*verdicts.COMMANDS, *grill.COMMANDS, *stored.COMMANDS, *setup.COMMANDS):
+for command in (
+    *verdicts.COMMANDS,
+    *grill.COMMANDS,
+    *stored.COMMANDS,
+    *comment.COMMANDS,
+    *setup.COMMANDS,
+):
     cli.add_command(command)
 cli.add_command(bench.bench)
 cli.add_command(serve)

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import click
 
-from loyal_critic.cli import options, start
+from loyal_critic.cli import comment, exits, options, start
 from loyal_critic.cli.command import Command
 
 
@@ -75,6 +75,9 @@ def _judge(command: str, output_format: str, open_report: bool, **given: Any) ->
 
     run = start.begin(command, output_format, **given)
     verdict = watching.watched(run, lambda watch: runs.conduct(run, watch))
+    if given.get("comment") and not comment.posted(run) and not verdict.fails(verdict.fail_on):
+        output.print_verdict(verdict, output_format)
+        raise SystemExit(exits.NO_VERDICT)  # or a job that posts nothing would stay green
     duel_ended = bool(given.get("against")) and verdict.status == "complete"
     output.finish(
         verdict, output_format, open_report=open_report or (duel_ended and output.on_desktop())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from loyal_critic import config, formats, store
-from loyal_critic.convene import compare, seating, second_look, target
+from loyal_critic.convene import compare, sealed, seating, second_look, target
 from loyal_critic.convene.request import Request
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import has_tools
@@ -69,7 +69,7 @@ def convene(
         if request.from_run:
             matter = _with_record(matter, request.from_run)
         settings = config.load(judged, matter.base)
-        started = _started(request, matter, settings, judged)
+        started = _started(request, matter, settings, project)
     if format.can_be_live:
         why = why_not_live(started)
         terms = replace(started.terms, mode="simulated" if why else "live", mode_note=why)
@@ -81,7 +81,7 @@ def convene(
 def _started(
     request: Request, matter: Matter, settings: config.Config, project: Project
 ) -> Started:
-    if before := _earlier(request, matter):
+    if before := _earlier(request, matter, project):
         request = _framed_like(before.matter, request)
     matter = _framed(request, matter)
     terms = seating.terms_for(request, matter, settings, project.denied)
@@ -143,9 +143,11 @@ def _with_record(matter: Matter, run: str) -> Matter:
     )
 
 
-def _earlier(request: Request, matter: Matter) -> Ledger | None:
+def _earlier(request: Request, matter: Matter, project: Project) -> Ledger | None:
     if request.compare == "none":
         return None
+    if request.compare is None and matter.revision and matter.revision.pull and sealed.in_use():
+        return sealed.earlier(matter.revision.pull, project)
     if request.compare is None:
         return compare.latest_review(matter) if formats.named(request.format).takes_branch else None
     return compare.named(request.compare)

@@ -88,7 +88,17 @@ class Request(Bounds):
         "A pull request's number or address, a branch, A..B, or one commit.",
         "As the user wrote it. Check nothing out.",
     )
+    head: str | None = option(
+        None, "--head COMMIT", ("review",), "Exit 2 if the pull request is at another.", None
+    )
     staged: bool = option(False, "--staged", ("review",), "Judge what `git commit` would take.")
+    comment: bool = option(
+        False,
+        "--comment",
+        ("review",),
+        "Post the verdict on the pull request, with fixes as suggestions.",
+        f"{ASKED} This tool only prepares that: once there is a verdict, call `comment`.",
+    )
     diff: bool = option(False, "--diff", JUDGING, "Judge staged, unstaged and untracked work.")
     base: str | None = option(
         None, "--base REV", JUDGING, "Judge the branch since its merge base with this."

@@ -54,6 +54,7 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
         rounds=_rounds(format, request.rounds, defaults.rounds or panel.rounds),
         deep=panel.deep,
         screen=request.screen,
+        suggests=request.comment,
         questions=_questions(request.questions) if format.interviews else 0,
         budget_usd=defaults.budget or panel.budget,
         timeout=defaults.timeout or TIMEOUT,

@@ -62,6 +62,9 @@ def find(request: Request, project: Project) -> Target | None:
     name = encodable(request.target or "").strip()
     if bool(name) + request.staged + request.diff > 1 or (request.staged and request.base):
         raise BadInput("That names two changes. Give one: a target, --staged or --diff.")
+    if (request.comment or request.head) and not pulls.is_name(name):
+        option = "--comment" if request.comment else "--head"
+        raise BadInput(f"{option} needs a pull request. Give its number or address.")
     if request.staged:
         return _placed(revisions.staged(project))
     if not pulls.is_name(name):
@@ -77,7 +80,10 @@ def find(request: Request, project: Project) -> Target | None:
             f"{name} could be a pull request or a revision. Say '#{name}' for the one, or"
             f" {'heads/' + name if _branches(project, name) else name + '~0'} for the other."
         )
-    return _placed(_pull(name, project))
+    found = _pull(name, project)
+    if not found.revision.head.startswith(request.head or ""):
+        raise BadInput(f"The pull request is now at {found.revision.head}, not at {request.head}.")
+    return _placed(found)
 
 
 def again(was: Revision, project: Project) -> Revision:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from loyal_critic.core import revision as revisions
 from loyal_critic.core.choices import Source
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.matter import Exhibit, Kind, Option
@@ -114,6 +115,8 @@ class ClaimRuling(Frozen, kw_only=True):
     tipped: str
     would_settle: str = ""
     fix: str = ""
+    old_lines: str = ""
+    new_lines: str = ""
     evidence: Evidence = UNVERIFIED  # the judge's own quote
 
     @property
@@ -155,6 +158,7 @@ class Changed(_Entry):
 
 class Appeal(Changed):
     text: str = ""
+    revision: revisions.Revision | None = None  # where work that is not the checkout's is now
 
 
 class Moved(_Entry):

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from loyal_critic.core import follow, ids, places
-from loyal_critic.core.entries import Changed, Claim, Moved, Renamed
+from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.findings import Finding, findings, given_out, rank
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
+from loyal_critic.core.suggestions import Suggestion, fitted
 from loyal_critic.core.text import sentence, squash
 from loyal_critic.core.verdict import GATES, History, Issue
 
@@ -130,8 +132,20 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         history=_history(ledger, group),
         location=places.locate(worst.evidence, ledger.matter),
         other_locations=tuple(place for place in elsewhere if place and place.line),
+        suggestion=_suggestion(ledger.matter, worst, about),
         fingerprint=fingerprint,
     )
+
+
+def _suggestion(
+    matter: Matter, worst: Finding, rulings: Sequence[ClaimRuling]
+) -> Suggestion | None:
+    cited = worst.evidence
+    if worst.disposition != "upheld" or not cited.quoted or cited.removed:
+        return None
+    text = next((e.text for e in matter.exhibits if e.name == cited.path and not e.origin), "")
+    fixes = (fitted(r.old_lines, r.new_lines, text, cited.line, cited.end_line) for r in rulings)
+    return next(filter(None, fixes), None)
 
 
 def _history(ledger: Ledger, group: Sequence[Finding]) -> History | None:

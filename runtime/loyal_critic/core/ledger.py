@@ -6,7 +6,17 @@ from typing import TypeVar
 
 from loyal_critic.core import ids
 from loyal_critic.core.calls import Usage
-from loyal_critic.core.entries import Changed, Claim, Entry, Framed, Moved, Renamed, Response, Round
+from loyal_critic.core.entries import (
+    Appeal,
+    Changed,
+    Claim,
+    Entry,
+    Framed,
+    Moved,
+    Renamed,
+    Response,
+    Round,
+)
 from loyal_critic.core.events import (
     Concluded,
     Entered,
@@ -91,6 +101,8 @@ class Ledger:
         elif isinstance(entry, Changed):
             exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
             self.matter = replace(self.matter, exhibits=tuple(exhibits.values()))
+            if isinstance(entry, Appeal) and entry.revision:
+                self.matter = self.matter.at(entry.revision)
 
     def all(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]

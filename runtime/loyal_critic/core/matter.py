@@ -85,6 +85,12 @@ class Matter(Frozen):
         """Where the judged files are read: the project, or its private copy."""
         return self.revision.folder if self.revision else self.project
 
+    def at(self, revision: Revision) -> "Matter":
+        """The same work after a push. Its exhibits are for the caller to bring up to date."""
+        was = (self.revision or revision).head
+        target = self.target.replace(was[:7], revision.head[:7])
+        return replace(self, revision=revision, base=revision.base, target=target)
+
     @property
     def pictures(self) -> tuple[Picture, ...]:
         """Those of all exhibits, each under its full name."""

@@ -105,6 +105,8 @@ class Ruled(Frozen, kw_only=True, extra="ignore"):
     split: str = ""
     would_settle: str = ""
     fix: str = ""
+    old_lines: str = ""
+    new_lines: str = ""
 
 
 class Mark(Frozen):
@@ -231,14 +233,15 @@ def citations(value: object) -> Iterator[Citation]:
 
 
 @cache
-def defaults_of(shape: type) -> dict[str, Any]:
+def defaults_of(shape: type, without: tuple[str, ...] = ()) -> dict[str, Any]:
     """The value of each field that a reply may omit, by its path: "claims.fix"."""
 
     def within(node: dict[str, Any], path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         if "default" in node:
             yield ".".join(path), node["default"]
         for name, field in _resolved(node, shape).get("properties", {}).items():
-            yield from within(field, (*path, name))
+            if name not in without:
+                yield from within(field, (*path, name))
         for inner in (*node.get("anyOf", ()), *filter(None, [node.get("items")])):
             yield from within(inner, path)
 
@@ -246,12 +249,14 @@ def defaults_of(shape: type) -> dict[str, Any]:
 
 
 @cache
-def schema_of(shape: type) -> dict[str, Any]:
+def schema_of(shape: type, without: tuple[str, ...] = ()) -> dict[str, Any]:
     """The JSON Schema of a form, in the subset that every vendor accepts."""
 
     def strict(node: dict[str, Any]) -> dict[str, Any]:
         if "properties" in (node := _resolved(node, shape)):
-            fields = {name: strict(field) for name, field in node["properties"].items()}
+            fields = {
+                n: strict(field) for n, field in node["properties"].items() if n not in without
+            }
             closed = {"required": list(fields), "additionalProperties": False}
             return {"type": "object", "properties": fields, **closed}
         if "anyOf" in node:

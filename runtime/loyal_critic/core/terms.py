@@ -29,6 +29,7 @@ class Terms(Frozen):
     on_call: tuple[Seat, ...] = ()  # seats that the judge may ask for
     deep: bool = False  # of a review
     screen: bool = False  # the judge reads alone
+    suggests: bool = False  # it is to be posted, so the judge writes out small fixes
     questions: int = 0  # of a grill
     source: Source | None = None  # the most that the caller allows, if they said
     fail_on: FailOn = "block"
@@ -48,6 +49,11 @@ class Terms(Frozen):
     def rival(self) -> Seat | None:
         """The stance that another vendor's model argues, for which nobody stands in."""
         return self.seats[1] if self.mode == "isolated" and self.seats[-1].is_stance else None
+
+    @property
+    def unasked(self) -> tuple[str, ...]:
+        """The fields of a reply that nobody would read in this run."""
+        return () if self.suggests else ("old_lines", "new_lines")
 
     @property
     def everyone(self) -> tuple[Seat, ...]:

@@ -8,6 +8,7 @@ from loyal_critic.core.choices import FailOn
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
+from loyal_critic.core.suggestions import Suggestion
 from loyal_critic.core.terms import Mode
 from loyal_critic.core.value import Frozen
 
@@ -60,6 +61,7 @@ class Issue(Frozen):
     history: History | None = None
     location: Location | None = None  # null if no file was judged or cited
     other_locations: tuple[Location, ...] = ()
+    suggestion: Suggestion | None = None  # the fix, in the file at `location`
     fingerprint: str = ""  # the same in any run that cites the same line
 
     @property

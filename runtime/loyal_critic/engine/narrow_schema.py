@@ -16,10 +16,20 @@ Schema = dict[str, Any]
 
 MOST_ITEMS = 8
 SENTENCE, PARAGRAPH = 240, 600  # characters; only a duel's analysis may be longer
-_PARAGRAPHS = ("claim", "failure", "text", "quote", "position", "background", "question")
+_PARAGRAPHS: tuple[str, ...] = (
+    "claim",
+    "failure",
+    "text",
+    "quote",
+    "position",
+    "background",
+    "question",
+)
+_PARAGRAPHS += ("old_lines", "new_lines")
 _MAY_BE_EMPTY = """
     option crux user_words other_option converged split would_settle fix background motion file
     already_answered decision earlier_words because follow_up recommended url quote answer
+    old_lines new_lines
 """
 
 
@@ -64,7 +74,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
             return node if name == essay else node | {"maxLength": longest}
         return node
 
-    return narrow("", schema_of(ask.shape))
+    return narrow("", schema_of(ask.shape, ledger.terms.unasked))
 
 
 def _list(item: Schema, ids: Sequence[str] | None, own: Sequence[str]) -> Schema:

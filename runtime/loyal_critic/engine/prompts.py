@@ -35,13 +35,13 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
     return Setting(
         model=split_model(seat.model)[1],
         system=system,
-        schema=schema_of(shape),
+        schema=schema_of(shape, ledger.terms.unasked),
         source=source,
         project=matter.folder,
         overflow=overflowing,
         denied=ledger.terms.denied,
         effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,
-        defaults=defaults_of(shape),
+        defaults=defaults_of(shape, ledger.terms.unasked),
         pictures=() if sealed or source == "web" else matter.pictures,
     )
 
@@ -54,6 +54,7 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
         matter=ledger.matter,
         seat=ask.seat,
         rubric=terms.rubric,
+        suggests=terms.suggests,
         rounds=terms.rounds,
         questions=terms.questions,
         on_call=ledger.uncalled,

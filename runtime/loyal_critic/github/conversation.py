@@ -16,7 +16,7 @@ from loyal_critic.github.gh import Api, Refused
 from loyal_critic.github.pulls import Address
 
 _WHO = "{ login __typename }"
-_COMMENT = f"url body updatedAt author {_WHO} editor {_WHO}"
+_COMMENT = f"url body createdAt lastEditedAt author {_WHO} editor {_WHO}"
 _THREAD = f"id isResolved comments(first: 1) {{ nodes {{ {_COMMENT} }} }}"
 _LIST = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   viewer { login }
@@ -113,7 +113,7 @@ class Conversation:
 def _ours(node: Any, viewer: str) -> Comment | None:
     if _login(node["author"]) != viewer or not node["body"].startswith(MARK):
         return None
-    updated = datetime.fromisoformat(node["updatedAt"]).timestamp()
+    updated = datetime.fromisoformat(node["lastEditedAt"] or node["createdAt"]).timestamp()
     return Comment(node["url"], node["body"], updated, _login(node["editor"]) not in ("", viewer))
 
 

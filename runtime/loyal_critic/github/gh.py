@@ -90,7 +90,7 @@ class Api:
             if 'rel="next"' not in headers.get("link", ""):
                 return
 
-    def write(self, method: str, path: str, **body: Any) -> Any:
+    def write(self, method: str, path: str, /, **body: Any) -> Any:
         time.sleep(max(0.0, self._next_write - time.monotonic()))
         try:
             return self._request(method, path, body)[0]

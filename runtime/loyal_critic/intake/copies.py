@@ -54,6 +54,7 @@ def opened(own: Project, revision: Revision) -> Iterator[Copy]:
             _sweep(folder.parent)
             stack.callback(_sweep, folder.parent)
             stack.enter_context(_lock(folder))
+            shutil.rmtree(folder, ignore_errors=True)
             tree = _lay_out(own, revision, folder)
         except OSError as error:
             raise NoVerdict(

@@ -17,7 +17,7 @@ _PATH = re.compile(_BEGINS + r"(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"`]+){2,}", re.ASC
 def hide(ledger: Ledger, verdict: Verdict, folder: Path) -> tuple[Ledger, Verdict]:
     """Each of those folders becomes "…", wherever it stands and whoever wrote it."""
     shown = {str(Path.home()): "…"} if Path.home().name else {}
-    for path in (Path(ledger.matter.project), folder.parent.parent):
+    for path in (Path(ledger.matter.project), Path(ledger.matter.folder), folder.parent.parent):
         shown |= {str(path): "…"} if _is_deep(path) else {}
     for path in (folder, *_paths(ledger)):
         deep = _is_deep(path.parent)

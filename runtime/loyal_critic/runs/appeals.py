@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -36,8 +37,10 @@ async def appeal(
     if not ledger.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
-    now = await asyncio.to_thread(as_it_is, ledger.matter)
+    with ExitStack() as stack:
+        now = await asyncio.to_thread(stack.enter_context, as_it_is(ledger.matter))
     lodged = changes.lodged(ledger, "", (*now.exhibits, *given))
+    lodged = replace(lodged, revision=now.revision)
     if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
         lodged = replace(lodged, text=said(text, "appeal"))
     verdict = await conduct(run, watch, resumed(ledger, bounds), begin_appeal(ledger, lodged))

@@ -1,6 +1,7 @@
 """Checks work again after an edit: the same question, seats and issue ids, in a new run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -38,24 +39,26 @@ def recheck(
     if not files and kind == "files" and any(exhibit.unapplied for exhibit in was.exhibits):
         files = [str(Path(was.project, name)) for name in saved.split("\n")]
     given = gather(project, files=files, passages=passages or {}, stdin=stdin, confined=confined)
-    now = as_it_is(was)
-    matter = replace(now, exhibits=_merged(was.exhibits, now.exhibits, given.exhibits))
-    terms = seating.rebound(before.terms, bounds, matter)
-    if terms.mode == "live":
-        terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
-    started = Started(store.new_id(), matter, terms)
-    started = second_look.following(before, started, wanted=True)
+    with as_it_is(was) as now:
+        matter = replace(now, exhibits=_merged(was.exhibits, now.exhibits, given.exhibits))
+        terms = seating.rebound(before.terms, bounds, matter)
+        if terms.mode == "live":
+            terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
+        started = Started(store.new_id(), matter, terms)
+        started = second_look.following(before, started, wanted=True)
     refuse_too_much(Ledger(started))
     return started
 
 
-def as_it_is(matter: Matter) -> Matter:
-    """A matter's files today: in the checkout, or at its revision's latest state."""
+@contextmanager
+def as_it_is(matter: Matter) -> Iterator[Matter]:
+    """A matter's files today: in the checkout, or in a copy of its revision's latest state."""
     if not matter.revision:
-        return current(matter)
+        yield current(matter)
+        return
     own = Project.at(Path(matter.project))
     with copies.opened(own, target.again(matter.revision, own)) as copy:
-        return replace(current(matter, copy), revision=copy.revision)
+        yield current(matter, copy).at(copy.revision)
 
 
 def _merged(

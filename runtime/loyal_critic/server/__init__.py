@@ -4,11 +4,21 @@ from mcp.server import MCPServer
 from mcp_types import ToolAnnotations
 
 from loyal_critic import __version__
-from loyal_critic.server import council, debate, followup, grill, host, location, review, tasks
+from loyal_critic.server import (
+    comment,
+    council,
+    debate,
+    followup,
+    grill,
+    host,
+    location,
+    review,
+    tasks,
+)
 from loyal_critic.server.arguments import spelled_out
 
 # Plan mode refuses any tool that is not read-only. The others write only to the run store.
-WRITES_TO_PROJECT = ("grill_save",)
+WRITING = ("grill_save", "comment")
 
 
 def build() -> MCPServer:
@@ -16,9 +26,9 @@ def build() -> MCPServer:
         "runtime", version=__version__, log_level="WARNING", extensions=[tasks.Tasks()]
     )
     meta = debate.META | host.META
-    for module in (council, debate, grill, review, followup, host):
+    for module in (council, debate, grill, review, followup, comment, host):
         for tool in module.TOOLS:
-            read_only = tool.__name__ not in WRITES_TO_PROJECT
+            read_only = tool.__name__ not in WRITING
             server.add_tool(
                 location.located(host.with_seats(spelled_out(tool))),
                 annotations=ToolAnnotations(read_only_hint=read_only, destructive_hint=False),
