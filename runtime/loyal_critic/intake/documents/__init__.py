@@ -5,9 +5,9 @@ from loyal_critic.intake.documents import notebook, pdf, word
 from loyal_critic.intake.documents.results import Extract, OnePicture, Unreadable
 from loyal_critic.intake.text import MAX_BYTES, encodable
 
-__all__ = ["Extract", "OnePicture", "Unreadable", "extract", "origin_of"]
+__all__ = ["ENDINGS", "Extract", "OnePicture", "Unreadable", "extract", "origin_of"]
 
-_WORD_ENDINGS = (".docx", ".docm", ".dotx", ".doc")
+ENDINGS = {"pdf": (".pdf",), "word": (".docx", ".docm", ".dotx", ".doc"), "notebook": (".ipynb",)}
 _COMPOUND = b"\xd0\xcf\x11\xe0"  # Office's older container, which an encrypted file also uses
 
 
@@ -16,12 +16,12 @@ def origin_of(name: str, data: bytes) -> Origin | None:
     name = name.lower()
     if data.lstrip()[:5] == b"%PDF-":
         return "pdf"
-    if data.startswith(b"PK\3\4") and (name.endswith(_WORD_ENDINGS) or b"word/document" in data):
+    if data.startswith(b"PK\3\4") and (name.endswith(ENDINGS["word"]) or b"word/document" in data):
         return "word"
-    if data.startswith(_COMPOUND) and name.endswith(_WORD_ENDINGS):
+    if data.startswith(_COMPOUND) and name.endswith(ENDINGS["word"]):
         return "word"
     is_piped = "." not in name and data.lstrip()[:1] == b"{" and b'"nbformat"' in data
-    return "notebook" if name.endswith(".ipynb") or is_piped else None
+    return "notebook" if name.endswith(ENDINGS["notebook"]) or is_piped else None
 
 
 def extract(origin: Origin, data: bytes, *, outputs: bool = True) -> Extract | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from loyal_critic.core.documents import Origin
 from loyal_critic.intake import kinds
-from loyal_critic.intake.documents import OnePicture, Unreadable, extract, origin_of
+from loyal_critic.intake.documents import ENDINGS, OnePicture, Unreadable, extract, origin_of
 from loyal_critic.intake.documents.results import MACROS
 from loyal_critic.intake.showing import Side
 from loyal_critic.intake.text import decode_source
@@ -15,7 +15,7 @@ def sides(
 ) -> tuple[Side | None, Side | None] | str | None:
     """None if the file is no document, or the harmless reason for only listing it."""
     present = [side for side in (old, new) if side]
-    origin = origin_of(present[-1].name, after if new else before)
+    origin = _origin(present[-1].name, after if new else before)
     is_barred = any(s.mode == kinds.LINK or s.unread not in ("", kinds.BINARY) for s in present)
     if not origin or is_barred:
         return None
@@ -32,9 +32,15 @@ def sides(
     return was, now
 
 
+def _origin(name: str, data: bytes) -> Origin | None:
+    """Its name has to agree, since a script or a jar can be a sound document too."""
+    origin = origin_of(name, data)
+    return origin if origin and name.lower().endswith(ENDINGS[origin]) else None
+
+
 def _read(side: Side, origin: Origin, data: bytes) -> Side:
     try:
-        found = extract(origin, data, outputs=False) if origin_of(side.name, data) else None
+        found = extract(origin, data, outputs=False) if _origin(side.name, data) else None
     except OnePicture:
         return replace(side, unread=kinds.MEDIA)
     except Unreadable as cause:
@@ -49,6 +55,6 @@ def _read(side: Side, origin: Origin, data: bytes) -> Side:
 
 def text_of(name: str, data: bytes) -> str | None:
     """A file's text as a change would show it, unmasked. None if it has none."""
-    origin = origin_of(name, data)
+    origin = _origin(name, data)
     side = origin and _read(Side(name, "", ""), origin, data)
     return side.text if side and side.origin else decode_source(data)

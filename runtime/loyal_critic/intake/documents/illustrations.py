@@ -5,6 +5,7 @@ import binascii
 import os
 import posixpath
 import re
+from pathlib import Path
 from urllib.parse import unquote
 
 from loyal_critic.core.text import clip
@@ -76,7 +77,9 @@ def _find(project: Project, plan: str, target: str) -> str:
     """Its path from the root, if it is beside the plan or at the root. Nothing else is tried."""
     wanted = unquote(re.split(r"[?#]", target)[0]).replace("\\", "/")
     beside = posixpath.join(posixpath.dirname(plan), wanted)
-    for path in map(project.name, (beside, wanted.lstrip("/")) if "\0" not in wanted else ()):
+    if "\0" in wanted or Path.home().resolve().is_relative_to(project.root):
+        return ""  # nor may seats read a home folder
+    for path in map(project.name, (beside, wanted.lstrip("/"))):
         if not posixpath.isabs(path) and os.path.isfile(project.root / path):  # noqa: PTH113
             return path
     return ""
