@@ -82,7 +82,7 @@ def both_orders(
     minor = [
         (c.id, plain(c.text)) for c in ledger.objections if not c.serious and c.id not in ruled
     ]
-    for way in (1,) if "order swap" in ledger.terms.without else (1, -1):
+    for way in (1, -1):
         yield Ask(
             ledger.terms.judge,
             task,
