@@ -226,21 +226,6 @@ def test_the_report_opens_when_asked_and_after_a_duel_on_a_desktop(
     assert launch.mock_calls == [mock.call(str(store.find("last").folder / "report.html"))] * opens
 
 
-def test_text_on_standard_input_is_never_dropped_silently(tmp_path):
-    done = cli("council", "Is this sound?", "--dry-run", cwd=tmp_path, input=PLAN)
-    assert (done.returncode, "--file -" in done.stderr) == (2, True)
-    assert cli("council", "Is this sound?", "--dry-run", cwd=tmp_path, input="").returncode == 0
-
-
-def test_a_pipe_is_waited_for_however_slow(tmp_path):
-    words = [sys.executable, "-m", "loyal_critic", "council", "Is this sound?", "--dry-run"]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(words, cwd=tmp_path, text=True, **pipes) as process:
-        assert "Waiting for standard input" in process.stderr.readline()
-        assert "--file -" in process.communicate("\n" * 10_000 + PLAN)[1]
-    assert process.returncode == 2
-
-
 def test_a_range_is_not_taken_for_a_file(run):
     done = run("review", "main..feature")
     assert (done.exit_code, "is a range of commits" in done.stderr) == (2, True)

@@ -1,6 +1,7 @@
 """What every command does with its words and its errors."""
 
 import sys
+from contextlib import closing
 from typing import Any
 
 import click
@@ -34,7 +35,8 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         """Exit 1 means a verdict that fails the gate, so no other ending may use it."""
         try:
-            return super().invoke(ctx)
+            with closing(ctx):  # what it does last may fail too
+                return super().invoke(ctx)
         except BadInput as error:
             raise _failure(str(error), BAD_INPUT) from None
         except NoVerdict as error:

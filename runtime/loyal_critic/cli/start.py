@@ -1,6 +1,5 @@
 """What the commands that begin a run share."""
 
-import io
 import os
 import sys
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from loyal_critic.cli import exits
-from loyal_critic.core.errors import BadInput
 
 if TYPE_CHECKING:
     from loyal_critic.store import Run
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 def begin(command: str, output_format: str, dry_run: bool, **given: Any) -> "Run":
     """Store a new run. A dry run ends here."""
     from loyal_critic import formats
-    from loyal_critic.cli import preview, watching
+    from loyal_critic.cli import piped, preview, watching
     from loyal_critic.convene import target
     from loyal_critic.convene.first_event import convene
     from loyal_critic.convene.request import Request
@@ -37,8 +35,8 @@ def begin(command: str, output_format: str, dry_run: bool, **given: Any) -> "Run
     elif words and all(map(_is_path, words)):
         words, given["files"] = (), (*words, *given["files"])
     named = any(map(given.get, ("files", "diff", "base", "from_run", "target", "staged")))
-    if not (kind.interviews or named) and _is_piped_to():
-        raise BadInput("Standard input holds text. Add --file - to judge it, or </dev/null not to.")
+    if not (kind.interviews or named):
+        piped.watch()
     request = Request(command=command, question=" ".join(words), **given)
     stdin = sys.stdin.buffer if sys.stdin else None
     started, config = convene(request, project, stdin=stdin)
@@ -50,23 +48,6 @@ def begin(command: str, output_format: str, dry_run: bool, **given: Any) -> "Run
     run = Run.create(started)
     watching.announce(run.read())
     return run
-
-
-def _is_piped_to() -> bool:
-    """A pipe may be the user's plan, or a git hook's list of refs, so neither is assumed.
-
-    Only its first word or its end can tell, however long either takes.
-    """
-    import select
-
-    stdin = sys.stdin and sys.stdin.buffer
-    if not isinstance(stdin, io.BufferedReader) or stdin.isatty():
-        return False
-    if not select.select([stdin], [], [], 0)[0]:
-        click.echo(
-            "Waiting for standard input to end. If it holds nothing, add </dev/null.", err=True
-        )
-    return any(map(bytes.strip, iter(stdin.read1, b"")))
 
 
 def _is_path(word: str) -> bool:
