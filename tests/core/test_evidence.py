@@ -233,6 +233,7 @@ def test_a_quote_that_says_something_else_misses(quote, text, name):
         ('if a:\\n    say(\\"hi\\")', 'if a:\n    say("hi")', "t.py"),
         ("if a &lt; b &amp;&amp; c", "if a < b && c", "t.js"),
         ("The id is trusted here.", "x = 1  # the id is trusted here", "t.py"),
+        ('login(password="[masked]")', 'login(password="[masked-0123456789]")', "t.py"),
         ("     1\t500\tretry later", "500\tretry later", "t.tsv"),
     ],
 )

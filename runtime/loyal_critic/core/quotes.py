@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 MOST_STARTS = 20  # occurrences of its first piece from which a quote with gaps is tried
+_LONGEST_SENTENCE = 2000
 
 # Letters and digits of the scripts that put spaces between words.
 _LETTER = r"[0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f\u1e00-\u1fff]"
@@ -28,7 +29,8 @@ _ALIKE = (
 )
 _SPELLINGS: dict[str, tuple[str, ...]] = {mark: marks for marks in _ALIKE for mark in marks}
 _SPELLINGS |= {"--": ("--", "—", "–")} | dict.fromkeys("—–", (*_SPELLINGS["-"], "--"))
-_TOKEN = re.compile(rf"{_LETTER}+|\.\.\.|--|->|[<>!]=|\S")
+_ANY_MARK = r"\[masked(?:-[0-9a-f]{10})?\]"  # for a quote that leaves out a mark's digits
+_TOKEN = re.compile(rf"{_LETTER}+|\[masked\]|\.\.\.|--|->|[<>!]=|\S")
 
 _ELLIPSIS = re.compile(r"[\[(](?:\.\.\.|…)[\])]|\. \. \.|\.\.\.(?!\.)|…")
 _NUMBER = re.compile(r"^ *(?:[\w./-]+:)?L?(\d+)(?:([\t→])|:| ?\|)", re.M)
@@ -100,7 +102,7 @@ def departure(quote: str, text: str, *, prose: bool) -> tuple[str, str]:
     tokens, view = _tokens(_bare(quote, prose)), _bare(text, prose)
 
     def start_of(length: int) -> re.Match[str] | None:
-        return _pattern(tokens[:length], view).search(view)
+        return _pattern(tokens[:length], _has_invisible(view)).search(view)
 
     length = bisect_left(range(1, len(tokens) + 1), True, key=lambda n: not start_of(n))
     if length < 2 or not (match := start_of(length)):
@@ -149,27 +151,41 @@ def _tokens(quote: str) -> list[str]:
     return _TOKEN.findall(re.sub(_INVISIBLE, "", unicodedata.normalize("NFC", quote)))
 
 
-def _pattern(tokens: list[str], text: str) -> re.Pattern[str]:
+def _pattern(tokens: list[str], invisible: bool) -> re.Pattern[str]:
     """No quote ends inside a word: "safe" is not in "unsafe", "10" in "10.5", "can" in "can't"."""
-    hidden = f"{_INVISIBLE}*+" if not text.isascii() and re.search(_INVISIBLE, text) else ""
+    if not tokens:
+        return re.compile("(?!)")
+    hidden = f"{_INVISIBLE}*+" * invisible
     parts, after_word = list[str](), False
     for token in tokens:
         is_word = re.match(_LETTER, token) is not None
         if parts:
             parts.append(hidden + (r"\s++" if is_word and after_word else r"\s*+") + hidden)
         spellings = sorted(_SPELLINGS.get(token, (token,)), key=len, reverse=True)
-        parts.append(f"(?:{'|'.join(hidden.join(map(re.escape, s)) for s in spellings)})")
+        spelt = f"(?:{'|'.join(hidden.join(map(re.escape, s)) for s in spellings)})"
+        parts.append(_ANY_MARK if token == "[masked]" else spelt)
         after_word = is_word
-    first, last = (tokens[0], tokens[-1]) if tokens else ("", "")
-    before = f"(?<!{_LETTER})(?<![Nn]on-)" * bool(re.match(_LETTER, first))
-    before += r"(?<!\d[.,])(?<![ (=][-−.])" * first[:1].isdigit() + "(?<![<>=!])" * (first == "=")
+    first, last = tokens[0], tokens[-1]
+    barred = [_LETTER, "[Nn]on-"] * bool(re.match(_LETTER, first))
+    barred += [r"\d[.,]", "[ (=][-−.]"] * first[0].isdigit() + ["[<>=!]"] * (first == "=")
+    # A pattern that begins with its word, and only then looks back, is found many times faster.
+    width = 0 if invisible else len(first)
+    parts.insert(bool(width), "".join(f"(?<!{before}.{{{width}}})" for before in barred))
     after = f"(?!{_LETTER}|['’]t\\b)" * after_word
-    after += r"(?![.,]\d)" * last[-1:].isdigit() + "(?!=)" * (last in ("<", ">", "=", "!"))
-    return re.compile(before + "".join(parts) + after if tokens else "(?!)")
+    after += r"(?![.,]\d)" * last[-1].isdigit() + "(?!=)" * (last in ("<", ">", "=", "!"))
+    return re.compile("".join(parts) + after)
+
+
+def _has_invisible(text: str) -> bool:
+    return not text.isascii() and re.search(_INVISIBLE, text) is not None
 
 
 def _nearest(pieces: list[str], text: str, near: int, prose: bool) -> Span | None:
-    first, *rest = (_pattern(_tokens(piece), text) for piece in pieces)
+    tokens, invisible = list(map(_tokens, pieces)), _has_invisible(text)
+    words = {token for piece in tokens for token in piece if token.isalnum()} - {*_SPELLINGS}
+    if not (invisible or all(word in text for word in words)):
+        return None
+    first, *rest = (_pattern(piece, invisible) for piece in tokens)
     starts, line, counted = [], 1, 0
     for match in first.finditer(text):
         line += text.count("\n", counted, match.start())
@@ -188,8 +204,10 @@ def _end(pieces: list[re.Pattern[str]], text: str, end: int, prose: bool) -> int
     for piece in pieces:
         if not (match := piece.search(text, end)):
             return None
-        gap = _SENTENCE_END[prose].split(text[end - 1 : match.start()])
-        if _NEGATION.search(f"{gap[0]} {gap[-1]}{text[match.start()]}"):
+        start, sentences = match.start(), _SENTENCE_END[prose].split
+        head = sentences(text[end - 1 : min(start, end + _LONGEST_SENTENCE)])[0]
+        tail = sentences(text[max(end - 1, start - _LONGEST_SENTENCE) : start])[-1]
+        if _NEGATION.search(f"{head} {tail}{text[start]}"):
             return None
         end = match.end()
     return end
