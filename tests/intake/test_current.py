@@ -58,3 +58,25 @@ def test_files_are_read_again_and_patches_and_passages_are_not(repo, judged, tak
 def test_one_diff():
     assert differ.diff("x", "a\n", "a\n") == ""
     assert differ.diff("x", "a\n", "b\n").endswith("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n")
+
+
+@pytest.mark.parametrize("how", ["rebase", "merge"])
+@pytest.mark.parametrize("uncommitted", [False, True])
+def test_what_the_default_branch_brought_is_no_edit(repo, judged, take, how, uncommitted):
+    (repo.write if uncommitted else repo.commit)({"a.py": "1\n"})
+    matter = take(diff=True) if uncommitted else take(base="main")
+    repo.commit()
+    repo.git("switch", "main")
+    repo.commit({"theirs.py": "t\n", "theirs.bin": b"\0\1\2"})
+    repo.git("switch", "work")
+    repo.git(how, "main")
+    repo.commit({"mine.py": "m\n"})
+    assert texts(current(matter)) == texts(matter) | {"mine.py": "m\n"}
+
+
+def test_a_base_before_the_branch_is_kept(repo, take):
+    first = repo.commit({"a.py": "a\n"})
+    repo.commit({"b.py": "b\n"})
+    repo.branch("work").commit({"c.py": "c\n"})
+    matter = take(base=first)
+    assert current(matter) == matter

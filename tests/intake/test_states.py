@@ -56,7 +56,6 @@ def test_a_bisect_has_no_branch_but_its_commit_can_be_reviewed(work):
         ("update-index --assume-unchanged a.py", "a.py is edited, but marked"),
         ("update-index --skip-worktree a.py", "a.py is edited, but marked"),
         ("checkout -f --detach", "detached"),
-        ("checkout -f work; checkout main~ -- a.py; rm b.py", "undoes the commits to a.py, b.py"),
     ],
 )
 def test_work_that_is_out_of_sight_is_not_nothing(work, commands, cause):
@@ -108,8 +107,24 @@ def test_a_staged_version_that_differs_from_the_disk_is_shown_too(work):
     }
 
 
-def test_an_edit_to_a_committed_file_is_one_exhibit(work):
-    assert names(work.write({"a.py": "later\n"}).root) == ["a.py", "b.py"]
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_fix_that_is_not_committed_hides_no_committed_flaw(work, staged):
+    work.commit({"a.py": "flaw\n", "c.py": "flaw\n"})
+    work.write({"a.py": "fixed\n", "c.py": None}).git("add" if staged else "status", ".")
+    matter = gather(Project.at(work.root), default_to_branch=True)
+    texts = {e.name: e.text for e in matter.exhibits if e.name != "b.py"}
+    assert texts == {"a.py": "fixed\n", "a.py (committed)": "flaw\n", "c.py (committed)": "flaw\n"}
+    assert "what `git push` sends" in matter.exhibits[1].patch
+    work.commit()
+    assert names(work.root) == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize("key", ["branch.ui.gh-merge-base", "git-town-branch.ui.parent"])
+def test_a_stacked_branch_starts_at_the_parent_that_a_tool_has_recorded(work, key):
+    work.branch("ui").commit({"ui.py": "1\n"})
+    assert names(work.root) == ["a.py", "b.py", "ui.py"]
+    work.git("config", key, "work")
+    assert names(work.root) == ["ui.py"]
 
 
 def test_a_stacked_branch_starts_at_the_branch_it_tracks_and_at_no_mere_ancestor(work, tmp_path):

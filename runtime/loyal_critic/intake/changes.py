@@ -18,7 +18,10 @@ from loyal_critic.intake.showing import Side, show
 from loyal_critic.intake.text import MAX_BYTES, Allowance, as_saved, encodable, read_capped
 from loyal_critic.intake.worktree import Entry, Version
 
-_STAGED = "this version is staged, so it is what `git commit` takes; the file on disk differs"
+_HELD = {  # versions that git holds, and that a fix on disk does not mend
+    "staged": "this version is staged, so it is what `git commit` takes",
+    "committed": "this version is committed, so it is what `git push` sends",
+}
 _PROGRAMS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"PK\3\4")
 
 
@@ -31,21 +34,23 @@ def read_changes(
         entries, staged = (
             (worktree.between(git, base, tree), []) if tree else worktree.changed(git, base)
         )
-        paths = {entry.path: entry for entry in (*staged, *entries)}
+        committed = [] if tree else worktree.superseded(git, base, entries)
+        paths = {entry.path: entry for entry in (*committed, *staged, *entries)}
         left_out = {path for path, entry in paths.items() if _is_excluded(entry, excluded)}
         allowance.take(files=len(paths) - len(left_out))
         if not paths:
             return []
         with git.blobs() as blob:
             reader = _Reader(project, blob, _rules(git, base, list(paths), left_out), allowance)
-            items, others = reader.read(entries), reader.read(staged)
+            items = reader.read(entries)
+            held = {"staged": reader.read(staged), "committed": reader.read(committed)}
     except OSError as error:
         raise BadInput(
             f"Cannot read {project.name(os.fsdecode(error.filename or '.'))}: {error.strerror}."
             " Make it readable, or add it to .gitignore."
         ) from None
     on_disk = set(items)
-    items += [_as_staged(item) for item in others if item not in on_disk]
+    items += [_as_held(item, how) for how in held for item in held[how] if item not in on_disk]
     return sorted(items, key=lambda item: item.name)
 
 
@@ -54,10 +59,11 @@ def _is_excluded(entry: Entry, patterns: tuple[str, ...]) -> bool:
     return kinds.is_excluded(entry.path + "/" * is_folder, patterns)
 
 
-def _as_staged(item: Exhibit | Listed) -> Exhibit | Listed:
+def _as_held(item: Exhibit | Listed, how: str) -> Exhibit | Listed:
     if isinstance(item, Listed):
         return item
-    return replace(item, name=f"{item.name} (staged)", patch=f"note: {_STAGED}\n{item.patch}")
+    note = f"note: {_HELD[how]}; the file on disk differs"
+    return replace(item, name=f"{item.name} ({how})", patch=f"{note}\n{item.patch}")
 
 
 class _Rule(Frozen):

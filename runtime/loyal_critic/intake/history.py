@@ -6,6 +6,7 @@ from loyal_critic.intake.git import Git
 from loyal_critic.intake.text import encodable, tidy
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+_PARENT_KEYS = ("branch.{}.gh-merge-base", "git-town-branch.{}.parent")  # of gh, and of Git Town
 
 
 class Span(Frozen):
@@ -57,6 +58,11 @@ def since_default_branch(git: Git) -> Span:
     )
 
 
+def is_default(git: Git) -> bool:
+    """Whether the default branch is checked out."""
+    return f"refs/heads/{current_branch(git)}" in _default_branch(_refs(git))[1]
+
+
 def _refs(git: Git) -> dict[str, str]:
     listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     return dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
@@ -75,12 +81,16 @@ def _parent(git: Git, ref: str) -> str:
     """The local branch that this one is stacked on, if git was told so and it lacks this work.
 
     A remote upstream may be this branch's own copy, and a mere ancestor may be its backup. To
-    start from either would leave work unread.
+    start from either would leave work unread. So would the branch that the reflog says this one
+    was made from, which may be an earlier part of the same work.
     """
-    upstream = git.ask("for-each-ref", "--format=%(upstream)", ref)
-    if not upstream.startswith("refs/heads/") or not (tip := commit(git, upstream)):
-        return ""
-    return "" if git.ask("merge-base", ref, tip) == commit(git, ref) else upstream
+    name = ref.removeprefix("refs/heads/")
+    stated = filter(None, (git.ask("config", key.format(name)) for key in _PARENT_KEYS))
+    parents = [f"refs/heads/{parent}" for parent in stated]
+    for parent in (*parents, git.ask("for-each-ref", "--format=%(upstream)", ref)):
+        if parent.startswith("refs/heads/") and (tip := commit(git, parent)):
+            return "" if git.ask("merge-base", ref, tip) == commit(git, ref) else parent
+    return ""
 
 
 def _was_fetched(git: Git) -> bool:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
-from loyal_critic.intake import differ, history, kinds, states
+from loyal_critic.intake import differ, history, kinds, states, worktree
 from loyal_critic.intake.assemble import gather
 from loyal_critic.intake.changes import read_changes
 from loyal_critic.intake.documents import changed, named
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.text import Allowance
+from loyal_critic.intake.text import Allowance, encodable
 
 if TYPE_CHECKING:
     from loyal_critic.intake.copies import Copy
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
     """The same matter with today's exhibits. Passages and patches have no today, and are left out.
 
-    A change is read from the same base, so it has its new files too. A judged file that is gone,
-    or back as it was at the base, comes as the change from the judged text to that. Work that is
-    not the checkout's is read from its copy.
+    A change is read from its base, which a rebase moves, so it has its new files too. A judged file
+    that is gone, or back as it was at the base, comes as the change from the judged text to that.
+    Work that is not the checkout's is read from its copy.
     """
     if not Path(matter.project).is_dir():
         return replace(matter, exhibits=(), listed=())
@@ -59,7 +59,31 @@ def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
         for exhibit in judged:
             yield _change(exhibit.name, exhibit.old_text, project.read(exhibit.name))
         return
-    yield from _since(project, matter, matter.base)
+    if not (base := _new_base(git, matter)):
+        yield from _since(project, matter, matter.base)
+        return
+    # The branch's older commits were no part of a run on its uncommitted work.
+    edited = {entry.path for entries in worktree.changed(git, matter.base) for entry in entries}
+    names = {*map(encodable, edited), *(exhibit.name for exhibit in judged)}
+    items = _since(project, matter, base)
+    yield from (item for item in items if names & {item.name, item.name.rpartition(" (")[0]})
+
+
+def _new_base(git: Git, matter: Matter) -> str:
+    """Where the branch starts now, if a rebase or a merge has brought in other files' changes."""
+    # On the default branch, what the user has pushed since cannot be told from what they pulled.
+    if history.is_default(git) or not history.commit(git, matter.base):
+        return ""
+    try:
+        base = history.since_default_branch(git).base
+    except BadInput:
+        return ""
+    if base in (history.head(git), git.ask("merge-base", base, matter.base)):
+        return ""
+    known = {item.name for item in (*matter.exhibits, *matter.listed)}
+    known |= {exhibit.old_name for exhibit in matter.exhibits}
+    brought = {encodable(entry.path) for entry in worktree.between(git, matter.base, base)}
+    return base if brought - known else ""
 
 
 def _judged(matter: Matter) -> list[Exhibit]:

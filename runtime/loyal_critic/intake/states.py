@@ -65,9 +65,6 @@ def _elsewhere(
 ) -> Iterator[str]:
     yield from _under_way(git)
     head = history.head(git)
-    committed = fields(git.run("diff-tree", "-r", "-z", "--name-only", start, head, "--"))
-    if undone := [path for path in committed if encodable(path) not in listed]:
-        yield f"Uncommitted work undoes the commits to {some(undone)}. Commit or drop it."
     for path in worktree.hidden_edits(git):
         yield (
             f"{path} is edited, but marked assume-unchanged or skip-worktree. Clear the mark with"

@@ -81,6 +81,12 @@ def hidden_edits(git: Git) -> Iterator[str]:
             yield path
 
 
+def superseded(git: Git, base: str, working: list[Entry]) -> list[Entry]:
+    """The committed changes to files that have been edited since, or put back."""
+    head, unedited = history.head(git), set(working)
+    return [] if base == head else [e for e in between(git, base, head) if e not in unedited]
+
+
 def between(git: Git, base: str, tree: str) -> list[Entry]:
     """The changes from one stored revision to another."""
     return list(_compared(git, "diff-tree", "-r", base, tree).values())
