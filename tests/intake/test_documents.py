@@ -259,6 +259,14 @@ def test_a_notebooks_diff_is_its_source_and_what_decides_how_it_runs(repo, take)
     assert edits() == ["+<<<<<<< ours"]
 
 
+def test_a_notebook_in_a_patch_loses_only_its_images_data(repo, take):
+    repo.commit({"a.ipynb": notebook(cell("rate = 1\n", plot("red")))})
+    repo.write({"a.ipynb": notebook(cell("rate = 2\n", plot("blue")))})
+    (book,) = take(passages={"fix": repo.git("diff")}).exhibits
+    assert '+    "rate = 2' in book.patch and "iVBOR" not in book.patch
+    assert '"image/png": "[image]",' in book.text and book.omitted == ("its images",)
+
+
 def test_a_changed_document_is_a_diff_of_its_text_with_its_new_pictures(repo, take):
     def files(days, colour):
         return {

@@ -3,7 +3,7 @@
 import json
 
 from loyal_critic.core.calls import Reply
-from loyal_critic.render import sarif
+from loyal_critic.render import html, sarif
 from support.documents import SCAN, lines, pdf, png
 from support.repo import Repo
 from support.script import (
@@ -37,11 +37,14 @@ def test_an_issue_in_a_pdf_is_cited_by_page_and_follows_its_words_to_another(tmp
     spec = tmp_path / "spec.pdf"
     spec.write_bytes(pdf(lines("Intro."), lines(KEPT)))
     script = objecting(objection(evidence=cite(KEPT, "spec.pdf")))
-    verdict = hold(tmp_path, script, "review", files=("spec.pdf",)).verdict
+    court = hold(tmp_path, script, "review", files=("spec.pdf",))
+    verdict = court.verdict
     assert (verdict.outcome, verdict.issues[0].evidence.place) == ("block", "spec.pdf, page 2")
     (result,) = sarif.render(verdict)["runs"][0]["results"]
     assert "spec.pdf, page 2" in result["message"]["text"]
     assert "region" not in result["locations"][0]["physicalLocation"]
+    assert "spec.pdf, page 2" in html.render(court.ledger, verdict)
+    assert "spec.pdf, page 2" in cli("show", verdict.run, cwd=tmp_path).stdout
 
     spec.write_bytes(pdf(lines("Intro."), lines("A new page."), lines(KEPT)))
     script = {"*/ruling/*": ruling_all(), "*/judge": opinion(), "*": dutiful}

@@ -23,6 +23,7 @@ _EXTRACTED = {
     "word": "this is the text that code extracted from a Word file",
     "notebook": "these are a notebook's cells, without their outputs",
 }
+_PLOT = re.compile(r'^( *"image/\w+": ")[A-Za-z0-9+/]{80,}+=*(?:\\n)?(?=")', re.M)  # in raw JSON
 _PLAIN = "UTF-8, LF line ends"
 
 
@@ -57,6 +58,10 @@ def show(
         before = hunks = ""  # that it is deleted is all there is to judge
     elif new and new.unread and hunks:
         return Listed(name, new.unread)
+    omitted = new.omitted if new else ()
+    if name.endswith(".ipynb") and not sides[-1].origin and _PLOT.search(before + after):
+        before, after = (_PLOT.sub(r"\1[image]", text) for text in (before, after))
+        omitted += ("its images",)
     secret = min(filter(is_secret_name, names), default=name)
     was, now = (_masked(text, secret, known) for text in (before, after))
     hunks = "\n".join(_relined(hunks, before, was, now, secret))
@@ -70,7 +75,6 @@ def show(
     origin = sides[-1].origin
     known_pictures = {picture.data for picture in old.pictures} if old else set()
     pictures = [p for p in new.pictures if p.data not in known_pictures] if new else []
-    omitted = new.omitted if new else ()
     if pictures and is_secret_name(secret):
         pictures, omitted = [], (*omitted, "its images, since it is a secret file")
     return Exhibit(
