@@ -34,6 +34,8 @@ def before_our_tool(event: Json) -> Json | None:
     own_server = tool in ("status", "cancel") and not given.get("run")
     ours = own_server or started_here(given.get("run"), event["cwd"])
     permission = "allow" if tool in UNDERWAY or (tool in FOLLOW_UPS and cheap and ours) else ""
+    if tool == "runs" and not given.get("all_projects"):
+        permission = "allow"
     given = {**given, "folder": event["cwd"]}
     if tool not in STAMPED:
         return decision(permission, updatedInput=given)

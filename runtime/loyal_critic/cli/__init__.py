@@ -6,7 +6,7 @@ import sys
 import click
 
 from loyal_critic import __version__
-from loyal_critic.cli import bench, comment, grill, setup, stored, verdicts
+from loyal_critic.cli import bench, comment, grill, memory, setup, stored, verdicts
 from loyal_critic.cli.command import Group
 from loyal_critic.install import in_use
 
@@ -35,6 +35,7 @@ for command in (
     *verdicts.COMMANDS,
     *grill.COMMANDS,
     *stored.COMMANDS,
+    *memory.COMMANDS,
     *comment.COMMANDS,
     *setup.COMMANDS,
 ):

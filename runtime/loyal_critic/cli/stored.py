@@ -3,10 +3,8 @@
 import re
 import shutil
 import sys
-import time
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -142,32 +140,6 @@ def report(name: str, open_report: bool) -> None:
         output.open_in_browser(str(run.folder / results.REPORT))
 
 
-@click.command("runs", cls=Command)
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
-@options.output_format("text", "json")
-def list_runs(limit: int, output_format: str) -> None:
-    """List stored runs, newest first."""
-    from loyal_critic import store
-    from loyal_critic.cli.output import print_json
-    from loyal_critic.core.text import clip
-    from loyal_critic.render.text import plain
-
-    stored = store.runs()
-    rows = [_row(run) for run in islice(stored, limit)]
-    if output_format == "json":
-        print_json(rows)
-        return
-    for row in rows:
-        state, subject = clip(plain(row["state"]), 22), clip(plain(row["subject"]), 44)
-        click.echo(
-            f"{row['run']}  {row['started']:<16}  {row['format']:<7}  {state:<22}  {subject}"
-        )
-    if not rows:
-        click.echo("No runs yet. To see one: loyal-critic demo", err=True)
-    elif next(stored, None):
-        click.echo("There are older runs. To list more, raise --limit.", err=True)
-
-
 def _find(name: str) -> "Run":
     from loyal_critic import store
 
@@ -178,29 +150,4 @@ def _find(name: str) -> "Run":
     return store.find(name, Project.at(Path.cwd()).root)
 
 
-def _row(run: "Run") -> dict[str, str]:
-    from loyal_critic.store import results
-
-    try:
-        verdict, ledger = results.result(run), run.read()
-    except NoVerdict as error:
-        return {
-            "run": run.id,
-            "started": "",
-            "format": "",
-            "state": "unreadable",
-            "subject": str(error),
-        }
-    stopped = verdict.cause not in (None, "interrupted", "running", "waiting")
-    matter = ledger.matter
-    about = dict.fromkeys((matter.target, "" if matter.unasked else matter.question[:200]))
-    return {
-        "run": run.id,
-        "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(ledger.events[0].at)),
-        "format": verdict.format,
-        "state": f"incomplete: {verdict.cause}" if stopped else verdict.cause or verdict.label,
-        "subject": "(recording) " * verdict.recorded + ": ".join(filter(None, about)),
-    }
-
-
-COMMANDS = (recheck, appeal, resume, show, explain, report, list_runs)
+COMMANDS = (recheck, appeal, resume, show, explain, report)

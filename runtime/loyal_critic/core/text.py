@@ -7,6 +7,18 @@ from collections.abc import Iterable
 
 # Two characters of a script without spaces count as a word.
 WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]{1,40}")
+# Control characters and direction overrides, which could rewrite what is on the screen.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """The text, with its line breaks, but with nothing that a terminal would obey."""
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def plain(text: str) -> str:
+    """One harmless line."""
+    return harmless(" ".join(text.split()))
 
 
 def squash(text: str) -> str:

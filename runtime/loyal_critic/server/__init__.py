@@ -12,6 +12,7 @@ from loyal_critic.server import (
     grill,
     host,
     location,
+    memory,
     review,
     tasks,
 )
@@ -26,7 +27,7 @@ def build() -> MCPServer:
         "runtime", version=__version__, log_level="WARNING", extensions=[tasks.Tasks()]
     )
     meta = debate.META | host.META
-    for module in (council, debate, grill, review, followup, comment, host):
+    for module in (council, debate, grill, review, followup, memory, comment, host):
         for tool in module.TOOLS:
             read_only = tool.__name__ not in WRITING
             server.add_tool(

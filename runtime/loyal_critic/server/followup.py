@@ -107,7 +107,7 @@ async def status(run: AnyRun = None) -> str:
     """Say where a run stands: its card and stage, or its verdict. Never poll with this."""
     with common.errors():
         if run is None and not runs.DRIVEN:
-            return "No run is going on here. `loyal-critic runs` lists the earlier ones."
+            return "No run is going on here. The `runs` tool lists the earlier ones."
         return "\n\n".join(_standing(store.find(id)) for id in ([run] if run else runs.DRIVEN))
 
 

@@ -1,7 +1,20 @@
-"""Stored runs."""
+"""Stored runs. What opens a log is loaded on first use, since a search of the cards needs none."""
 
-from loyal_critic.store.finding import find, recent, runs
-from loyal_critic.store.folder import home, new_id
-from loyal_critic.store.run import LOG, Run
+from typing import TYPE_CHECKING
+
+from loyal_critic.store.folder import LOG, home, new_id
+
+if TYPE_CHECKING:
+    from loyal_critic.store.finding import find, recent, runs
+    from loyal_critic.store.run import Run
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(name)
+        import loyal_critic.store.finding as finding
+
+        return getattr(finding, name)
+
 
 __all__ = ["LOG", "Run", "find", "home", "new_id", "recent", "runs"]

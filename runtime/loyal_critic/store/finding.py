@@ -32,10 +32,10 @@ def find(name: str, project: Path | None = None) -> Run:
         for run in runs():
             if project is None or run.project in (str(project), None):
                 return run  # a damaged one too, or an older verdict would pass for the last
-        raise BadInput("There is no run of this project yet. `loyal-critic runs` lists all runs.")
+        raise BadInput("There is no run of this project yet. `loyal-critic runs --all` lists all.")
     found = [id for id in ids() if name and (id.startswith(name) or id.endswith(name))]
     if not found:
-        raise BadInput(f"There is no run {name!r}. `loyal-critic runs` lists them.")
+        raise BadInput(f"There is no run {name!r}. `loyal-critic runs --all` lists them.")
     if len(found) > 1:
         raise BadInput(f"{len(found)} runs match {name!r}. Give more of the id.")
     return Run(home() / "runs" / found[0])

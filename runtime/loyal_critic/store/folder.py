@@ -9,6 +9,8 @@ from pathlib import Path
 
 from loyal_critic.core.errors import NoVerdict
 
+LOG = "events.jsonl"
+
 _ID = re.compile(r"\d{6}-\d{6}-[0-9a-f]{6}")
 
 

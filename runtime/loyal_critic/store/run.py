@@ -23,14 +23,12 @@ from loyal_critic.core.value import (
     to_json,
     to_plain,
 )
-from loyal_critic.store.folder import disk, home
+from loyal_critic.store.folder import LOG, disk, home
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
     from loyal_critic.intake.redaction import Redactor
-
-LOG = "events.jsonl"
 
 
 class _Versioned(Frozen, extra="ignore"):
@@ -82,6 +80,11 @@ class Run:
         with suppress(OSError, ValidationError), self._log.open("rb") as log:
             return from_json(log.readline(), _First).matter.project
         return None
+
+    @property
+    def size(self) -> int:
+        """How much of the log has been read, in bytes."""
+        return self._end
 
     def read(self) -> Ledger:
         """The state, as of the last whole line. A torn last line was never acknowledged."""

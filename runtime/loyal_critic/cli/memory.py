@@ -1,0 +1,61 @@
+"""The commands for what was settled before."""
+
+import json
+import os
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from loyal_critic.cli import options
+from loyal_critic.cli.command import Command
+from loyal_critic.core.text import clip, plain
+
+_SHOWN = ("run", "started", "format", "state", "subject", "project", "reason", "conditions")
+
+
+@click.command("runs", cls=Command)
+@click.option("--search", default="", metavar="TEXT", help="Only runs with all of these words.")
+@click.option("--all", "everywhere", is_flag=True, help="The runs of every project.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@options.output_format("text", "json")
+def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> None:
+    """List this project's runs, newest first. A search also gives what each one concluded."""
+    from loyal_critic.store import cards, folder
+
+    found = list(islice(cards.found(None if everywhere else _root(), search), limit + 1))
+    if output_format == "json":
+        rows = [{name: getattr(c, name) for name in (*_SHOWN, "decisions")} for c in found[:limit]]
+        click.echo(json.dumps(rows, indent=2))
+        return
+    for card in found[:limit]:
+        state, subject = clip(plain(card.state), 22), clip(plain(card.subject), 44)
+        where = f"{clip(plain(Path(card.project or '').name), 16):<16}  " * everywhere
+        click.echo(
+            f"{card.run}  {card.started:<16}  {where}{card.format:<7}  {state:<22}  {subject}"
+        )
+        for line in card.concluded if search else ():
+            click.echo(f"    {plain(line)}")
+    if len(found) > limit:
+        click.echo("There are older runs. To list more, raise --limit.", err=True)
+    elif not found and not folder.ids():
+        click.echo("No runs yet. To see one: loyal-critic demo", err=True)
+    elif not found:
+        none = (
+            f"No run{' of this project' * (not everywhere)}{' has all those words' * bool(search)}."
+        )
+        click.echo(none + " For other projects' runs, add --all." * (not everywhere), err=True)
+
+
+def _root() -> Path:
+    """As `Project.at` finds it, which takes longer to import than a search takes to run."""
+    cwd = Path(os.path.realpath(Path.cwd()))
+    marked = (
+        folder
+        for folder in (cwd, *cwd.parents)
+        if any(map(os.path.isfile, (folder / ".git", folder / ".git/HEAD")))
+    )
+    return next(marked, cwd)
+
+
+COMMANDS = (list_runs,)
