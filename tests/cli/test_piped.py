@@ -50,6 +50,11 @@ def test_what_a_launcher_writes_late_is_still_refused(capsys):
         os.write(ours, b"A plan")
         raise SystemExit(0)
 
-    with os.fdopen(theirs) as stdin, os.fdopen(ours, "w"), mock.patch("sys.stdin", stdin):
-        ended = pytest.raises(SystemExit, passes, [])
+    with (
+        os.fdopen(theirs) as stdin,
+        os.fdopen(ours, "w"),
+        mock.patch("sys.stdin", stdin),
+        pytest.raises(SystemExit) as ended,
+    ):
+        passes([])
     assert ended.value.code == 2 and "holds text" in capsys.readouterr().err
