@@ -41,10 +41,8 @@ def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> 
     elif not found and not folder.ids():
         click.echo("No runs yet. To see one: loyal-critic demo", err=True)
     elif not found:
-        none = (
-            f"No run{' of this project' * (not everywhere)}{' has all those words' * bool(search)}."
-        )
-        click.echo(none + " For other projects' runs, add --all." * (not everywhere), err=True)
+        none = "No run has all those words." if search else "This project has no runs."
+        click.echo(none + " To look in every project, add --all." * (not everywhere), err=True)
 
 
 def _root() -> Path:
