@@ -84,6 +84,7 @@ def started(repo, **request):
         ("feature/pay..", "bank.py", "Use dollars"),
         ("feature/pay~1", "pay.py", "Pay people"),
         ("HEAD", "bank.py", "Use dollars"),
+        ("the last commit", "bank.py", "Use dollars"),
         ("HEAD~", "bank.py old.py", "Begin"),
     ],
 )
@@ -100,6 +101,7 @@ def test_a_name_is_judged_as_git_holds_it_and_the_checkout_is_untouched(
 def test_a_remotes_branch_a_base_and_a_merge(repo, tmp_path):
     clone = repo.clone(tmp_path / "clone")
     assert names(matter(clone, "feature/pay")) == "old.py pay.py tax.py"
+    assert matter(repo, "the feature/pay branch", target="feature/pay").unasked
     assert names(matter(repo, "feature/pay", base="feature/pay~")) == "old.py tax.py"
     clone.git("merge", "-q", "--no-edit", "origin/feature/pay")
     assert (
@@ -256,6 +258,12 @@ def test_a_revision_that_is_gone_gives_no_verdict(repo):
     verdict = driven(QUIET, runs.conduct(run))
     assert (verdict.status, verdict.calls) == ("incomplete", 0)
     assert "cannot be laid out" in verdict.reason
+
+
+def test_a_partial_clone_that_lacks_a_file_is_refused(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    with pytest.raises(BadInput, match="partial clone"):
+        matter(repo.clone(tmp_path / "partial", "--filter=blob:none"), "feature/pay")
 
 
 def test_what_a_killed_run_left_goes_and_a_copy_in_use_stays(repo):

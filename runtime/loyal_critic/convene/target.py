@@ -32,6 +32,8 @@ _LONGEST = 2_000  # characters: a longer question is a text of its own, whatever
 
 def understood(request: Request, project: Project) -> Request:
     """The request, with a question that is only a target's name moved to where it belongs."""
+    if request.target and _is_only(request.question, request.target):
+        return replace(request, question="")
     named = (
         request.files or request.passages or request.from_run or request.target or request.staged
     )
@@ -115,9 +117,17 @@ def file_or_revision(name: str) -> BadInput:
     return BadInput(f"{name} is both a path and a change. Put --file or --target before it.")
 
 
+def _is_only(question: str, name: str) -> bool:
+    words = map(_bare, re.sub(_SPOKEN, r"\1", question[:_LONGEST], flags=re.IGNORECASE).split())
+    rest = [word.removeprefix("#") for word in words if word.lower() not in _FILLER.split()]
+    return rest == [name.removeprefix("#")]
+
+
 def _name(words: list[str], rest: str, project: Project, *, targeted: bool) -> str:
     if spoken := re.fullmatch(_SPOKEN, rest, re.IGNORECASE):
         return f"#{spoken[1]}"
+    if rest.lower() in ("last", "latest") and "commit" in words:
+        return "HEAD"
     if not rest or " " in rest:
         return ""
     is_file = not targeted and project.read(rest) is not None

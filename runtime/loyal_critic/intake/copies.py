@@ -82,7 +82,7 @@ def _lay_out(own: Project, revision: Revision, folder: Path) -> str:
     except BadInput as error:
         raise BadInput(
             f"The files of {revision.head[:7]} cannot be laid out. A partial clone gets them when"
-            f" that commit is checked out once. {error}"
+            f" that commit is checked out once. {str(error).splitlines()[0]}"
         ) from None
     return tree
 

@@ -24,6 +24,8 @@ def answer(mailbox: Path, event: Json) -> Json:
             "updatedToolOutput": guard.after(project, overflow, tool, given, event["tool_response"])
         }
     else:
+        if project and not project.cwd.is_relative_to(project.root):
+            project = replace(project, cwd=project.root)  # the client is not in a private copy
         try:
             given = guard.before(project, overflow, tool, given)
             if tool == "Read":
