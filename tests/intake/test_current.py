@@ -2,7 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from loyal_critic.core import evidence, places
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.replies import Citation
+from loyal_critic.core.verdict import Location
 from loyal_critic.intake import current, differ
 
 
@@ -80,3 +83,17 @@ def test_a_base_before_the_branch_is_kept(repo, take):
     repo.branch("work").commit({"c.py": "c\n"})
     matter = take(base=first)
     assert current(matter) == matter
+
+
+def test_a_committed_version_is_cited_by_its_files_name_and_followed_into_that_file(repo, take):
+    repo.commit({"a.py": "safe()\n"})
+    repo.branch("work").commit({"a.py": "wipe()\n"})
+    repo.write({"a.py": "mended()\n"})
+    matter = take(base="main")
+    cited = evidence.check(Citation("a.py", 1, "wipe()"), matter)
+    assert cited.place == "a.py (committed):1"
+    assert places.locate(cited, matter) == Location("a.py", 0, 0)
+    repo.git("stash")
+    assert texts(current(matter)) == {"a.py": "wipe()\n", "a.py (committed)": "wipe()\n"}
+    repo.commit({"a.py": "mended()\n"})
+    assert texts(current(matter))["a.py (committed)"] == "mended()\n"

@@ -5,15 +5,17 @@ import hashlib
 from loyal_critic.core import hunks, sources
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import squash
 from loyal_critic.core.verdict import Location
 
 
 def locate(evidence: Evidence, matter: Matter) -> Location | None:
-    """The place in a file as it is saved. A line of extracted text is no line of its file."""
+    """The place in a file as it is saved. A line of extracted or staged text is none of its own."""
     place = in_text(evidence, matter)
-    if place and any(e.origin and e.name == place.path for e in matter.exhibits):
-        return Location(place.path, 0, 0)
+    shown = (e for e in matter.exhibits if place and e.name == place.path)
+    if place and any(e.origin or file_of(e.name) != e.name for e in shown):
+        return Location(file_of(place.path), 0, 0)
     return place
 
 

@@ -31,8 +31,13 @@ class Source(NamedTuple):
         return is_prose(self.path) or (self.exhibit is not None and self.exhibit.kind == "text")
 
 
+def file_of(name: str) -> str:
+    """The file that an exhibit is a version of."""
+    return name.removesuffix(" (staged)").removesuffix(" (committed)")
+
+
 def is_prose(path: str) -> bool:
-    _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
+    _, dot, ending = file_of(path).rpartition("/")[2].lower().rpartition(".")
     return not dot or ending in _PROSE
 
 
@@ -59,10 +64,11 @@ def named(path: str, matter: Matter, files: Files | None) -> Iterator[list[Sourc
     frozen = list(shown(matter))
     files = files if matter.source == "project" else None
     for name in _spellings(path, matter):
-        if exact := [source for source in frozen if name in _names(source)]:
-            yield exact
-            if any(source.side != "rule" for source in exact):  # rules may have been cut short
-                return
+        exact = [source for source in frozen if name in _names(source)]
+        held = [source for source in frozen if file_of(source.path) == name != source.path]
+        yield from filter(None, (exact, *([source] for source in held)))
+        if any(source.side != "rule" for source in exact):  # rules may have been cut short
+            return
         if files and (text := files.read(name)) is not None:
             yield [Source(name, text)]
         if ends := [s for s in frozen if any(own.endswith(f"/{name}") for own in _names(s))]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
+from loyal_critic.core.sources import file_of
 from loyal_critic.intake import differ, history, kinds, states, worktree
 from loyal_critic.intake.assemble import gather
 from loyal_critic.intake.changes import read_changes
@@ -66,7 +67,7 @@ def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
     edited = {entry.path for entries in worktree.changed(git, matter.base) for entry in entries}
     names = {*map(encodable, edited), *(exhibit.name for exhibit in judged)}
     items = _since(project, matter, base)
-    yield from (item for item in items if names & {item.name, item.name.rpartition(" (")[0]})
+    yield from (item for item in items if names & {item.name, file_of(item.name)})
 
 
 def _new_base(git: Git, matter: Matter) -> str:
@@ -98,10 +99,15 @@ def _since(
     kinds.refuse_unread(item for item in items if isinstance(item, Listed))
     yield from items
     names = {item.name for item in items}
+    texts = {item.name: item.text for item in items if isinstance(item, Exhibit)}
     moved = {item.old_name for item in items if isinstance(item, Exhibit)}
     for exhibit in (exhibit for exhibit in _judged(matter) if exhibit.name not in names):
-        blob = git.ask("rev-parse", "-q", "--verify", f"{base}:{exhibit.name}")
-        is_back = blob and exhibit.name not in moved and not project.denies(exhibit.name)
+        if (file := file_of(exhibit.name)) in texts:  # git now holds what is on disk
+            same = texts[file] == exhibit.text
+            yield exhibit if same else _change(exhibit.name, exhibit.text, texts[file])
+            continue
+        blob = git.ask("rev-parse", "-q", "--verify", f"{base}:{file}")
+        is_back = blob and exhibit.name not in moved and not project.denies(file)
         text = changed.text_of(exhibit.name, git.run("cat-file", "blob", blob)) if is_back else None
         yield replace(_change(exhibit.name, exhibit.text, text), origin=exhibit.origin)
 
@@ -114,6 +120,6 @@ def _file(project: Project, judged: Exhibit) -> Exhibit:
 
 
 def _change(name: str, before: str, after: str | None) -> Exhibit:
-    before, after = mask(before, name), after and mask(after, name)
+    before, after = mask(before, file_of(name)), after and mask(after, file_of(name))
     patch = differ.diff(name, before, after)
     return Exhibit(name, "change", after or "", old_text=before, patch=patch)
