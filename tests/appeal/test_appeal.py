@@ -12,6 +12,7 @@ from loyal_critic.core.events import Concluded
 from loyal_critic.intake import Project
 from loyal_critic.render import markdown
 from loyal_critic.store import results
+from support.canaries import github_token
 from support.repo import Repo
 from support.script import (
     BLOCKED,
@@ -320,3 +321,16 @@ def test_what_a_blocker_left_unread_must_be_read_once_an_appeal_lifts_it(tmp_pat
     court = hold(tmp_path, BLOCKED, files=("plan.md",))
     verdict = appeal(court, FACT, item(FACT), **{"sweep/*": turn()})
     assert (verdict.outcome, "were not read whole" in verdict.reason) == (None, True)
+
+
+def test_no_secret_comes_in_with_an_appeals_words_edits_or_files(blocked):
+    said, edited, named = (github_token(where) for where in ("said", "edited", "named"))
+    (blocked.folder / "plan.md").write_text(f"{FIXED}We sign in with {edited}.\n")
+    (blocked.folder / "notes.md").write_text(f"The old key is {named}.\n")
+    fact = f"The key {said} is revoked."
+    appeal(blocked, fact, item(fact), files=["notes.md"])
+    kept = "".join(file.read_text() for file in blocked.run.folder.iterdir())
+    sent = "".join(call.setting.system + call.prompt for call in blocked.model.log)
+    for text in (kept, sent):
+        assert all(f"{before} [masked-" in text for before in ("The key", "in with", "key is"))
+        assert not any(secret in text for secret in (said, edited, named))

@@ -4,10 +4,10 @@ import asyncio
 import re
 
 from loyal_critic import server, store
-from support import council, debate, grill
-from support.claude_code import headless
+from support import council, debate, grill, wait_until
+from support.claude_code import Terminal, headless
 from support.messages_api import once_loaded, structured, text, tool_call
-from support.plugin import TOOL, place_plugin
+from support.plugin import TOOL, connected, place_plugin
 from support.repo import Repo
 
 
@@ -72,3 +72,25 @@ def test_each_skill_runs_headless_in_plan_mode_and_leaves_the_project_as_it_was(
     (verdict,) = planning("/debate both sides", debater, asked)
     assert "“Redis” wins" in verdict.text
     assert snapshot(repo.root) == before
+
+
+def test_a_council_and_a_review_need_no_dialog_in_the_interactive_client(api, tmp_path):
+    place_plugin()
+    root = grill.project(tmp_path)
+    asked = [("council", {"proposal": True}), ("review", {"lenses": ["security"]})]
+
+    def model(request):
+        tool, given = asked[0]
+        if request.is_structured:
+            return council.seat(request)
+        return council.lead(request, tool, question="Sound?", files=["plan.md"], **given)
+
+    api.model = model
+    with Terminal(root, "--permission-mode", "plan") as lead:
+        wait_until(connected)
+        lead.say("/council is plan.md sound?")
+        lead.wait_for("Council composition", 90)
+        asked.pop(0)
+        lead.say("/debate plan.md")
+        wait_until(lambda: sum(bool(run.read().verdicts) for run in store.runs()) == 2, 90)
+        assert "plan mode on" in lead.capture()
