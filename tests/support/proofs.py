@@ -8,6 +8,7 @@ from loyal_critic.core.proofs import Place, Script
 from loyal_critic.intake import Project, gather
 from loyal_critic.sandbox import Sandbox, Setup
 from support.repo import Repo
+from support.script import cite, objection
 
 PRICES = "src/shop/prices.py"
 GOOD = '''\
@@ -51,3 +52,16 @@ def script(text, language="python"):
 def prove(repo, text, places=(CITED,), language="python", **setup):
     with sandbox(repo, **setup) as box:
         return box.prove(script(text, language), places)
+
+
+DROPS = objection("Equal prices count once.", cite("sum(set(prices))", PRICES, 3), severity="major")
+
+
+def written(*covers, text=SHOWS_IT):
+    said = {"input": "total([5, 5])", "expected": "10"}
+    return {"covers": list(covers or ["C1"]), **said, "language": "python", "script": text}
+
+
+def scripts(*written, untestable=()):
+    """A prover's reply."""
+    return {"scripts": list(written), "untestable": list(untestable)}

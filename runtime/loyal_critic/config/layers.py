@@ -16,6 +16,7 @@ from pydantic import Field
 from loyal_critic.config import yamlfile
 from loyal_critic.core.choices import Effort, FailOn
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.proofs import Stack
 from loyal_critic.core.rubric import Name, Rubric, Seat
 from loyal_critic.core.value import Frozen, fields_of
 from loyal_critic.intake import Project
@@ -29,7 +30,7 @@ _FILE = re.compile(r"(?:config|(?:seats|lenses|rubrics)/[^./][^/]*)\.ya?ml")
 _MAX_BYTES = 64_000
 _USERS_ALONE = re.compile(
     r"models?|judge|judge_effort|budget|timeout|deep|against|vendors?|backends?|endpoints?"
-    r"|base_url|commands?"
+    r"|base_url|commands?|prove|proofs"
 )
 
 Positive = Annotated[float, Field(gt=0, le=1_000_000)]
@@ -46,6 +47,8 @@ class Defaults(Frozen):
     seats: tuple[Name, ...] = ()
     rubric: Name | None = None
     deep: bool | None = None
+    prove: bool | None = None
+    proofs: Stack | None = None
     fail_on: FailOn | None = None
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore
 
@@ -117,8 +120,8 @@ def _with_layer(config: Config, files: list[_File], *, trusted: bool) -> Config:
 def _check_trust(config: Config, file: _File) -> None:
     for key in filter(_USERS_ALONE.fullmatch, yamlfile.keys(file.text, file.name)):
         cause = (
-            f"a project may not set `{key}`: only you choose what is spent and where text is sent."
-            " Remove it, and use an option or your own config."
+            f"a project may not set `{key}`: only you choose what is spent, what runs and where"
+            " text is sent. Remove it, and use an option or your own config."
         )
         raise yamlfile.error_at(file.text, file.name, key, cause)
     kind, name = file.path.parent.name, file.path.stem

@@ -8,7 +8,7 @@ from dataclasses import replace
 from loyal_critic import backends, formats
 from loyal_critic.backends import payers, prices
 from loyal_critic.config import Config, roles
-from loyal_critic.convene.request import Bounds, Request
+from loyal_critic.convene.request import Bounds, Request, offered
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.rubric import Seat
@@ -43,12 +43,16 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
     def seated(seats: Iterable[Seat]) -> tuple[Seat, ...]:
         return tuple(replace(s, model=s.model or defaults.model or format.model) for s in seats)
 
+    asked = defaults.prove
+    proves = asked and can_be_proved(request, matter)
     terms = Terms(
         format=format.name,
         seats=seated(panel.seats),
         on_call=seated(panel.on_call),
         judge=replace(roles()["judge"], title=format.judge_title, model=defaults.judge or "opus"),
         clerk=replace(roles()["clerk"], model=defaults.model or "sonnet"),
+        prover=seated([roles()["prover"]])[0] if proves else None,
+        stack=defaults.proofs if proves else None,
         rubric=pick(config.rubrics, request.rubric or defaults.rubric or _rubric(matter), "rubric"),
         judge_effort=defaults.judge_effort or "high",
         rounds=_rounds(format, request.rounds, defaults.rounds or panel.rounds),
@@ -84,6 +88,7 @@ def rebound(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
         terms,
         seats=tuple(map(moved, terms.seats)),
         on_call=tuple(map(moved, terms.on_call)),
+        prover=terms.prover and moved(terms.prover),
         clerk=moved(terms.clerk),
         judge=replace(terms.judge, model=bounds.judge or terms.judge.model),
         budget_usd=bounds.budget or terms.budget_usd,
@@ -95,6 +100,12 @@ def rebound(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
         backends.validate(model)
     listed = {model: prices.listed(model) for model in models}
     return replace(terms, prices=listed, payers=payers.of(models, matter.project))
+
+
+def can_be_proved(request: Request, matter: Matter) -> bool:
+    """Proofs are for a review or a council on code."""
+    offers = any(field.name == "prove" for field, _ in offered(request.command))
+    return offers and matter.browsable and _rubric(matter) == "code"
 
 
 def _rubric(matter: Matter) -> str:

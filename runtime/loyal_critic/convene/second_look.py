@@ -9,7 +9,17 @@ from dataclasses import replace
 
 from loyal_critic.convene import changes
 from loyal_critic.core import follow, hunks, ids, overflow
-from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Response, Round, Ruling
+from loyal_critic.core.entries import (
+    Changed,
+    Claim,
+    Entry,
+    Ground,
+    Moved,
+    Proved,
+    Response,
+    Round,
+    Ruling,
+)
 from loyal_critic.core.events import Started
 from loyal_critic.core.findings import findings, given_out
 from loyal_critic.core.ledger import Ledger
@@ -30,8 +40,9 @@ def following(
     changed = replace(changed, issues_before=max(used))
     terms = replace(started.terms, compared_with=before.run, rechecks=0)
     same = wanted or _asked(matter, terms, own_seats) == _asked(was, before.terms, own_seats)
+    same = same and (wanted or not (terms.prover and _lacks_proofs(before)))
     if not (same and _same_base(was, matter) and _is_small(changed)):
-        return replace(started, terms=terms, entries=tuple(_afresh(before, matter, changed)))
+        return replace(started, terms=terms, entries=tuple(_afresh(before, matter, terms, changed)))
     models = {seat.name: seat for seat in terms.everyone}
     terms = replace(
         terms,
@@ -52,6 +63,15 @@ def _asked(matter: Matter, terms: Terms, own_seats: bool) -> tuple[object, ...]:
     how = (terms.format, terms.deep, terms.screen, terms.rounds, terms.web, terms.rubric)
     who = seats if own_seats else {model for _, model in seats}, terms.judge.model
     return matter.question, matter.brief, [option.name for option in matter.options], how, who
+
+
+def _lacks_proofs(before: Ledger) -> bool:
+    return any(i.open and i.severity != "minor" and not i.proof for i in before.verdicts[-1].issues)
+
+
+def _outdates_proofs(terms: Terms, changed: Changed) -> bool:
+    """Without consent to run them again, they say nothing of edited work."""
+    return any(changed.changes) and not terms.prover
 
 
 def _same_base(before: Matter, now: Matter) -> bool:
@@ -80,9 +100,11 @@ def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Ent
     found, entries = findings(before), list[Entry]()
     for entry in before.entries:
         match entry:
+            case Proved() if _outdates_proofs(started.terms, changed):
+                pass
             case Claim(id=id) if id in kept:
                 entries.append(replace(entry, carried="unchanged"))
-            case Response() if entry.claim in kept:
+            case Response() | Proved() if entry.claim in kept:
                 entries.append(entry)
             case Ruling():
                 claims = tuple(ruled for ruled in entry.claims if ruled.claim in kept)
@@ -104,7 +126,7 @@ def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Ent
     yield from recheck.consequences(Ledger(as_judged), changed)
 
 
-def _afresh(before: Ledger, matter: Matter, changed: Changed) -> Iterator[Entry]:
+def _afresh(before: Ledger, matter: Matter, terms: Terms, changed: Changed) -> Iterator[Entry]:
     """The open issues, as objections to be defended and ruled on again."""
     options, verdict = {option.name: option.id for option in matter.options}, before.verdicts[-1]
     still = [i for i in verdict.issues if i.open and i.option in (options or ("", verdict.winner))]
@@ -122,6 +144,8 @@ def _afresh(before: Ledger, matter: Matter, changed: Changed) -> Iterator[Entry]
             severity=issue.severity,
             carried="changed" if moved.touched else "unchanged",
         )
+        if issue.proof and issue.proof.failed and not _outdates_proofs(terms, changed):
+            yield Proved(issue.id, issue.proof)
     if changed.issues_before:
         yield changed if still else Changed(issues_before=changed.issues_before)
     yield from moves

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from loyal_critic.core.entries import Claim, FactCheck, Moved, Response
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
+from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.proofs import Proof
 from loyal_critic.core.replies import Move
 from loyal_critic.core.text import clip, squash
 from loyal_critic.core.value import Frozen
@@ -39,6 +41,7 @@ class Case(Frozen):
     remarks: tuple[Remark, ...]
     answer_struck: bool
     fact_check: FactCheck | None
+    proof: Proof | None
 
 
 def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
@@ -46,6 +49,8 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     edited = {moved.claim for moved in ledger.all(Moved) if moved.touched}
     claims = list(claims)
     ids = {claim.id for claim in claims}
+    proofs = ledger.proofs
+    proofs |= {id: f.proof for id, f in findings(ledger).items() if f.proof} if proofs else {}
     checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
     return [
         Case(
@@ -65,6 +70,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
             ),
             answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),
             fact_check=checks.get(claim.id),
+            proof=proofs.get(claim.id),
         )
         for claim in claims
     ]

@@ -11,6 +11,7 @@ from loyal_critic.core.entries import (
     Absent,
     Assessed,
     Claim,
+    Confined,
     Question,
     Response,
     Round,
@@ -103,7 +104,7 @@ def _members(ledger: Ledger) -> Iterator[Member]:
         if isinstance(event, Replied):
             answered.setdefault(event.seat, {})[event.reply.model] = None
     terms = ledger.terms
-    extras = (seat for seat in (*terms.on_call, terms.clerk) if seat.name in answered)
+    extras = (seat for seat in terms.extras if seat.name in answered)
     few = terms.screen or terms.rechecks  # seats sit only if there is something to answer
     seats = (seat for seat in ledger.seats if seat.name in answered or not few)
     for seat in (*seats, *extras, terms.judge):
@@ -152,6 +153,12 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
         yield f"Code could not find {struck} in the source. No serious objection went with that."
     for absent in ledger.all(Absent):
         yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
+    for confined in ledger.all(Confined)[-1:]:
+        yield from [f"No proof was run. {confined.why_not}"] * bool(confined.why_not)
+    if unturned := [
+        i.id for i in verdict.issues if i.history == "fixed" and i.proof and i.proof.stands
+    ]:
+        yield f"Fixed on the judge's word, as the proof does not pass: {some(unturned)}."
     withdrawn = {r.claim for r in ledger.all(Response) if r.move == "withdraw" and not r.struck}
     if still := [issue.id for issue in verdict.issues if issue.open and issue.id in withdrawn]:
         yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."

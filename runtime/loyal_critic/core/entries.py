@@ -6,6 +6,7 @@ from loyal_critic.core import revision as revisions
 from loyal_critic.core.choices import Source
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.matter import Exhibit, Kind, Option
+from loyal_critic.core.proofs import Language, Proof
 from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Test
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.value import Frozen
@@ -143,6 +144,20 @@ class FactCheck(_Entry):
     evidence: Evidence
 
 
+class Confined(_Entry):
+    """What the sandbox's self-test found: the languages that can be run, or why none can."""
+
+    languages: tuple[Language, ...] = ()
+    why_not: str = ""
+
+
+class Proved(_Entry):
+    """A later one for the same claim replaces it."""
+
+    claim: str
+    proof: Proof
+
+
 class Changed(_Entry):
     """How the work differs from what was last ruled on."""
 
@@ -252,6 +267,8 @@ Entry = (
     | Reading
     | Ruling
     | FactCheck
+    | Confined
+    | Proved
     | Changed
     | Appeal
     | Moved

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loyal_critic.core.calls import Cause, Reply, Usage
-from loyal_critic.core.entries import Entry
+from loyal_critic.core.entries import Entry, Proved
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.terms import Terms
@@ -40,6 +40,7 @@ class Replied(_Event):
     evidence: tuple[Evidence, ...] = ()  # one for each of its citations, in order
     teammate: bool = False
     unchecked: bool = False  # the check itself failed, and is made when the run goes on
+    proofs: tuple[Proved, ...] = ()  # of a prover: what came of running its scripts
 
 
 class Failed(_Event):

@@ -18,6 +18,7 @@ from loyal_critic.core.entries import (
 )
 from loyal_critic.core.evidence import Evidence, best
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.proofs import Proof, strongest
 from loyal_critic.core.replies import Score
 from loyal_critic.core.rubric import SEVERITIES, Severity
 from loyal_critic.core.value import Frozen
@@ -40,6 +41,7 @@ class Finding(Frozen):
     severity: Severity
     rulings: tuple[ClaimRuling, ...]  # the one that best explains the disposition first
     cause: tuple[str, ...]  # its own id and those of its duplicates
+    proof: Proof | None = None  # the strongest of any of them
 
     @property
     def evidence(self) -> Evidence:
@@ -60,7 +62,7 @@ class Finding(Frozen):
 
     @property
     def gate(self) -> Gate:
-        return gate_of(self.disposition, self.severity, self.evidence)
+        return gate_of(self.disposition, self.severity, self.evidence, self.proof)
 
 
 def rank(severity: Severity) -> int:
@@ -108,7 +110,7 @@ def _harshness(view: View) -> tuple[int, int]:
 
 def findings(ledger: Ledger) -> dict[str, Finding]:
     """Each ruled objection, under its latest ruling in each order."""
-    claims, said = ledger.claims, own_words(ledger)
+    claims, said, proofs = ledger.claims, own_words(ledger), ledger.proofs
     cited: dict[str, list[Evidence]] = {}
     latest: dict[str, dict[bool, ClaimRuling]] = {}
     for entry in ledger.entries:
@@ -132,10 +134,11 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
         views = [max((view_of(r, said) for r in copies), key=_harshness) for copies in each]
         view = combine(views[0], views[-1])
         telling = View("upheld", view.severity) if view.disposition == "contested" else view
+        proof = strongest(map(proofs.get, cause))
         for id in cause:
             rulings = sorted(orders[id], key=lambda ruling: view_of(ruling, said) != telling)
             evidence = tuple(dict.fromkeys([best(cited[id]), *cited[id]]))
-            found[id] = Finding(claims[id], evidence, *view, tuple(rulings), cause)
+            found[id] = Finding(claims[id], evidence, *view, tuple(rulings), cause, proof)
     return {id: found[id] for id in orders}
 
 

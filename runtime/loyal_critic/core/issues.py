@@ -133,6 +133,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         location=places.locate(worst.evidence, ledger.matter),
         other_locations=tuple(place for place in elsewhere if place and place.line),
         suggestion=_suggestion(ledger.matter, worst, about),
+        proof=worst.proof,
         fingerprint=fingerprint,
     )
 
@@ -164,7 +165,9 @@ def _history(ledger: Ledger, group: Sequence[Finding]) -> History | None:
 
 
 def _edited(ledger: Ledger, group: Sequence[Finding]) -> bool:
-    """Whether something that bears on it changed: its own lines, or those the judge quotes."""
+    """Whether something that bears on it changed: its proof, its lines, or the judge's quote."""
+    if group[0].proof and group[0].proof.turned:
+        return True
     touched = any(moved.touched and moved.claim in group[0].cause for moved in ledger.all(Moved))
     quotes = [ruling.evidence for finding in group for ruling in finding.rulings]
     return touched or any(follow.is_changed_text(q, c) for c in ledger.all(Changed) for q in quotes)

@@ -13,6 +13,7 @@ from loyal_critic.core.entries import (
     Entry,
     Framed,
     Moved,
+    Proved,
     Renamed,
     Response,
     Round,
@@ -27,6 +28,7 @@ from loyal_critic.core.events import (
     Started,
     Stopped,
 )
+from loyal_critic.core.proofs import Proof
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import clip
 from loyal_critic.core.value import fields_of
@@ -143,6 +145,10 @@ class Ledger:
     def arguable(self) -> list[Claim]:
         """The objections that can change the result. In a choice even a minor one can."""
         return [claim for claim in self.objections if claim.serious or self.matter.kind == "choice"]
+
+    @property
+    def proofs(self) -> dict[str, Proof]:
+        return {proved.claim: proved.proof for proved in self.all(Proved)}
 
     def responses(self, claim: str) -> list[Response]:
         return [response for response in self.all(Response) if response.claim == claim]

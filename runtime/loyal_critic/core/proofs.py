@@ -5,7 +5,7 @@ with `FAIL:` and exits 1. Any other end is a fault of the script or of its surro
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 from typing import Literal
 
@@ -17,6 +17,7 @@ Ending = Literal["passed", "failed", "broken"]
 Shown = Literal["regression", "reproduced", "already there", "not reproduced", "inconclusive"]
 
 REPRODUCED: tuple[Shown, ...] = ("regression", "reproduced")
+_BY_STRENGTH: tuple[Shown, ...] = (*REPRODUCED, "already there", "not reproduced", "inconclusive")
 
 _FAIL = re.compile(r"^FAIL:[ \t]*(\S.*)", re.M)
 _MISSING = re.compile(
@@ -102,7 +103,15 @@ class Proof(Frozen):
     def label(self) -> str:
         if self.turned:
             return "proof now passes"
+        if self.failed and self.rerun:
+            return f"proof {'still fails' if self.rerun.ended == 'failed' else 'no longer runs'}"
         return "reproduced, a regression" if self.result == "regression" else self.result
+
+
+def strongest(proofs: Iterable[Proof | None]) -> Proof | None:
+    """Of the proofs of one cause. While any still fails, so does the cause."""
+    found = filter(None, proofs)
+    return min(found, key=lambda p: (not p.stands, _BY_STRENGTH.index(p.result)), default=None)
 
 
 def trial(status: int, output: str) -> Trial:

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar
 
 from loyal_critic.core.choices import Source
 from loyal_critic.core.matter import Kind
+from loyal_critic.core.proofs import Language
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.value import Frozen, adapter, fields_of, from_json
 
@@ -144,6 +145,24 @@ class Check(Frozen):
 
 class Checks(Frozen):
     checks: tuple[Check, ...]
+
+
+class Written(Frozen, kw_only=True):
+    covers: tuple[str, ...]
+    input: str
+    expected: str
+    language: Language
+    script: str
+
+
+class Untestable(Frozen):
+    claim: str
+    why: str
+
+
+class Scripts(Frozen):
+    scripts: tuple[Written, ...]
+    untestable: tuple[Untestable, ...] = ()
 
 
 class Item(Frozen, kw_only=True, extra="ignore"):

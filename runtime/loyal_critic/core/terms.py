@@ -5,6 +5,7 @@ from typing import Literal
 
 from loyal_critic.core.calls import Payer, Price
 from loyal_critic.core.choices import Effort, FailOn, Source
+from loyal_critic.core.proofs import Stack
 from loyal_critic.core.rubric import Rubric, Seat
 from loyal_critic.core.value import Frozen
 
@@ -30,6 +31,8 @@ class Terms(Frozen):
     deep: bool = False  # of a review
     screen: bool = False  # the judge reads alone
     suggests: bool = False  # it is to be posted, so the judge writes out small fixes
+    prover: Seat | None = None  # only if the user has consented to the project's code being run
+    stack: Stack | None = None  # the user's own way to run a proof
     questions: int = 0  # of a grill
     source: Source | None = None  # the most that the caller allows, if they said
     fail_on: FailOn = "block"
@@ -56,5 +59,10 @@ class Terms(Frozen):
         return () if self.suggests else ("old_lines", "new_lines")
 
     @property
+    def extras(self) -> tuple[Seat, ...]:
+        """Those who speak only if there is work for them."""
+        return (*self.on_call, *filter(None, [self.prover]), self.clerk)
+
+    @property
     def everyone(self) -> tuple[Seat, ...]:
-        return (*self.seats, *self.on_call, self.judge, self.clerk)
+        return (*self.seats, *self.extras, self.judge)

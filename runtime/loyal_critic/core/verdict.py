@@ -6,6 +6,7 @@ from typing import Literal
 from loyal_critic.core.calls import Payer
 from loyal_critic.core.choices import FailOn
 from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.proofs import Proof
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.suggestions import Suggestion
@@ -23,10 +24,17 @@ History = Literal["new", "stands", "fixed", "overturned"]
 GATES: tuple[Gate, ...] = ("ship", "revise", "undecided", "block")
 
 
-def gate_of(disposition: Disposition, severity: Severity, evidence: Evidence) -> Gate:
-    """What one objection makes of the work. No blocker passes, and only a proven one blocks."""
+def gate_of(
+    disposition: Disposition, severity: Severity, evidence: Evidence, proof: Proof | None = None
+) -> Gate:
+    """What one objection makes of the work. No blocker passes, and only a proven one blocks.
+
+    A run is stronger evidence than any quote, so what is upheld and reproduced blocks.
+    """
     if disposition not in ("upheld", "contested") or severity == "minor":
         return "ship"
+    if disposition == "upheld" and proof and proof.stands:
+        return "block"
     if severity == "major":
         return "revise"
     return "block" if disposition == "upheld" and evidence.can_block else "undecided"
@@ -62,6 +70,7 @@ class Issue(Frozen):
     location: Location | None = None  # null if no file was judged or cited
     other_locations: tuple[Location, ...] = ()
     suggestion: Suggestion | None = None  # the fix, in the file at `location`
+    proof: Proof | None = None  # null unless proofs were asked for, and it is serious
     fingerprint: str = ""  # the same in any run that cites the same line
 
     @property
@@ -70,7 +79,7 @@ class Issue(Frozen):
 
     @property
     def gate(self) -> Gate:
-        return gate_of(self.disposition, self.severity, self.evidence)
+        return gate_of(self.disposition, self.severity, self.evidence, self.proof)
 
     @property
     def state(self) -> str:

@@ -64,6 +64,8 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
     )
     if rejected := ledger.rejected.get(ask.key):
         last = rejected[-1]
+        if last.proofs:
+            return render("prove-again", prompt=task, tried=last.proofs)
         return render("again", prompt=task, earlier=last.reply.text, problems=last.problems)
     return task
 

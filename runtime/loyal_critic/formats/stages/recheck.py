@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from loyal_critic.core import follow
-from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Ruling
+from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Proved, Ruling
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Opinion, Reconsidered
@@ -122,7 +122,8 @@ def _admitted(ledger: Ledger, entry: Entry) -> Entry:
 
 
 def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
-    """The claims on which the edit bears: it is at their place, or the judge quotes from it.
+    """The claims on which the edit bears: it is at their place, has turned their proof, or the
+    judge quotes from it.
 
     On any other the earlier ruling stands, or a stray edit would buy another throw of the dice.
     A blocker is never passed over, though.
@@ -131,6 +132,7 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     if not any(changed.changes):
         return set()
     ids = {moved.claim for moved in ledger.this_round(Moved) if moved.touched}
+    ids |= {proved.claim for proved in ledger.this_round(Proved) if proved.proof.turned}
     for ruled in (ruled for made in rulings for ruled in made.claims if ruled.claim in found):
         worse = ruled.holds and ruled.severity == "blocker" != found[ruled.claim].severity
         if worse or follow.is_changed_text(ruled.evidence, changed):
