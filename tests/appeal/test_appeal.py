@@ -1,6 +1,7 @@
 """The judge in these tests wants to give in. Only evidence lets it."""
 
 import asyncio
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -243,11 +244,12 @@ def test_a_stated_fact_is_checked_against_the_project(blocked, contradicted, out
 
 
 def test_a_question_is_answered_and_leaves_no_mark(blocked):
-    before = markdown.render(blocked.verdict)
+    before = markdown.render(replace(blocked.verdict, report=None))
     triage = {"appeal-*/triage/judge": {"items": [], "answer": "Nothing copies old sessions."}}
     verdict = appeal(blocked, "Why is C1 a blocker?", **triage)
     assert (verdict.answer, verdict.appeals) == ("Nothing copies old sessions.", ())
-    assert markdown.render(blocked.verdict).split("**Run:**")[0] == before.split("**Run:**")[0]
+    after = markdown.render(replace(blocked.verdict, report=None))
+    assert after.split("composition")[0] == before.split("composition")[0]
     appeal(blocked, "Are you sure?")
     assert [heard.text for heard in appeal(blocked, FACT, item(FACT)).appeals] == [FACT]
 

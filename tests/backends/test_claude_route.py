@@ -121,7 +121,7 @@ def test_the_skill_reaches_a_verdict_on_the_hosts_endpoint_and_account(project, 
     asked = {"question": "Sound?", "files": ["plan.md"], "proposal": True, "judge_effort": "low"}
     gateway.model = lambda r: seat(r) if r.is_structured else lead(r, **asked)
     said = headless("/council is plan.md sound?", cwd=project).stdout
-    assert "Conclusion" in said and account in said.partition("Paid by")[2]
+    assert "Conclusion" in said and account in said.partition("paid by")[2]
     assert credentials(gateway.requests) == {sent}
     judged = (r for r in gateway.requests if r.is_structured and "opus" in r.model)
     assert {request.body["output_config"]["effort"] for request in judged} == {"low"}

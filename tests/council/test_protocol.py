@@ -52,7 +52,7 @@ def test_a_usual_council_is_three_stages_and_a_short_verdict_in_the_fixed_form(t
         assert "Council verdict: 🔴 block" in written.splitlines()[0]
         parts = "Conclusion.*Key issues debated.*Assumptions and caveats.*Council composition"
         assert re.search(parts, written, re.DOTALL)
-        assert re.search("plan.md:5.*Converged.*Split.*Tipped.*Fix", written, re.DOTALL)
+        assert re.search("plan.md:5.*Goes wrong.*Fix", written, re.DOTALL)
         assert len(written.encode()) < 4096
 
 

@@ -218,7 +218,7 @@ def test_a_win_is_narrow_if_the_two_orders_disagree(tmp_path):
     script = {"*/ruling/forward": ruling(postgres=1), "*/ruling/reversed": ruling(redis=1)}
     verdict = debate(tmp_path, script).verdict
     assert (verdict.winner, verdict.narrow) == ("Redis", True)
-    assert "“Redis” wins (narrow, simulated)" in markdown.render(verdict)
+    assert "“Redis” wins (a close call, simulated)" in markdown.render(verdict)
 
 
 def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_path):
@@ -228,10 +228,10 @@ def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_pa
     shown = markdown.render(debate(tmp_path, {"*/ruling/*": upholds_one}).verdict)
     broke, survived = shown.partition("What broke")[2].split("What survived")
     assert "C1 (major, upheld; against “Redis”)" in broke
-    assert "C2 (dismissed; against “Postgres”)" in survived
-    assert "C1: Fall back" in shown
-    assert "(fit 18/18, " in shown
-    assert "Round 1 for redis" not in shown
+    survived, dismissed = survived.split("Raised, and dismissed")
+    assert ("Opening point for redis." in survived, "C2" in survived) == (True, False)
+    assert "C2, against “Postgres”" in dismissed
+    assert shown.count("Fall back") == 1
 
 
 def test_a_duel_has_five_rounds_and_sends_a_short_analysis_back_once(tmp_path):

@@ -138,8 +138,11 @@ def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
             output.print_verdict(record, shown["output_format"])
             raise
         click.echo(f"Saved to {click.format_filename(save)}.", err=True)
-    elif save and record.cause != "running":
-        record = replace(record, next_step=f"{record.next_step} --save {shlex.quote(str(save))}")
+    elif save and record.next and record.cause != "running":
+        step = replace(
+            record.next, command=f"{record.next.command} --save {shlex.quote(str(save))}"
+        )
+        record = replace(record, next=step, next_step=str(step))
     output.finish(record, **shown)
 
 

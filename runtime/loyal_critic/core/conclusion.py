@@ -12,6 +12,8 @@ from loyal_critic.core.text import clip, sentence, some, squash
 from loyal_critic.core.verdict import GATES, Appealed, Fact, Gate, Held, Issue, Standing, Verdict
 
 MOST_ASSUMPTIONS, MOST_HELD = 3, 3
+ON_WORD = "On your word alone:"
+OUT_OF_BUDGET = "the budget would not cover another round"
 
 
 def conclude(ledger: Ledger, ended: str) -> Verdict:
@@ -29,6 +31,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
     )
     verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
     notes, on_word = tuple(caveats(ledger, verdict)), _on_word(ledger, verdict)
+    notes += (f"It ended early: {ended}.",) * ended.startswith(OUT_OF_BUDGET)
     verdict = replace(verdict, caveats=notes, on_your_word=on_word)
     return _appealed(ledger, verdict) if ledger.verdicts else verdict
 
@@ -193,7 +196,7 @@ def _assumptions(ledger: Ledger) -> tuple[str, ...]:
     """Those of the latest opinion that has any, and every fact that only the user vouches for."""
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     latest = next((o.assumptions for o in reversed(opinions) if o.assumptions), ())
-    facts = (f"On your word alone: “{g.text}”" for g in ledger.all(Ground) if g.on_word)
+    facts = (f"{ON_WORD} “{g.text}”" for g in ledger.all(Ground) if g.on_word)
     return (*map(sentence, latest[:MOST_ASSUMPTIONS]), *facts)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loyal_critic.core import budget
+from loyal_critic.core.conclusion import OUT_OF_BUDGET
 from loyal_critic.core.entries import Round
 from loyal_critic.core.findings import contested, findings
 from loyal_critic.core.ledger import Ledger
@@ -86,7 +87,7 @@ def _go_on(ledger: Ledger) -> Step:
         return Conclude(f"it reached the cap of {count(number, 'round')}{unheard}")
     advocates = {ROLES.advocate(ledger, ledger.claims[id]) for id in open_again}
     if not budget.covers(ledger, [*called, *advocates, ledger.seat(ROLES.defends)]):
-        return Conclude(f"the budget would not cover another round{unheard}")
+        return Conclude(f"{OUT_OF_BUDGET}{unheard}")
     names = tuple(seat.name for seat in called)
     return argument.open_round(ledger, Round("argument", number + 1, names, open_again))
 

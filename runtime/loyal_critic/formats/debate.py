@@ -9,6 +9,7 @@ from functools import partial
 
 from loyal_critic.core import budget
 from loyal_critic.core.anonymise import striker
+from loyal_critic.core.conclusion import OUT_OF_BUDGET
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
@@ -114,7 +115,7 @@ def _go_on(ledger: Ledger) -> Step:
     elif number >= ledger.terms.rounds:
         ended = f"it reached the cap of {count(number, 'round')}"
     elif not ledger.live and not budget.covers(ledger, ledger.seats * 3):
-        ended = "the budget would not cover another round"  # with last words and a fact-check
+        ended = OUT_OF_BUDGET  # with last words and a fact-check
     else:
         return argument.open_round(ledger, Round("argument", number + 1))
     return argument.open_round(ledger, Round("closing", number, ended=ended))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from loyal_critic.core import budget, hunks, overflow
+from loyal_critic.core.conclusion import OUT_OF_BUDGET
 from loyal_critic.core.entries import Claim, Round
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
@@ -111,7 +112,7 @@ def _go_on(ledger: Ledger) -> Step:
     elif number >= ledger.terms.rounds:
         ended = f"it ran its {count(number, 'round')}"
     elif number > 1 and not budget.covers(ledger, ledger.seats):
-        ended = "the budget would not cover another round"
+        ended = OUT_OF_BUDGET
     else:
         names = tuple(seat.name for seat in called)
         return argument.open_round(ledger, Round("argument", number + 1, names))

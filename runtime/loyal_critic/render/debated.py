@@ -1,11 +1,11 @@
-"""The second part of a verdict: scores, issues, checked facts, and a grill's decisions."""
+"""The second part of a verdict: scores, issues, what held, checked facts, and decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from loyal_critic import formats
-from loyal_critic.core.text import clip, count, sentence, some, squash
+from loyal_critic.core.text import clip, count, sentence, some
 from loyal_critic.core.verdict import Decided, Issue, Verdict
-from loyal_critic.render.lines import LONGEST_QUOTE, Line, short
+from loyal_critic.render.lines import ROOMS, Line, Room
 
 _DECISIONS = {  # in the order shown
     "risk": "open risk",
@@ -15,83 +15,97 @@ _DECISIONS = {  # in the order shown
     "moot": "no longer applies",
     "open": "not asked",
 }
+_FATES = {"trade-off": "accepted trade-off", "noted": "minor, not ruled on"}
 
 
-def lines(verdict: Verdict) -> Iterator[Line]:
-    yield from _scores(verdict)
-    if verdict.scores:
-        yield from _by_fate(verdict)
-    else:
-        yield from (line for issue in verdict.issues for line in _issue(issue))
-    yield from _facts(verdict)
-    yield from decisions(verdict)
+def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
+    debate = formats.named(verdict.format).stances
+    yield from _scores(verdict, room)
+    issues = sorted(verdict.issues, key=lambda issue: issue.option not in ("", verdict.winner))
+    dismissed = [i for i in issues if i.disposition == "dismissed" and not i.history]
+    broke = [issue for issue in issues if issue not in dismissed]
+    if broke and debate:
+        yield Line(0, "What broke")
+    for issue in broke:  # in a choice, only what stands against the winner needs its whole story
+        yield from _issue(issue, room, brief=verdict.winner not in (None, issue.option))
+    if verdict.held and (debate or (verdict.gate == "ship" and not verdict.scores)):
+        yield Line(0, "What survived" if debate else "Checked, and it held")
+        yield from (
+            Line(1, "", sentence(room.short(h.text)), h.evidence.place) for h in verdict.held
+        )
+    yield from _dismissed(dismissed, room)
+    yield from _facts(verdict, room)
+    yield from decisions(verdict, room)
 
 
-def _scores(verdict: Verdict) -> Iterator[Line]:
+def _scores(verdict: Verdict, room: Room) -> Iterator[Line]:
+    if not verdict.scores:
+        return
+    totals = (
+        f"“{clip(s.name, 60)}” {s.total}" + f" (after losing {s.deducted})" * bool(s.deducted)
+        for s in verdict.scores
+    )
+    most = sum(merit.out_of for merit in verdict.scores[0].merits)
+    yield Line(0, f"Scores, out of {most}:", f"{', '.join(totals)}.")
     for standing in verdict.scores:
-        merits = [f"{merit.id} {merit.points}/{merit.out_of}" for merit in standing.merits]
-        merits += [f"refuted claims -{standing.deducted}"] * bool(standing.deducted)
-        yield Line(1, f"{short(standing.name)}: {standing.total} points", f"({', '.join(merits)})")
         best = max(standing.merits, key=lambda merit: (merit.points / merit.out_of, merit.out_of))
-        if standing.name != verdict.winner:  # the conclusion speaks for the winner
-            yield Line(2, f"Its strongest merit, {best.id}:", short(best.reason))
+        if standing.name != verdict.winner and (room.asides or not verdict.winner):
+            yield from room.told(1, f"The best case for “{clip(standing.name, 60)}”:", best.reason)
 
 
-def _by_fate(verdict: Verdict) -> Iterator[Line]:
-    """In a choice, only what stands against the winner needs its whole story told."""
-    issues = sorted(verdict.issues, key=lambda issue: issue.option != verdict.winner)
-    broke = [issue for issue in issues if issue.disposition != "dismissed"]
-    survived = [issue for issue in issues if issue.disposition == "dismissed"]
-    for heading, group in (("What broke", broke), ("What survived", survived)):
-        if group and formats.named(verdict.format).stances:
-            yield Line(0, heading)
-        for issue in group:
-            yield from _issue(issue, brief=verdict.winner not in (None, issue.option))
-
-
-def _issue(issue: Issue, *, brief: bool = False) -> Iterator[Line]:
-    label, evidence = f"{issue.id} ({_kind(issue)}):", issue.evidence
-    headline = sentence(short(issue.title))
+def _issue(issue: Issue, room: Room, *, brief: bool) -> Iterator[Line]:
+    label, headline = f"{issue.id} ({_kind(issue)}):", sentence(room.short(issue.title))
+    place = issue.evidence.place
     if issue.disposition == "dismissed":
-        yield Line(1, label, f"{headline} Ruling: {short(issue.tipped)}")
-    elif brief:
-        yield Line(1, label, headline, evidence.place)
+        yield Line(1, label, f"{headline} {room.short(issue.tipped)}")
+    elif brief or issue.disposition == "trade-off":
+        yield Line(1, label, headline, place)
     elif issue.severity == "minor":
-        fix = f" Fix: {short(issue.fix)}" if issue.fix and issue.open else ""
-        yield Line(1, label, headline + fix, evidence.place)
+        yield Line(1, label, headline, place)
+        yield from room.told(2, "Fix:", issue.fix * room.asides)
     else:
-        yield Line(1, label, headline, evidence.place)
-        yield from _story(issue)
+        quote = room.quote(issue.evidence) if issue.evidence.quoted else ()
+        yield Line(1, label, headline, place, quote)
+        yield from _story(issue, room)
 
 
 def _kind(issue: Issue) -> str:
-    kind = f"{issue.severity}, {issue.disposition}" if issue.open else issue.disposition
-    if issue.disposition == "trade-off":
-        kind = "accepted trade-off"
+    kind = _FATES.get(issue.disposition, f"{issue.severity}, {issue.disposition}")
     if issue.history in ("fixed", "overturned"):
         kind = issue.history
     elif issue.history:
-        kind += f", {issue.history}"
-    if issue.option:
-        kind += f"; against “{clip(issue.option, 60)}”"
-    return kind + f"; also raised as {some(issue.duplicates)}" * bool(issue.duplicates)
+        kind += ", new" if issue.history == "new" else ", still stands"
+    return kind + f"; against “{clip(issue.option, 40)}”" * bool(issue.option)
 
 
-def _story(issue: Issue) -> Iterator[Line]:
-    if issue.evidence.quoted:
-        yield Line(2, "Quote:", "", clip(squash(issue.evidence.quote), LONGEST_QUOTE))
-    else:
+def _story(issue: Issue, room: Room) -> Iterator[Line]:
+    if not issue.evidence.quoted:
         yield Line(2, "Unverified:", "no checked quote backs this.")
-    for more in issue.more_evidence:
-        yield Line(2, "Also:", "", more.place)
-    yield Line(2, "Converged:", short(issue.converged) or "Nowhere.")
-    yield Line(2, "Split:", short(issue.split) or "Nowhere.")
-    yield Line(2, "Tipped:", short(issue.tipped))
-    if issue.fix and issue.open:
-        yield Line(2, "Fix:", short(issue.fix))
+    if issue.more_evidence:
+        yield Line(2, "Also at:", some((more.place for more in issue.more_evidence), 3))
+    yield from room.told(2, "Goes wrong:", issue.failure or issue.tipped)
+    disputed = bool(issue.split) and room.asides
+    if disputed:
+        yield from room.told(2, "In dispute:", issue.split)
+    if issue.failure and (
+        disputed or issue.disposition == "contested" or issue.history == "stands"
+    ):
+        yield from room.told(2, "Ruling:", issue.tipped)
+    yield from room._replace(field=max(room.field, ROOMS[3].field)).told(2, "Fix:", issue.fix)
 
 
-def _facts(verdict: Verdict) -> Iterator[Line]:
+def _dismissed(issues: Sequence[Issue], room: Room) -> Iterator[Line]:
+    if issues and room.asides:
+        yield Line(0, "Raised, and dismissed")
+        for issue in issues:
+            said = f"{sentence(room.short(issue.title))} Ruling: {room.short(issue.tipped)}"
+            against = f", against “{clip(issue.option, 40)}”" * bool(issue.option)
+            yield Line(1, f"{issue.id}{against}:", said)
+    elif issues:
+        yield Line(0, "Raised, and dismissed:", f"{some(issue.id for issue in issues)}.")
+
+
+def _facts(verdict: Verdict, room: Room) -> Iterator[Line]:
     """Refuted claims cost points, so each is shown. The report has the whole table."""
     results = [fact.result for fact in verdict.fact_checks]
     if not results:
@@ -101,17 +115,16 @@ def _facts(verdict: Verdict) -> Iterator[Line]:
     for fact in verdict.fact_checks:
         if fact.result == "refuted":
             label = f"Refuted, from “{clip(fact.option, 60)}”:" if fact.option else "Refuted:"
-            text = f"{sentence(clip(fact.claim, 140))} {short(fact.reason)}"
+            text = f"{sentence(clip(fact.claim, 140))} {room.short(fact.reason)}"
             yield Line(1, label, text, fact.evidence.place)
 
 
-def decisions(verdict: Verdict) -> Iterator[Line]:
+def decisions(verdict: Verdict, room: Room = ROOMS[0]) -> Iterator[Line]:
     def place(line: Decided) -> int:
         return list(_DECISIONS).index(line.status)
 
     for line in sorted(verdict.decisions, key=place):
         label = f"{line.topic} ({line.stakes} stakes, {_DECISIONS[line.status]}):"
         cited = line.evidence.place if line.status == "looked up" else ""
-        yield Line(1, label, short(line.text), cited)
-        if line.reason:
-            yield Line(2, "Why:", short(line.reason))
+        yield Line(1, label, ROOMS[0].short(line.text), cited)
+        yield from room.told(2, "Why:", line.reason)

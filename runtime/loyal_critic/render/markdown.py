@@ -1,12 +1,12 @@
 """The verdict as Markdown that is safe to post: no live mention, link, image or HTML."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import debated, outline
 from loyal_critic.render.lines import Line
-from loyal_critic.render.text import plain
+from loyal_critic.render.text import harmless, plain
 
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
 _CODE = re.compile(
@@ -23,18 +23,24 @@ _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$)|^/)")  # "/" starts 
 LONGEST_COMMENT = 65_000  # characters that GitHub takes, less room for a caller's own line
 
 
-def render(verdict: Verdict) -> str:
-    whole = _document(verdict, deepest=2)
+def render(verdict: Verdict, *, chat: bool = False) -> str:
+    """In a chat, the next step is something to say. Elsewhere it is a command."""
+    fitted = outline.fitted(verdict, _document, chat=chat)
+    whole = _document(fitted)
     if len(whole) <= LONGEST_COMMENT:
         return whole
+    parts = [
+        (heading, [line._replace(block=()) for line in lines if line.depth < 2])
+        for heading, lines in fitted.parts
+    ]
     note = "To fit a comment, the details of each issue are left out. The report has them."
-    return f"{_document(verdict, deepest=1)}\n{note}\n"
+    return f"{_document(fitted._replace(parts=parts))}\n{note}\n"
 
 
-def _document(verdict: Verdict, deepest: int) -> str:
-    blocks = [f"## {inline(outline.title(verdict))}"]
-    for heading, lines in outline.sections(verdict):
-        blocks += [f"### {heading}", _lines(line for line in lines if line.depth <= deepest)]
+def _document(fitted: outline.Outline) -> str:
+    blocks = [f"## {inline(fitted.title)}\n{_lines([fitted.subject])}"]
+    blocks += (f"### {heading}\n{_lines(lines)}" for heading, lines in fitted.parts)
+    blocks += [_lines([fitted.closing])] if fitted.closing else []
     return "\n\n".join(blocks) + "\n"
 
 
@@ -59,9 +65,19 @@ def inline(text: str) -> str:
 
 def code(text: str) -> str:
     text = plain(text)
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    ticks = "`" * (_most_ticks(text) + 1)
     pad = " " if len(ticks) > 1 else ""
     return f"{ticks}{pad}{text}{pad}{ticks}" if text else ""
+
+
+def block(lines: Sequence[str], indent: str = "") -> str:
+    """Lines of code in a fence that none of them can close."""
+    ticks = "`" * max(3, _most_ticks("\n".join(lines)) + 1)
+    return "\n".join(indent + harmless(line) for line in (ticks, *lines, ticks))
+
+
+def _most_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _lines(lines: Iterable[Line]) -> str:
@@ -70,4 +86,8 @@ def _lines(lines: Iterable[Line]) -> str:
         label = f"**{inline(line.label)}**" if line.label else ""
         text = " ".join(filter(None, (label, inline(line.text), code(line.code))))
         written += ("\n\n", "\n- ", "\n  - ")[line.depth] + text
+        if len(line.block) > 1:
+            written += "\n" + block(line.block, "  " * line.depth)
+        elif line.block:
+            written += ("\n  - " if line.depth == 1 else " ") + code(line.block[0])
     return written.strip()

@@ -1,83 +1,138 @@
-"""The verdict's fixed form: its title, and the lines of its four parts."""
+"""The verdict's fixed form: its title and its four parts, in as much detail as fits a screen."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 from loyal_critic import formats
 from loyal_critic.core.calls import Payer
+from loyal_critic.core.conclusion import ON_WORD
 from loyal_critic.core.text import clip, count, some, squash
-from loyal_critic.core.verdict import Appealed, Verdict
+from loyal_critic.core.verdict import Appealed, Issue, Next, Verdict
 from loyal_critic.render import debated
-from loyal_critic.render.lines import Line, short
+from loyal_critic.render.lines import LONGEST, ROOMS, Line, Room
 
 LIGHTS = {"ship": "🟢", "revise": "🟡", "undecided": "⚪", "block": "🔴", None: "⚫"}
 
-_MODES = {
-    "live": "live teammates",
-    "simulated": "simulated rounds",
-    "isolated": "isolated agents",
-}
+COLUMNS = 100
+HALF_SCREEN, SCREEN = 28, 45  # lines for one issue, and for up to three
+_TIGHTEST_OF_MANY = 3  # of the rooms: a verdict that must scroll gains nothing by saying less
+
+_MODES = {"live": "live teammates", "simulated": "simulated rounds", "isolated": "isolated agents"}
+
+
+class Outline(NamedTuple):
+    title: str
+    subject: Line
+    parts: list[tuple[str, list[Line]]]
+    closing: Line | None
+
+
+def fitted(verdict: Verdict, write: Callable[[Outline], str], *, chat: bool = False) -> Outline:
+    """The fullest outline that fits, by the height at which this writer would print it."""
+    most = HALF_SCREEN if len(verdict.issues) <= 1 and not verdict.decisions else SCREEN
+    few = len(verdict.issues) <= 3 and not verdict.decisions
+    for room in ROOMS if few else ROOMS[: _TIGHTEST_OF_MANY + 1]:
+        outline = Outline(title(verdict), _subject(verdict), _parts(verdict, room, chat), None)
+        if height(write(outline)) > HALF_SCREEN:
+            last = _next(verdict, chat)._replace(label=f"{title(verdict)}. Next:")
+            outline = outline._replace(closing=last)
+        if height(write(outline)) <= most:
+            break
+    return outline
+
+
+def height(written: str) -> int:
+    return sum(len(textwrap.wrap(line, COLUMNS)) or 1 for line in written.splitlines())
 
 
 def title(verdict: Verdict) -> str:
     light = LIGHTS["undecided" if verdict.outcome == "undecided" else verdict.gate]
     noun = formats.named(verdict.format).result_title
-    notes = ["narrow"] * verdict.narrow + ["a recording"] * verdict.recorded
-    notes += ["on your word"] * verdict.on_your_word
+    notes = ["a close call"] * verdict.narrow + ["a recording"] * verdict.recorded
+    notes += ["on your word"] * verdict.on_your_word + ["one reader"] * verdict.screen
     notes += ["simulated"] * (verdict.mode == "simulated")
     note = f" ({', '.join(notes)})" if notes else ""
     if verdict.status == "incomplete":
         return f"{verdict.format.capitalize()}: {light} incomplete, no verdict{note}"
-    label = short(verdict.label)
+    label = clip(squash(verdict.label), LONGEST)
     if verdict.winner and formats.named(verdict.format).stances:
         label = f"“{label}” wins"
     return f"{verdict.format.capitalize()} {noun}: {light} {label}{note}"
 
 
-def sections(verdict: Verdict) -> Iterator[tuple[str, list[Line]]]:
-    yield "Conclusion", list(_conclusion(verdict))
-    if verdict.status == "complete":
-        yield (
-            "Key issues debated",
-            list(debated.lines(verdict)) or [Line(0, "", "None reached the judge.")],
-        )
-        yield "Assumptions and caveats", list(_caveats(verdict)) or [Line(0, "", "None.")]
-    yield "Council composition", list(_composition(verdict))
-
-
-def _conclusion(verdict: Verdict) -> Iterator[Line]:
-    if verdict.answer:
-        yield Line(0, "A question is no appeal, so the verdict stands:", short(verdict.answer))
-    for appeal in verdict.appeals:
-        yield from _appeal(appeal, latest=appeal is verdict.appeals[-1])
+def _subject(verdict: Verdict) -> Line:
     if verdict.motion:
-        yield Line(0, "Motion:", short(verdict.motion))
-    yield Line(0, "", verdict.reason)
-    if formats.named(verdict.format).stances and verdict.mode == "isolated" and verdict.winner:
-        models = next(seat.models for seat in verdict.seats if seat.title == verdict.winner)
-        yield Line(0, "Argued by:", ", ".join(models))
-    if verdict.crux:
-        yield Line(0, "Crux:", short(verdict.crux))
+        return Line(0, "Motion:", f"{clip(squash(verdict.motion), 200)} Run", verdict.run)
+    label = "Rechecked:" if verdict.recheck else "Judged:"
+    return Line(0, label, f"{clip(verdict.judged, 200)}. Run", verdict.run)
+
+
+def _parts(verdict: Verdict, room: Room, chat: bool) -> list[tuple[str, list[Line]]]:
+    parts = {"Conclusion": _conclusion(verdict, room, chat)}
+    if verdict.status == "complete":
+        parts["Key issues debated"] = debated.lines(verdict, room)
+        parts["Assumptions and caveats"] = _caveats(verdict, room)
+    parts["Council composition"] = _composition(verdict)
+    return [(heading, lines) for heading, found in parts.items() if (lines := list(found))]
+
+
+def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
+    yield from ROOMS[0].told(0, "A question is no appeal, so the verdict stands:", verdict.answer)
+    for appeal in verdict.appeals:
+        yield from _appeal(appeal, room, latest=appeal is verdict.appeals[-1])
+    serious = [issue for issue in verdict.issues if issue.gate != "ship"]
+    ruled = serious and verdict.status == "complete" and not verdict.scores
+    yield Line(0, "", _tally(serious) if ruled else verdict.reason)
+    if winners := winning_models(verdict):
+        yield Line(0, "The winning side was argued by", f"{winners}.")
+    if verdict.scores:
+        yield from ROOMS[1].told(0, "What would flip it:", verdict.crux)
+        yield from room.told(0, "The sides still differ on:", verdict.divided_on)
+        yield from room.told(0, "Not offered, and worth a look:", verdict.other_option)
+    elif ruled and verdict.crux != serious[0].title:
+        yield from room.told(0, "What would settle it:", verdict.crux)
     if verdict.compared_with and verdict.status == "complete":
         yield Line(0, f"Since run {verdict.compared_with}:", history(verdict))
-    if verdict.conditions:
-        yield Line(0, "Conditions:")
-        yield from (Line(1, "", short(condition)) for condition in _conditions(verdict))
-    advice, command, rest = verdict.next_step.partition("loyal-critic ")
-    yield Line(0, "Next:", advice, command + rest)
+    yield _next(verdict, chat)
     if verdict.mode_note:
         yield Line(0, "Not live:", verdict.mode_note)
+    if verdict.report:
+        yield Line(0, "Report:", "", verdict.report)
 
 
-def _conditions(verdict: Verdict) -> list[str]:
-    """Each issue has its fix, so a long list is not given twice."""
-    first, *rest = verdict.conditions
-    if len(rest) < 2 or verdict.decisions:
-        return [first, *rest]
-    ids = (condition.split()[0].rstrip(":") for condition in rest)
-    return [first, f"The fixes for {some(ids)}, below."]
+def winning_models(verdict: Verdict) -> str:
+    """In a duel, what the user came to learn."""
+    duel = formats.named(verdict.format).stances and verdict.mode == "isolated"
+    won = (seat.models for seat in verdict.seats if duel and seat.title == verdict.winner)
+    return ", ".join(next(won, ()))
 
 
-def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
+def _tally(serious: list[Issue]) -> str:
+    """Each issue has its title below, so the conclusion counts them."""
+    top = serious[0]
+    if top.gate == "undecided" and top.disposition == "contested":
+        return f"{top.id} may be a blocker: the judge ruled on it twice, and differently."
+    if top.gate == "undecided":
+        return f"The judge holds {top.id} to be a blocker, but no quote shows it."
+    nouns = {"block": "blocker", "undecided": "possible blocker", "revise": "major issue"}
+    gates = [issue.gate for issue in serious]
+    counts = [count(gates.count(gate), noun) for gate, noun in nouns.items() if gate in gates]
+    verb = "stands" if len(serious) == 1 else "stand"
+    none = " None is a blocker." * (top.gate == "revise" and len(serious) > 1)
+    return f"{' and '.join(counts)} {verb}.{none}"
+
+
+def _next(verdict: Verdict, chat: bool) -> Line:
+    step = verdict.next or Next(verdict.next_step)
+    if chat and step.say:
+        return Line(0, "Next:", f"{step.advice} Say “{step.say}”.")
+    advice = f"{step.advice.removesuffix('.')}:" if step.command else step.advice
+    return Line(0, "Next:", advice, step.command)
+
+
+def _appeal(appeal: Appealed, room: Room, *, latest: bool) -> Iterator[Line]:
     said = f"“{clip(squash(appeal.text), 120)}”" if appeal.text else "A changed file"
     if appeal.after != appeal.before:
         result = f"changed the verdict from {appeal.before} to {appeal.after}."
@@ -90,12 +145,12 @@ def _appeal(appeal: Appealed, *, latest: bool) -> Iterator[Line]:
     yield Line(0, "Appeal:", f"{said} {result}")
     yield from (Line(1, "Not so:", untrue) for untrue in appeal.contradicted)
     yield from (Line(1, "New", ground) for ground in appeal.grounds)
-    yield from (Line(1, "", short(change)) for change in appeal.changes)
+    yield from (Line(1, "", room.short(change)) for change in appeal.changes)
     if latest and appeal.after == appeal.before:
         wanted = appeal.would_change or (
             "A quote, a changed file or a fact that bears on a claim.",
         )
-        yield from (Line(1, "What would change it:", short(what)) for what in wanted)
+        yield from (Line(1, "What would change it:", room.short(what)) for what in wanted)
 
 
 def history(verdict: Verdict) -> str:
@@ -105,19 +160,26 @@ def history(verdict: Verdict) -> str:
     return ", ".join(parts) + "." if parts else "no issue was open then, and none is now."
 
 
-def _caveats(verdict: Verdict) -> Iterator[Line]:
-    yield from (Line(1, "Assumed:", short(assumed)) for assumed in verdict.assumptions)
+def _caveats(verdict: Verdict, room: Room) -> Iterator[Line]:
+    stated = [fact for fact in verdict.assumptions if fact.startswith(ON_WORD)]
+    assumed = [one for one in verdict.assumptions if one not in stated]
+    for one in assumed if room.asides else assumed[:1]:
+        yield Line(1, "Assumed:", room.short(one))
+    yield from (Line(1, "", clip(caveat, LONGEST)) for caveat in stated)
     yield from (Line(1, "", caveat) for caveat in verdict.caveats)
-    if effect := first_reading(verdict):
-        yield Line(1, "", effect)
+    if room.asides and verdict.first_reading not in (None, _argued(verdict)):
+        yield from room.told(1, "", first_reading(verdict))
+
+
+def _argued(verdict: Verdict) -> str:
+    return verdict.appeals[0].before if verdict.appeals else verdict.label
 
 
 def first_reading(verdict: Verdict) -> str:
     if not (verdict.first_reading and (verdict.issues or verdict.scores)):
         return ""
-    argued = verdict.appeals[0].before if verdict.appeals else verdict.label
-    effect = "did not change" if verdict.first_reading == argued else "changed"
-    alone = f"The judge's first reading, alone, gave “{short(verdict.first_reading)}”"
+    effect = "did not change" if verdict.first_reading == _argued(verdict) else "changed"
+    alone = f"The judge's first reading, alone, gave “{clip(verdict.first_reading, 80)}”"
     return f"{alone}; the debate {effect} that."
 
 
@@ -127,19 +189,20 @@ def length(verdict: Verdict) -> str:
 
 
 def _composition(verdict: Verdict) -> Iterator[Line]:
-    seats = (f"{clip(s.title, 60)} ({', '.join(s.models)})" for s in verdict.seats)
-    ended = f"; ended because {verdict.ended}" if verdict.ended else ""
-    yield Line(1, "Judged:", verdict.judged)
-    yield Line(1, "Seats:", ", ".join(seats))
-    yield Line(1, "Mode:", f"{_MODES[verdict.mode]}, {length(verdict)}{ended}.")
+    alike = groupby(verdict.seats, lambda seat: (seat.models, seat.judge))
+    seats = "; ".join(
+        f"{', '.join(clip(seat.title, 40) for seat in group)} ({', '.join(models)})"
+        for (models, _), group in alike
+    )
+    facts = [_MODES[verdict.mode]] * formats.named(verdict.format).stances
+    facts += [length(verdict)] * (not verdict.recheck and not verdict.screen)
+    facts += [count(verdict.calls, "call"), f"{verdict.seconds:.0f}s", cost(verdict)]
+    spent = ", ".join(facts)
     if verdict.recorded:
-        yield Line(1, "Recording:", "the replies were replayed from a file. No model was asked.")
-    spent = f"{count(verdict.calls, 'call')}, {verdict.seconds:.0f} s, {cost(verdict)}"
-    yield Line(1, "Run:", f"{spent},", verdict.run)
+        spent += ", replayed from a file"
     if verdict.payers:
-        yield Line(1, "Paid by:", f"{paid_by(verdict.payers)}.")
-    if verdict.report:
-        yield Line(1, "Report:", "", verdict.report)
+        spent += f", paid by {paid_by(verdict.payers)}"
+    yield Line(0, "", f"{seats}. {spent[0].upper()}{spent[1:]}.")
 
 
 def paid_by(payers: tuple[Payer, ...]) -> str:

@@ -37,7 +37,7 @@ async def judged(ctx: Context, started: Started) -> str:
     """Store a run, take it to its end, and return the verdict alone."""
     run = Run.create(started)
     async with reporting(ctx, progress.card(run.read())) as watch:
-        return markdown.render(await runs.conduct(run, watch))
+        return markdown.render(await runs.conduct(run, watch), chat=True)
 
 
 @asynccontextmanager

@@ -54,9 +54,9 @@ async def debate_wait(ctx: Context, run: common.RunName, caller: Stamp = None) -
         team.require_main(team.stamped(caller))
         found = store.find(run)
         if not (referee := _referees.pop(found.id, None)):
-            return _AWAITED if found.running else markdown.render(results.result(found))
+            return _AWAITED if found.running else markdown.render(results.result(found), chat=True)
         async with common.reporting(ctx) as watch:
-            verdict = markdown.render(await referee.verdict(watch))
+            verdict = markdown.render(await referee.verdict(watch), chat=True)
     if not referee.teammates:
         return verdict
     return (

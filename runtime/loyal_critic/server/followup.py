@@ -47,7 +47,7 @@ async def appeal(
             verdict = await runs.appeal(
                 found, text, files, watch, bounds, project=project, confined=True
             )
-    return markdown.render(verdict)
+    return markdown.render(verdict, chat=True)
 
 
 async def explain(
@@ -84,7 +84,7 @@ async def recheck(
         new = Run.create(await asyncio.to_thread(begin))
         async with common.reporting(ctx, progress.card(new.read())) as watch:
             verdict = await runs.conduct(new, watch)
-    shown, number = markdown.render(verdict), new.read().terms.rechecks
+    shown, number = markdown.render(verdict, chat=True), new.read().terms.rechecks
     if verdict.status != "complete" or verdict.gate == "ship":
         return shown
     return f"{shown}\n---\n\nFor you, not the user: {_GO_ON if number % MOST_IN_A_ROW else _STOP}"
@@ -99,7 +99,7 @@ async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:
     return (
         grill.told(found, verdict)
         if formats.named(verdict.format).interviews
-        else markdown.render(verdict)
+        else markdown.render(verdict, chat=True)
     )
 
 
@@ -115,7 +115,7 @@ def _standing(run: Run) -> str:
     ledger = run.read()
     if run.running:
         return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
-    return markdown.render(results.result(run))
+    return markdown.render(results.result(run), chat=True)
 
 
 async def cancel(run: AnyRun = None) -> str:

@@ -77,13 +77,13 @@ def told(run: Run, verdict: Verdict, note: str = "") -> str:
         shown = asked.markdown(ledger) + (f"\n\n{asked.HOW}" if question.number == 1 else "")
         todo = _how_to_ask(question, f'run "{run.id}", turn {turn_of(ledger)}')
     elif verdict.status == "complete":
-        shown = markdown.render(verdict)
+        shown = markdown.render(verdict, chat=True)
         todo = (
             "Show the record word for word. Then offer, in one line, to save it (`grill_save` with "
             f'run "{run.id}") or to have it judged (`council` with from_run "{run.id}").'
         )
     else:
-        shown = markdown.render(verdict)
+        shown = markdown.render(verdict, chat=True)
         todo = "Say why it stopped. Every answer is saved, so ask none again: /grill goes on."
     return "\n\n".join(filter(None, (shown.strip(), "---", "For you, not the user:", note, todo)))
 

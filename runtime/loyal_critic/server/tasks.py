@@ -106,7 +106,7 @@ class Tasks(Extension):
         verdict = task.result() if task else results.result(run)
         if task and verdict.cause == "interrupted":
             return _task(run) | {"status": "cancelled", "statusMessage": verdict.next_step}
-        result = CallToolResult(content=[TextContent(text=markdown.render(verdict))])
+        result = CallToolResult(content=[TextContent(text=markdown.render(verdict, chat=True))])
         wire = result.model_dump(by_alias=True, exclude_none=True)
         return _task(run) | {"status": "completed", "result": wire}
 

@@ -36,8 +36,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
             reason=f"{len(unmade)} of {count(len(high), 'high-stakes decision')} still open: "
             f"{some(line.topic for line in unmade)}.",
             conditions=tuple(line.text for line in unmade),
-            next_step="Answer these before you build.",
-        )
+        ).then("Answer these before you build.")
     made = Counter[str](line.status for line in high)
     how = some(f"{made[status]} {words}" for status, words in _MADE.items() if made[status])
     return replace(
@@ -46,8 +45,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         gate="ship",
         label="ready",
         reason=f"No high-stakes decision is open: {how or 'the interviewer found none to ask'}.",
-        next_step=f"Build it, or have it judged first: loyal-critic council --from {ledger.run}",
-    )
+    ).then("Build it, or have it judged first.", f"council --from {ledger.run}", "have it judged")
 
 
 def _caveats(lines: Sequence[Decided]) -> Iterator[str]:
