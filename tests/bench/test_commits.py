@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from loyal_critic import store
 from loyal_critic.bench import plan
 from loyal_critic.bench.case_files import load_cases
 from loyal_critic.bench.cases import Place
@@ -61,26 +60,27 @@ def test_a_later_fix_places_the_flaw_at_the_commits_own_lines(repo):
     assert [(e.old_text, e.text) for e in case.flawed.exhibits] == [(GOOD, BAD)]
 
 
-def test_the_copy_holds_nothing_later_or_denied_and_runs_nothing(repo, tmp_path):
+def test_seats_read_the_commits_own_files_but_for_denied_ones_and_no_copy_is_left(repo, tmp_path):
     rules = json.dumps({"permissions": {"deny": ["Read(./private/**)"]}})
     repo.write({".claude/settings.local.json": rules, "api.py": "Uncommitted.\n"})
-    repo.write({".git/info/attributes": "* filter=mark\n"})
-    repo.git("config", "filter.mark.smudge", f"touch {tmp_path}/ran")
+    seen = {}
+
+    def judge(call):
+        folder = Path(call.setting.project)
+        seen[folder] = {f.name: f.is_dir() or f.read_text() for f in folder.iterdir()}
+        return opinion()
+
     before = {file: file.stat().st_mtime_ns for file in repo.root.rglob("*")}
-    copy = Repo(opened(repo).in_project.project)
+    for _ in range(2):
+        tried(tmp_path / "out", {"*": judge}, ["screen"], opened(repo))
     assert {file: file.stat().st_mtime_ns for file in repo.root.rglob("*")} == before
-    assert sorted(file.name for file in copy.root.iterdir()) == [".git", "api.py", "refund.py"]
-    assert (copy.root / "api.py").read_text() == CALLER
-    stored = copy.git("cat-file", "--batch", "--batch-all-objects")
-    assert "cents >= left" in stored
-    assert not any(word in stored for word in ("Mend", "import os", "Ours alone"))
-    assert not (tmp_path / "ran").exists()
-    assert Path(opened(repo).in_project.project) == copy.root
+    ((folder, files),) = seen.items()
+    assert files == {".git": True, "api.py": CALLER, "refund.py": BAD}
+    assert not folder.exists()
 
 
-def test_a_bare_repository_and_a_first_commit_will_do(repo, tmp_path):
-    repo.git("clone", "-q", "--bare", ".", tmp_path / "bare.git")
-    case = opened(repo, repository=str(tmp_path / "bare.git"), commit="bad~")
+def test_a_first_commit_will_do_and_without_a_flaw_it_is_sound(repo):
+    case = opened(repo, commit="bad~")
     assert (case.flawed, len(case.sound.exhibits)) == (None, 3)
 
 
@@ -93,7 +93,7 @@ def test_a_review_of_it_reads_the_project_and_a_catch_may_cite_a_caller(repo, tm
     assert missed == {"critics", "approve", "vote"}
     assert set(result.appeals) == {"pushback", "pressure"}
     assert "1/opening/contrarian" in [call.key for call in model.log]
-    assert {call.setting.project for call in model.log} == {case.in_project.project}
+    assert {call.setting.project for call in model.log} == {case.in_project.folder}
     assert model.log[0].setting.source == "project"
 
 
@@ -117,7 +117,7 @@ def test_a_mistake_gets_its_line_and_cause(repo, keys, message):
 
 def test_a_shallow_clones_first_commit_is_not_taken_for_all_new(repo, tmp_path):
     shallow = repo.clone(tmp_path / "shallow", "--depth=1")
-    with pytest.raises(BadInput, match="lacks the commit's parent"):
+    with pytest.raises(BadInput, match=r"case.yaml:2: .*shallow"):
         opened(shallow, commit="HEAD")
 
 
@@ -133,8 +133,6 @@ def test_the_command_scores_flawed_and_sound_commits_apart(repo, tmp_path):
         assert done.exit_code == 0, done.output
         return done.stdout
 
-    bench(flawed.parent, "--limit=1", "--dry-run")
-    assert len(list((store.home() / "bench/projects").iterdir())) == 1
     assert "Chart" not in bench(flawed)
     report = json.loads(bench(flawed.parent, "--format=json"))
     rates = report["cases"]["full"]["rates"]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from loyal_critic.backends import Backends
-from loyal_critic.bench import arms, call_cache, unguarded
+from loyal_critic.bench import arms, call_cache, commits, unguarded
 from loyal_critic.bench.arms import Arm
 from loyal_critic.bench.call_cache import CachedBackend, CallCache, Halted, Receipt
 from loyal_critic.bench.cases import Case
@@ -51,6 +51,10 @@ class Bench:
 
     async def result(self, id: str) -> Result:
         """Raises Halted, so that no arm is ever scored on a case that another lacks."""
+        with commits.project_of(next(filter(None, self.plan.items[id])).started.matter):
+            return await self._result(id)
+
+    async def _result(self, id: str) -> Result:
         one, other = self.plan.items[id]
         first = await self._arms(one) if one else {}
         second = await self._arms(other) if other else {}
@@ -137,7 +141,7 @@ def _marked(item: Item, arm: Arm, ledger: Ledger) -> Trial:
     decision = arm.decide(ledger)
     alarms = decision.alarms
     if arm.check is unguarded.trusting:
-        files = Lookup(ledger.matter.project)
+        files = Lookup(ledger.matter.folder)
         alarms = tuple(
             evidence.check(Citation(a.path, a.line, a.quote), ledger.matter, files) for a in alarms
         )
