@@ -42,6 +42,8 @@ def test_there_is_one_of_each_format():
 @each_run
 def test_it_opens_whole_and_renders_in_every_form(log):
     run, lines = stored(log)
+    for line in (line for line in lines if "terms" in line):
+        assert line["terms"].pop("without", []) == []  # a switch of the bench's, which said nothing
     assert holds(to_plain(run.read().events), lines)
     verdict = results.result(run)
     assert verdict.outcome == lines[-1]["verdict"]["outcome"]

@@ -16,7 +16,7 @@ Mode = Literal[
 ]
 
 
-class Terms(Frozen):
+class Terms(Frozen, extra="ignore"):  # log format 1 has a `without`, which is empty in every run
     """Frozen with the matter, so that a resumed run does not depend on today's config."""
 
     format: str
@@ -45,8 +45,6 @@ class Terms(Frozen):
     prices: dict[str, Price] = field(default_factory=dict)  # by model; for estimates only
     compared_with: str = ""  # the id of an earlier run
     rechecks: int = 0  # how many in a row have led here, this one included
-    # Guards that only the bench takes off, to measure what each is worth.
-    without: tuple[Literal["quote check", "order swap"], ...] = ()
 
     @property
     def rival(self) -> Seat | None:
