@@ -26,6 +26,9 @@ inputs:
   deep:
     description: '"true" for 5 lenses x 3 rounds, in place of 3 x 2.'
     default: "false"
+  prove:
+    description: '"true" to reproduce serious findings by running the code, confined. Install the dependencies first.'
+    default: "false"
   brief:
     description: Facts, constraints and priorities that the change does not show.
     default: ""
@@ -81,6 +84,20 @@ runs:
         "$RUNNER_TEMP/loyal-critic-venv/bin/python" -I -m pip install --quiet \
           --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
 
+    # Ubuntu 24.04 gives user namespaces only to programs that have a profile.
+    - name: Install bubblewrap
+      if: inputs.prove == 'true' && runner.os == 'Linux'
+      continue-on-error: true # the review then goes on unproved, and says why
+      shell: bash
+      run: |
+        command -v bwrap >/dev/null && exit
+        sudo apt-get update -qq
+        sudo apt-get install -y -qq bubblewrap
+        if [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
+          echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' |
+            sudo apparmor_parser --replace
+        fi
+
     - id: review
       name: Review
       shell: bash
@@ -93,6 +110,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_LENSES: ${{ inputs.lenses }}
         INPUT_DEEP: ${{ inputs.deep }}
+        INPUT_PROVE: ${{ inputs.prove }}
         INPUT_BRIEF: ${{ inputs.brief }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BUDGET: ${{ inputs.budget }}

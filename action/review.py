@@ -50,8 +50,7 @@ def options() -> Iterator[str]:
     for name in ("brief", "fail-on", "budget", "model", "judge"):
         if given(name):
             yield f"--{name}={given(name)}"
-    if is_on("deep"):
-        yield "--deep"
+    yield from (f"--{name}" for name in ("deep", "prove") if is_on(name))
 
 
 def surroundings() -> dict[str, Any]:

@@ -20,6 +20,7 @@ FOLLOW_UPS = (
     "cancel",
     "appeal",
     "explain",
+    "proof",
     "recheck",
     "resume",
 )

@@ -147,7 +147,13 @@ def test_interactive_claude_code_offers_lenses_and_reviews_in_the_background(
         terminal.wait_for("Which lenses should review next since main (4 files)?")
         assert not list(store.runs())
         card = "Contrarian; at most 2 rounds (quick); budget $5"
-        keys = (("Space", "✔"), ("Right", "★ Quick"), ("Enter", "Submit answers"), ("Enter", card))
+        keys = (
+            ("Space", "✔"),
+            ("Right", "★ Quick"),
+            ("Enter", "Only read"),
+            ("Enter", "Submit answers"),
+            ("Enter", card),
+        )
         for key, then in keys:
             terminal.choose(key)
             terminal.wait_for(then)

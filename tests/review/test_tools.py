@@ -64,7 +64,7 @@ def last_terms():
 def test_the_offer_stars_the_best_match_and_spends_nothing(repo):
     repo.write({"login.py": LOGIN})
     told = call()
-    lenses, intensity = questions(told)
+    lenses, intensity, _ = questions(told)
     assert lenses["options"][0]["label"] == "★ security + product"
     assert "login, password, token" in lenses["options"][0]["description"]
     assert [option["label"] for option in intensity["options"]] == ["★ Quick", "Deep"]
@@ -87,13 +87,32 @@ def test_a_project_is_asked_once_and_keeps_its_intensity_while_lenses_follow_the
     assert "AskUserQuestion" in call(files=["login.py"])
 
 
+def test_only_the_users_answer_lets_code_run_and_the_project_keeps_it(repo):
+    def proves():
+        return bool(store.find("last").read().terms.prover)
+
+    repo.write({"login.py": LOGIN})
+    council = {"diff": True, "proposal": True}
+    for tool, given in (("council", council | {"answered": True}), ("review", {"screen": True})):
+        assert [q["header"] for q in questions(call(tool, prove=True, **given))] == ["Proofs"]
+    call("council", **council)
+    assert not proves()
+    call(screen=True, prove=True, answered=True)
+    assert proves()
+    call("council", **council)
+    assert proves()
+    call(screen=True, prove=False)
+    call(screen=True)
+    assert not proves()
+
+
 def test_what_the_user_has_already_said_is_not_asked(repo, tmp_path):
     repo.write({"login.py": LOGIN})
     assert "🟢 ship" in call(lenses=["product"])
     configure(tmp_path, lenses=["architecture"])
     assert "Architecture lens" in call()
     configure(tmp_path)
-    assert [question["header"] for question in questions(call(deep=True))] == ["Lenses"]
+    assert [question["header"] for question in questions(call(deep=True))] == ["Lenses", "Proofs"]
 
 
 @pytest.mark.parametrize("change", [{"login.py": LOGIN}, {"notes.txt": "colour\n"}])

@@ -12,6 +12,7 @@ import click
 
 from loyal_critic.cli import grill, options
 from loyal_critic.cli.command import Command
+from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
 from loyal_critic.core.errors import NoVerdict
 
 if TYPE_CHECKING:
@@ -140,6 +141,26 @@ def report(name: str, open_report: bool) -> None:
         output.open_in_browser(str(run.folder / results.REPORT))
 
 
+@click.command(cls=Command)
+@run_name
+@click.argument("issue", metavar="ID")
+@click.option("--run", "execute", is_flag=True, help="Run it, confined, on the work as it is now.")
+def proof(name: str, issue: str, execute: bool) -> None:
+    """Print the script that was run for an issue. With --run, exit 0 if it passes now."""
+    from loyal_critic.render.text import harmless
+    from loyal_critic.runs import proofs
+
+    run = _find(name)
+    found = proofs.find(run, issue)
+    assert found.script
+    if not execute:
+        click.echo(harmless(found.script.text).rstrip("\n"))
+        return
+    trial = proofs.run_now(run, found)
+    click.echo(harmless(f"{trial.output}\n{trial.summary}".lstrip("\n")))
+    raise SystemExit({"passed": PASSES, "failed": FAILS_GATE, "broken": NO_VERDICT}[trial.ended])
+
+
 def _find(name: str) -> "Run":
     from loyal_critic import store
 
@@ -150,4 +171,4 @@ def _find(name: str) -> "Run":
     return store.find(name, Project.at(Path.cwd()).root)
 
 
-COMMANDS = (recheck, appeal, resume, show, explain, report)
+COMMANDS = (recheck, appeal, resume, show, explain, proof, report)

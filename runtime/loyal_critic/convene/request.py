@@ -149,6 +149,13 @@ class Request(Bounds):
         "The judge reads alone: one call if the work is sound, four if not.",
         ASKED,
     )
+    prove: bool | None = option(
+        None,
+        "--prove/--no-prove",
+        ("council", "review"),
+        "Try to reproduce each serious objection. This runs the project's code, confined.",
+        "Only if the user asks, or as they answered.",
+    )
     rubric: str | None = option(
         None, "--rubric NAME", JUDGING, "plan, code, decision, or one of your own.", ASKED
     )

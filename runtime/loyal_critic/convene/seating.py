@@ -43,7 +43,7 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
     def seated(seats: Iterable[Seat]) -> tuple[Seat, ...]:
         return tuple(replace(s, model=s.model or defaults.model or format.model) for s in seats)
 
-    asked = defaults.prove
+    asked = defaults.prove if request.prove is None else request.prove
     proves = asked and can_be_proved(request, matter)
     terms = Terms(
         format=format.name,

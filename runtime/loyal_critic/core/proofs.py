@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 from typing import Literal
 
-from loyal_critic.core.text import clip, squash
+from loyal_critic.core.text import clip, sentence, squash
 from loyal_critic.core.value import Frozen
 
 Language = Literal["python", "javascript", "shell", "command"]  # the last is the user's own
@@ -19,6 +19,11 @@ Shown = Literal["regression", "reproduced", "already there", "not reproduced", "
 REPRODUCED: tuple[Shown, ...] = ("regression", "reproduced")
 _BY_STRENGTH: tuple[Shown, ...] = (*REPRODUCED, "already there", "not reproduced", "inconclusive")
 
+_LABELS = {
+    "regression": "regression reproduced",
+    "already there": "reproduced before the change too",
+    "inconclusive": "proof inconclusive",
+}
 _FAIL = re.compile(r"^FAIL:[ \t]*(\S.*)", re.M)
 _MISSING = re.compile(
     r"ModuleNotFoundError|No module named|PackageNotFoundError|No package metadata"
@@ -65,6 +70,11 @@ class Trial(Frozen):
     peeked: str = ""  # a source file that the script itself opened
     seconds: float = 0.0
 
+    @property
+    def summary(self) -> str:
+        how = {"passed": "It passes", "failed": "It fails: ", "broken": "It gave no answer: "}
+        return sentence(how[self.ended] + self.happened)
+
 
 class Proof(Frozen):
     """A script, and what code made of its runs."""
@@ -105,7 +115,7 @@ class Proof(Frozen):
             return "proof now passes"
         if self.failed and self.rerun:
             return f"proof {'still fails' if self.rerun.ended == 'failed' else 'no longer runs'}"
-        return "reproduced, a regression" if self.result == "regression" else self.result
+        return _LABELS.get(self.result, self.result)
 
 
 def strongest(proofs: Iterable[Proof | None]) -> Proof | None:

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loyal_critic import formats
 from loyal_critic.backends import Backends
@@ -17,10 +19,11 @@ from loyal_critic.engine import prompts
 from loyal_critic.engine.check_reply import check_reply, kept
 from loyal_critic.engine.narrow_schema import narrowed
 from loyal_critic.formats import next_step
-from loyal_critic.formats.steps import Ask, Calls, Conclude, Step
+from loyal_critic.formats.steps import Ask, Calls, Conclude, Rerun, Step
 from loyal_critic.store import Run
 
-ATTEMPTS = 2  # a reply that is no answer is sent back once
+if TYPE_CHECKING:
+    from loyal_critic.engine.proving import Proofs
 
 Watcher = Callable[[Ledger, Ask | Event], None]  # told of each call as it starts, and each event
 Checker = Callable[[Ledger, Ask, Reply], Replied]
@@ -42,15 +45,25 @@ class Engine:
         """Go on until there is a verdict, a failure, or a wait for the user or a teammate."""
         await self._check_backends()
         self._fill_overflow()
-        while calls := self.settle():
-            ledger = self.run.read()
-            asks = [ask for ask in calls.asks if not for_teammate(ledger, ask)]
-            if not asks:
-                return
-            await self._together(asks, calls)
+        try:
+            await self._test_sandbox()
+            while due := self._settle():
+                ledger = self.run.read()
+                if isinstance(due, Rerun):
+                    self.record(await self._proofs.again(ledger, due))
+                elif asks := [ask for ask in due.asks if not for_teammate(ledger, ask)]:
+                    await self._together(asks, due)
+                else:
+                    return
+        finally:
+            if self.run.read().terms.prover:
+                self._proofs.close()
 
     def settle(self) -> Calls | None:
         """Take every step that needs no model, and return the calls that are due, if any."""
+        return due if isinstance(due := self._settle(), Calls) else None
+
+    def _settle(self) -> Calls | Rerun | None:
         with self.run.locked() as ledger:
             while not (ledger.concluded or ledger.stopped):
                 match step := self.step(ledger):
@@ -59,7 +72,7 @@ class Engine:
                     case Conclude():
                         self.record(Concluded(formats.of(ledger).conclude(ledger, step.ended)))
                     case _:
-                        return step if isinstance(step, Calls) else None
+                        return step if isinstance(step, Calls | Rerun) else None
         return None
 
     def record(self, event: Event) -> None:
@@ -81,9 +94,9 @@ class Engine:
         while ask.key not in ledger.replies and ask.key not in ledger.failures:
             rejected = ledger.rejected.get(ask.key, [])
             if paid := ledger.unchecked.get(ask.key):
-                self._check(ask, paid.reply)
-            elif len(rejected) >= ATTEMPTS:
-                detail = f"No valid answer in {ATTEMPTS} tries. {rejected[-1].problems[0]}"
+                await self._check(ask, paid.reply)
+            elif len(rejected) >= ask.tries:
+                detail = f"No valid answer in {ask.tries} tries. {rejected[-1].problems[0]}"
                 self.record(Failed(ask.key, seat.name, "invalid", detail))
             elif not budget.allows(ledger, seat):
                 detail = (
@@ -105,12 +118,17 @@ class Engine:
                 Failed(ask.key, ask.seat.name, failure.cause, failure.detail, failure.usage)
             )
         else:
-            self._check(ask, reply)
+            if ask.proves:  # its scripts may run for minutes, and what runs is what the log holds
+                self.record(kept(ask, reply))
+            else:
+                await self._check(ask, reply)
 
-    def _check(self, ask: Ask, reply: Reply) -> None:
+    async def _check(self, ask: Ask, reply: Reply) -> None:
         """A reply is paid for, so it is kept even if it cannot be checked now."""
         try:
             replied = self.check(self.run.read(), ask, reply)
+            if ask.proves and not replied.problems:
+                replied = await self._proofs.run(self.run.read(), ask, replied)
         except Exception as error:
             self.record(kept(ask, reply))
             cause = str(error) if isinstance(error, BadInput | NoVerdict) else repr(error)
@@ -129,6 +147,19 @@ class Engine:
                 await self.backends.check(name, ledger.matter.project)
         except CallFailed as failure:
             self.record(Stopped(failure.cause, failure.detail))
+
+    async def _test_sandbox(self) -> None:
+        """Where it fails, the run goes on unproved."""
+        ledger = self.run.read()
+        is_due = ledger.terms.prover and not (ledger.concluded or ledger.stopped)
+        if is_due and (found := await self._proofs.self_test(ledger)):
+            self.record(found)
+
+    @cached_property
+    def _proofs(self) -> "Proofs":
+        from loyal_critic.engine.proving import Proofs
+
+        return Proofs(self.run.folder)
 
     def _prepare(self, calls: Calls) -> None:
         ledger = self.run.read()

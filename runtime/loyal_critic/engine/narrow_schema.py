@@ -47,6 +47,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
     choices: dict[str, Sequence[str | int]] = {
         "path": sources,
         "url": [""],
+        "covers": ask.proves,
         "number": list(range(1, ask.misses + 1)),
         "also": [],
         "missing_angles": [seat.angle.id for seat in ledger.uncalled if seat.angle],
@@ -71,7 +72,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         if node == {"type": "string"}:
             node = node | {"minLength": int(name not in _MAY_BE_EMPTY.split())}
             longest = PARAGRAPH if name in _PARAGRAPHS else SENTENCE
-            return node if name == essay else node | {"maxLength": longest}
+            return node if name in (essay, "script") else node | {"maxLength": longest}
         return node
 
     return narrow("", schema_of(ask.shape, ledger.terms.unasked))

@@ -9,7 +9,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.formats import council, debate, grill, review, screen
 from loyal_critic.formats.format import Format
-from loyal_critic.formats.stages import appeal, argument, late, recheck, unread
+from loyal_critic.formats.stages import appeal, argument, late, proving, recheck, unread
 from loyal_critic.formats.steps import Calls, Conclude, Step
 
 ALL = (council.COUNCIL, debate.DEBATE, debate.DUEL, review.REVIEW, grill.GRILL)
@@ -28,6 +28,8 @@ def of(ledger: Ledger) -> Format:
 
 
 def next_step(ledger: Ledger) -> Step:
+    if rerun := proving.again(ledger):
+        return rerun
     format, kind = of(ledger), ledger.round.kind if ledger.all(Round) else ""
     added = _AFTERWARDS.get(kind)
     step: Step = added.step(ledger, format.roles) if added else format.step(ledger)
@@ -45,9 +47,10 @@ def next_step(ledger: Ledger) -> Step:
 
 
 def most_calls(ledger: Ledger) -> int:
+    proofs = proving.TRIES * ledger.terms.rounds * bool(ledger.terms.prover)
     if ledger.all(Round) and ledger.all(Round)[0].kind == "recheck":
-        return 1 + len(ledger.seats) + 2
-    return of(ledger).most_calls(ledger) + (ledger.matter.kind is None)
+        return 1 + len(ledger.seats) + 2 + min(proofs, proving.TRIES)
+    return of(ledger).most_calls(ledger) + (ledger.matter.kind is None) + proofs
 
 
 def _numbering(ledger: Ledger) -> Entered | None:

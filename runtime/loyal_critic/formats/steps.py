@@ -45,6 +45,8 @@ class Ask:
     required: bool = True
     late: bool = False  # of new claims, only a serious objection is still taken
     must_read: tuple[str, ...] = ()  # parts of the overflow
+    proves: tuple[str, ...] = ()  # of a prover: the claims for which its scripts are run
+    tries: int = 2  # a reply that is no answer is sent back once
     sealed: bool = False  # has the web, and so is not shown a private matter
     threaded: bool = False  # continues the seat's own conversation, where a back end keeps one
     debater: bool = False  # in a live debate a teammate answers it
@@ -57,6 +59,14 @@ class Calls:
 
 
 @dataclass(frozen=True)
+class Rerun:
+    """These claims' proofs are to be run on the work as it is now."""
+
+    stage: str
+    claims: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Listen:
     """Only the user can move the run on."""
 
@@ -66,7 +76,7 @@ class Conclude:
     ended: str  # why, for the verdict
 
 
-Step = Calls | Entered | Stopped | Listen | Conclude
+Step = Calls | Rerun | Entered | Stopped | Listen | Conclude
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Repairs
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import clip
-from loyal_critic.engine import ATTEMPTS, Engine, for_teammate, prompts
+from loyal_critic.engine import Engine, for_teammate, prompts
 from loyal_critic.engine.check_reply import check_reply
 from loyal_critic.formats.steps import Ask
 from loyal_critic.live.mailbox import TeammateMailbox, digest, mailboxes
@@ -107,8 +107,8 @@ def _file(engine: Engine, mailbox: TeammateMailbox, form: object) -> str:
     if not replied.problems:
         mailbox.release()
         return "Filed. "
-    if len(ledger.rejected[ask.key]) >= ATTEMPTS:
-        fall_back(engine, f"Teammate {mailbox.name} gave no valid turn in {ATTEMPTS} tries")
+    if len(ledger.rejected[ask.key]) >= ask.tries:
+        fall_back(engine, f"Teammate {mailbox.name} gave no valid turn in {ask.tries} tries")
     return "Not filed. "
 
 

@@ -75,15 +75,25 @@ def _kind(issue: Issue) -> str:
         kind = issue.history
     elif issue.history:
         kind += ", new" if issue.history == "new" else ", still stands"
+    if issue.proof and (issue.history != "fixed" or issue.proof.rerun):
+        kind += f", {issue.proof.label}"
     return kind + f"; against “{clip(issue.option, 40)}”" * bool(issue.option)
 
 
 def _story(issue: Issue, room: Room) -> Iterator[Line]:
-    if not issue.evidence.quoted:
+    proof = issue.proof
+    if not (issue.evidence.quoted or (proof and proof.stands)):
         yield Line(2, "Unverified:", "no checked quote backs this.")
     if issue.more_evidence:
         yield Line(2, "Also at:", some((more.place for more in issue.more_evidence), 3))
-    yield from room.told(2, "Goes wrong:", issue.failure or issue.tipped)
+    if proof and proof.stands:  # what happened says how it goes wrong
+        said = (sentence(room.short(text)) for text in (proof.input, proof.expected))
+        yield Line(2, "Ran:", "{} Expected: {}".format(*said))
+        yield from room.told(2, "Happened:", proof.happened)
+    else:
+        yield from room.told(2, "Goes wrong:", issue.failure or issue.tipped)
+        if proof and room.asides and not proof.rerun:
+            yield from room.told(2, "Proof:", proof.why)
     disputed = bool(issue.split) and room.asides
     if disputed:
         yield from room.told(2, "In dispute:", issue.split)

@@ -18,6 +18,7 @@ _DOING = {
     "reading": "first reading",
     "repair": "repairing a quote",
     "defence": "defending",
+    "prove": "writing and running scripts",
     "rejoinder": "pressing",
     "cross": "cross-examining",
     "turn": "arguing",
@@ -45,6 +46,7 @@ def card(ledger: Ledger) -> str:
         name, seats, limit = "Screen", f"{terms.judge.title} alone", "4 calls"
     elif formats.of(ledger).takes_branch:
         limit += " (deep)" if terms.deep else " (quick)"
+    limit += ", with proofs" * bool(terms.prover)
     target = f" of {matter.target}" if matter.target else ""
     note = f" Simulated rounds: {terms.mode_note}" if terms.mode_note else ""
     paid = f", paid by {paid_by(terms.payers)}" if terms.payers else ""
@@ -81,6 +83,8 @@ class Board:
                 order = " in reverse order" if news.reversed else ""
                 doing = _DOING[news.task] + order
                 return self._set(news.key, f"{clip(news.seat.title, 40)}, {doing}", None)
+            case Replied(unchecked=True):
+                return None
             case Replied() | Failed() if news.key in self.rows:
                 return self._set(news.key, self.rows[news.key][0], _ending(news))
             case Entered():
@@ -102,6 +106,8 @@ class Board:
 def _ending(event: Replied | Failed) -> str:
     if isinstance(event, Failed):
         return "no answer"
+    if event.proofs:
+        return some(f"{proved.claim} {proved.proof.result}" for proved in event.proofs)
     return "sent back" if event.problems else "done"
 
 

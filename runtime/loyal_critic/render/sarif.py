@@ -72,6 +72,10 @@ def _result(issue: Issue) -> Json:
             "disposition": issue.disposition,
         },
     }
+    if proof := issue.proof:
+        facts = ("result", "input", "expected", "happened")
+        result["properties"]["proof"] = {name: plain(getattr(proof, name)) for name in facts}
+        result |= {"level": "error"} if issue.gate == "block" else {}
     if issue.location:
         result["locations"] = [{"physicalLocation": _physical(issue.location)}]
     if issue.history:
@@ -96,6 +100,11 @@ def _explained(issue: Issue) -> str:
         parts.append("No quote backs this, so it points at no line")
     elif evidence.removed or not (issue.location and issue.location.line):
         parts.append(f"It cites {evidence.place}: “{clip(evidence.quote, LONGEST_QUOTE)}”")
+    if (proof := issue.proof) and proof.stands:
+        parts.append(f"Reproduced with {proof.input}")
+        parts += [f"Expected: {proof.expected}", f"Happened: {proof.happened}"]
+    elif proof:
+        parts.append(proof.label.capitalize())
     if issue.fix and issue.open:
         parts.append(f"Fix: {issue.fix}")
     return " ".join(sentence(clip(part, LONGEST)) for part in parts if part.strip())

@@ -13,6 +13,7 @@ from loyal_critic.server import (
     host,
     location,
     memory,
+    proofs,
     review,
     tasks,
 )
@@ -27,7 +28,7 @@ def build() -> MCPServer:
         "runtime", version=__version__, log_level="WARNING", extensions=[tasks.Tasks()]
     )
     meta = debate.META | host.META
-    for module in (council, debate, grill, review, followup, memory, comment, host):
+    for module in (council, debate, grill, review, followup, proofs, memory, comment, host):
         for tool in module.TOOLS:
             read_only = tool.__name__ not in WRITING
             server.add_tool(

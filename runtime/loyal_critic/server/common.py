@@ -16,6 +16,8 @@ from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.text import some
+from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.masking import mask
@@ -25,6 +27,24 @@ from loyal_critic.server.location import project as project
 from loyal_critic.store import Run
 
 RunName = Annotated[str, Field(description="A run's id, as its verdict gives it.")]
+Answered = Annotated[
+    bool, Field(description="True once the user has answered what this tool had you ask.")
+]
+
+_OFFER_TESTS = (
+    "End by offering, in one line, to add the proof of {} to the project's tests. If the user "
+    "agrees, the `proof` tool gives the script."
+)
+
+
+def told(verdict: Verdict, *notes: str) -> str:
+    """A verdict as a tool returns it, with what the host's model is to do besides showing it."""
+    shown = [
+        i.id for i in verdict.issues if i.proof and i.proof.failed and (i.open or i.proof.turned)
+    ]
+    notes += (_OFFER_TESTS.format(some(shown)),) * bool(shown and verdict.status == "complete")
+    aside = f"\n---\n\nFor you, not the user: {' '.join(notes)}" if notes else ""
+    return markdown.render(verdict, chat=True) + aside
 
 
 async def convened(request: Request, **how: Any) -> Started:
@@ -37,7 +57,7 @@ async def judged(ctx: Context, started: Started) -> str:
     """Store a run, take it to its end, and return the verdict alone."""
     run = Run.create(started)
     async with reporting(ctx, progress.card(run.read())) as watch:
-        return markdown.render(await runs.conduct(run, watch), chat=True)
+        return told(await runs.conduct(run, watch))
 
 
 @asynccontextmanager

@@ -84,10 +84,9 @@ async def recheck(
         new = Run.create(await asyncio.to_thread(begin))
         async with common.reporting(ctx, progress.card(new.read())) as watch:
             verdict = await runs.conduct(new, watch)
-    shown, number = markdown.render(verdict, chat=True), new.read().terms.rechecks
     if verdict.status != "complete" or verdict.gate == "ship":
-        return shown
-    return f"{shown}\n---\n\nFor you, not the user: {_GO_ON if number % MOST_IN_A_ROW else _STOP}"
+        return common.told(verdict)
+    return common.told(verdict, _GO_ON if new.read().terms.rechecks % MOST_IN_A_ROW else _STOP)
 
 
 async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from loyal_critic import store
 from loyal_critic.config import Config
+from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
 from loyal_critic.core import hunks
 from loyal_critic.core.matter import Matter
@@ -21,6 +22,7 @@ from loyal_critic.formats.review import CONTRARIAN, DEEP, QUICK
 
 SMALL = 60  # changed lines, up to which one reader sees it all
 MOST_OPTIONS = 4  # of AskUserQuestion
+_SET_PROVE = " Set `prove` to true only if they chose to run proofs, and otherwise to false."
 
 
 class Remembered(Frozen):
@@ -50,10 +52,62 @@ def recall(project: str) -> Remembered | None:
 
 
 def remember(project: str, answer: Remembered) -> None:
+    _keep(_file(project), answer)
+
+
+def _keep(path: Path, answer: object) -> None:
     with suppress(OSError):
         store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        (path := _file(project)).parent.mkdir(mode=0o700, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
         path.write_bytes(to_json(answer))
+
+
+def may_prove(request: Request, matter: Matter, config: Config, answered: bool) -> bool | None:
+    """Whether the project's code may run. None if that is wanted, and the user has yet to agree.
+
+    A model's argument is no consent, except as the answer to our own question.
+    """
+    if not seating.can_be_proved(request, matter):
+        return False
+    kept = _consent(matter.project)
+    if request.prove is False or (request.prove and answered and kept is not None):
+        _keep_consent(matter.project, request.prove)
+        return request.prove
+    agreed = bool(kept if config.defaults.prove is None else config.defaults.prove)
+    return (agreed or kept or None) if request.prove else agreed
+
+
+def never_asked_about_proofs(request: Request, matter: Matter, config: Config) -> bool:
+    unsaid = config.defaults.prove is None and _consent(matter.project) is None
+    return unsaid and seating.can_be_proved(request, matter)
+
+
+def proofs(request: Request, matter: Matter) -> str:
+    return _instructions([_proofs(matter)], "Then call", _SET_PROVE, request.command)
+
+
+def _proofs(matter: Matter) -> _Question:
+    """Once it is put, the answer is no until the user says yes."""
+    _keep_consent(matter.project, False)
+    question = (
+        "May it run this project's code, to see whether a finding is real? It runs on a copy, with"
+        " no network or secrets. This project will keep your answer."
+    )
+    options = {
+        "★ Run proofs": "Serious findings are reproduced, and fixes shown to work",
+        "Only read": "None of the project's code runs",
+    }
+    return _Question("Proofs", question, options)
+
+
+def _consent(project: str) -> bool | None:
+    with suppress(OSError, ValidationError):
+        return from_json(_file(project).with_suffix(".prove").read_bytes(), bool)
+    return None
+
+
+def _keep_consent(project: str, given: bool) -> None:
+    _keep(_file(project).with_suffix(".prove"), given)
 
 
 def _file(project: str) -> Path:
@@ -78,6 +132,9 @@ def choices(request: Request, matter: Matter, config: Config) -> str:
     if request.deep is None and config.defaults.deep is None:
         questions.append(_intensity(matter, request.budget or config.defaults.budget))
         how += " For Screen set `screen` and no `lenses`. Otherwise set `deep` to true or false."
+    if never_asked_about_proofs(request, matter, config):
+        questions.append(_proofs(matter))
+        how += _SET_PROVE
     return _instructions(questions, "Then call", how)
 
 
@@ -116,7 +173,7 @@ def _intensity(matter: Matter, budget: float | None) -> _Question:
     return _Question("Intensity", "How hard should they look? This project will keep it.", options)
 
 
-def _instructions(questions: list[_Question], then: str, how: str) -> str:
+def _instructions(questions: list[_Question], then: str, how: str, tool: str = "review") -> str:
     dialog = [
         {
             "header": q.header,
@@ -131,5 +188,5 @@ def _instructions(questions: list[_Question], then: str, how: str) -> str:
         f"{json.dumps({'questions': dialog}, ensure_ascii=False)}\n\n"
         "Without that tool, show each question with its options as a numbered list, stars "
         "included, and end your turn. Never answer for the user.\n"
-        f"{then} `review` again, with the same arguments and `answered: true`.{how}"
+        f"{then} `{tool}` again, with the same arguments and `answered: true`.{how}"
     )

@@ -2,11 +2,9 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Annotated
 
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult
-from pydantic import Field
 
 from loyal_critic.config import Config
 from loyal_critic.convene.first_event import convene
@@ -22,9 +20,7 @@ from loyal_critic.store import Run
 async def review(
     ctx: Context,
     request: Request,
-    answered: Annotated[
-        bool, Field(description="True once the user has answered what this tool had you ask.")
-    ] = False,
+    answered: common.Answered = False,
 ) -> str | CallToolResult:
     """Review a change, plan or design through lenses. With no target, it takes the branch.
 
@@ -51,6 +47,7 @@ def _agree(request: Request, answered: bool) -> Started | str:
     if not offer.attended():
         return started
     matter, kept = started.matter, offer.recall(started.matter.project)
+    prove = offer.may_prove(request, matter, config, answered)
     if answered and (request.screen or request.deep is not None):
         offer.remember(matter.project, offer.Remembered(bool(request.deep), request.screen))
     if not (answered or request.lenses or request.screen or started.terms.rechecks):
@@ -59,10 +56,15 @@ def _agree(request: Request, answered: bool) -> Started | str:
         if kept is None and not config.defaults.lenses:
             offer.remember(matter.project, offer.Remembered())
             return offer.choices(request, matter, config)
+        if kept and offer.never_asked_about_proofs(request, matter, config):
+            return offer.proofs(request, matter)
+    if prove is None:
+        return offer.proofs(request, matter)
+    agreed = request if prove == bool(started.terms.prover) else replace(request, prove=prove)
     unsaid = request.deep is None and config.defaults.deep is None and not request.screen
     if kept and unsaid and (kept.deep or (kept.screen and not request.lenses)):
-        return _convene(replace(request, deep=kept.deep, screen=kept.screen))[0]
-    return started
+        agreed = replace(agreed, deep=kept.deep, screen=kept.screen)
+    return started if agreed == request else _convene(agreed)[0]
 
 
 def _convene(request: Request) -> tuple[Started, Config]:

@@ -29,8 +29,8 @@ from loyal_critic.core.composition import incomplete
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Started
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import markdown, progress
-from loyal_critic.server import host
+from loyal_critic.render import progress
+from loyal_critic.server import common, host
 from loyal_critic.store import Run, results
 
 TASKS = "io.modelcontextprotocol/tasks"
@@ -106,7 +106,7 @@ class Tasks(Extension):
         verdict = task.result() if task else results.result(run)
         if task and verdict.cause == "interrupted":
             return _task(run) | {"status": "cancelled", "statusMessage": verdict.next_step}
-        result = CallToolResult(content=[TextContent(text=markdown.render(verdict, chat=True))])
+        result = CallToolResult(content=[TextContent(text=common.told(verdict))])
         wire = result.model_dump(by_alias=True, exclude_none=True)
         return _task(run) | {"status": "completed", "result": wire}
 

@@ -24,7 +24,7 @@ from loyal_critic.core.replies import Objection, Opinion, Point, Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import squash
 from loyal_critic.core.verdict import Held
-from loyal_critic.formats.stages import checks
+from loyal_critic.formats.stages import checks, proving
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Heard, Step, stage
 
@@ -142,9 +142,18 @@ def speak(
     then: Iterable[tuple[Seat, type]] = (),
     late: bool = False,
 ) -> Step | None:
-    """A stage of turns in the current round. So `late`, only a serious objection is still taken."""
-    name, asks = name_of(ledger, part), (replace(ask, late=late) for ask in asks)
-    return stage(ledger, name, asks, lambda heard: enter_turns(ledger, heard, late=late), then=then)
+    """A stage of turns in the current round. So `late`, only a serious objection is still taken.
+
+    If proofs were asked for, the prover works beside whoever speaks.
+    """
+    name, turns = name_of(ledger, part), [replace(ask, late=late) for ask in asks]
+    provers = proving.asks(ledger, name, in_play(ledger)) if turns else []
+
+    def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
+        yield from enter_turns(ledger, [one for one in heard if not one.ask.proves], late=late)
+        yield from (proved for ask in provers for proved in proving.entries(ledger, name, ask))
+
+    return stage(ledger, name, [*turns, *provers], enter, then=then)
 
 
 def unruled(ledger: Ledger) -> list[Claim]:
