@@ -51,8 +51,8 @@ def opened(own: Project, revision: Revision) -> Iterator[Copy]:
         try:
             folder.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.parent.mkdir(mode=0o700, exist_ok=True)
-            _sweep(folder.parent)
-            stack.callback(_sweep, folder.parent)
+            _remove_unused(folder.parent)
+            stack.callback(_remove_unused, folder.parent)
             stack.enter_context(_lock(folder))
             shutil.rmtree(folder, ignore_errors=True)
             tree = _lay_out(own, revision, folder)
@@ -140,7 +140,7 @@ def _download(revision: Revision, downloads: Path) -> Path:
     return folder / ".git/objects"
 
 
-def _sweep(copies: Path) -> None:
+def _remove_unused(copies: Path) -> None:
     oldest = time.time() - KEPT_DAYS * 86_400
     with suppress(OSError):
         downloads = copies.parent.glob("downloads/*/")
