@@ -72,6 +72,9 @@ GUESSES = [
     {"pattern": 'password = "$|password = "t'},
     {"pattern": r'= "\B|= "t'},
     {"pattern": r"\x{74}ulip"},
+    {"pattern": 'tulip|= "[a!])|(x'},
+    {"pattern": "tulip|x**"},
+    {"pattern": "tulip|^third$"},
     {"pattern": "[^7]..second", "multiline": True},
     {"pattern": "tulip|first", "-A": 1},
     {"pattern": "tulip|first", "-o": True},
@@ -95,6 +98,7 @@ def test_no_search_in_the_real_client_tells_one_secret_from_another(api, repo):
     def results(secret):
         line = f'password = "{secret}"\n'
         repo.write({"app.py": f"first\n\n\n{line}second\n", ".env": line, "b.py": "open\n"})
+        repo.write({"c.py": f"third\n{line}".replace("\n", "\r\n").replace("password", "db_pass")})
         modes = ("content", "count", "files_with_matches")
         calls = [tool_call("Grep", output_mode=mode, **g) for g in GUESSES for mode in modes]
         api.model = in_turn(tool_calls(*calls), structured({}))

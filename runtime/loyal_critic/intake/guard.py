@@ -15,7 +15,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -202,7 +202,7 @@ def _matches(files: _Files, given: Json, output: Json) -> Json:
 
 def _counted(files: _Files, given: Json, counts: dict[str, int]) -> Iterator[tuple[str, int]]:
     for name, text in files.each(counts):
-        if hits := len(_hits(given, text)) if MARK.search(text) else counts[name]:
+        if hits := len(_hits(given, text, files.path(name))) if MARK.search(text) else counts[name]:
             yield name, hits
 
 
@@ -220,7 +220,9 @@ def _lines(files: _Files, given: Json, rows: list[str]) -> Iterator[str]:
     last = None
     for name, text in files.each(found):
         if MARK.search(text):
-            own = _masked_rows("" if alone else name, text, _hits(given, text), above, below)
+            own = _masked_rows(
+                "" if alone else name, text, _hits(given, text, files.path(name)), above, below
+            )
         else:
             own = _checked_rows(text, found[name])
         for number, row in own:
@@ -259,8 +261,10 @@ def _place(files: _Files, row: str, alone: str) -> tuple[str, int, int] | None:
     return None
 
 
-def _hits(given: Json, masked: str) -> list[int]:
+def _hits(given: Json, masked: str, file: Path) -> list[int]:
     any_case, multiline = (given.get(key) in (True, "true") for key in ("-i", "multiline"))
-    return searching.matching_lines(
-        masked, given["pattern"], any_case=any_case, multiline=multiline
-    )
+    find = partial(searching.matching_lines, any_case=any_case, multiline=multiline)
+    hits = set(find(masked, given["pattern"]))
+    if hits and b"\r" in read_capped(file):  # the client searched those line ends
+        hits &= set(find(masked.replace("\n", "\r\n"), given["pattern"]))
+    return sorted(hits)

@@ -8,6 +8,8 @@ the marks hide.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -24,17 +26,30 @@ _SECONDS = 2
 
 
 def is_plain(pattern: str) -> bool:
-    return _PLAIN.fullmatch(pattern) is not None
+    return _compiled(pattern, 0) is not None
 
 
 def matching_lines(masked: str, pattern: str, *, any_case: bool, multiline: bool) -> list[int]:
+    """It never fails, since a failure would tell that the real file had matched."""
+    flags = re.MULTILINE | re.IGNORECASE * any_case | re.DOTALL * multiline
+    if search := _compiled(pattern, flags):
+        with suppress(TimeoutError):
+            return _between_marks(masked, search, multiline)
+    return []
+
+
+@lru_cache(maxsize=8)
+def _compiled(pattern: str, flags: int) -> list[Any] | None:
+    """As it is, and for a text whose last character stands in for a mark and is not to match."""
     import regex  # type: ignore[import-untyped]
 
-    if not is_plain(pattern):
-        return []
-    flags = regex.MULTILINE | regex.IGNORECASE * any_case | regex.DOTALL * multiline
-    # By whether a mark follows. Its stand-in is no part of a match.
-    search = [regex.compile(f"(?:{pattern}){end}", flags) for end in ("", r"(?=[\s\S])")]
+    forms = (pattern, rf"(?:{pattern})(?=[\s\S])")
+    with suppress(regex.error, RecursionError):
+        return [regex.compile(f, int(flags)) for f in forms] if _PLAIN.fullmatch(pattern) else None
+    return None
+
+
+def _between_marks(masked: str, search: list[Any], multiline: bool) -> list[int]:
     found: set[int] = set()
     line = 1
     for part in [masked] if multiline else masked.split("\n"):
