@@ -81,8 +81,8 @@ def _new_base(git: Git, matter: Matter) -> str:
         return ""
     if base in (history.head(git), git.ask("merge-base", base, matter.base)):
         return ""
-    known = {item.name for item in (*matter.exhibits, *matter.listed)}
-    known |= {exhibit.old_name for exhibit in matter.exhibits}
+    known = {item.name for item in matter.listed}
+    known |= {name for e in matter.exhibits for name in (file_of(e.name), e.old_name)}
     brought = {encodable(entry.path) for entry in worktree.between(git, matter.base, base)}
     return base if brought - known else ""
 
