@@ -26,6 +26,9 @@ FOLLOW_UPS = (
 )
 UNDERWAY = ("seat", "seats_wait")  # these reach only what this session's server has begun
 COSTLY = ("budget", "model", "judge", "judge_effort", "against")
+ACCEPTING = (
+    "This stops an issue from counting in later runs. Is the decision yours, and the reason?"
+)
 
 
 def before_our_tool(event: Json) -> Json | None:
@@ -38,6 +41,8 @@ def before_our_tool(event: Json) -> Json | None:
     if tool == "runs" and not given.get("all_projects"):
         permission = "allow"
     given = {**given, "folder": event["cwd"]}
+    if tool == "accept":  # only the user accepts a cost, so no rule may allow this for them
+        return decision("ask", permissionDecisionReason=ACCEPTING, updatedInput=given)
     if tool not in STAMPED:
         return decision(permission, updatedInput=given)
     caller = {

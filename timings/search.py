@@ -62,7 +62,12 @@ def main():
         for name, seconds in times.items():
             middle = median(seconds)
             row(name, f"{middle / bare:.1f} x", "< 30 x", f"{middle * 1000:.0f} ms")
-        row("the first search, if no run has a card", f"{first / bare:.0f} x", "", f"{first:.1f} s")
+        row(
+            "the first search, if no run has an abstract",
+            f"{first / bare:.0f} x",
+            "",
+            f"{first:.1f} s",
+        )
 
 
 if __name__ == "__main__":

@@ -247,7 +247,8 @@ def test_a_question_is_answered_and_leaves_no_mark(blocked):
     before = markdown.render(replace(blocked.verdict, report=None))
     triage = {"appeal-*/triage/judge": {"items": [], "answer": "Nothing copies old sessions."}}
     verdict = appeal(blocked, "Why is C1 a blocker?", **triage)
-    assert (verdict.answer, verdict.appeals) == ("Nothing copies old sessions.", ())
+    assert verdict.answer.startswith("Nothing copies old sessions. ")
+    assert (f"loyal-critic explain {verdict.run}" in verdict.answer, verdict.appeals) == (True, ())
     after = markdown.render(replace(blocked.verdict, report=None))
     assert after.split("composition")[0] == before.split("composition")[0]
     appeal(blocked, "Are you sure?")

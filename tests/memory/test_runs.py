@@ -1,4 +1,4 @@
-"""`runs` lists and searches by each run's card, which never says other than the log does."""
+"""`runs` lists and searches by each run's abstract, which never says other than the log does."""
 
 import json
 import subprocess
@@ -7,14 +7,15 @@ import sys
 import pytest
 
 from loyal_critic.core.events import Stopped
-from loyal_critic.store import LOG, cards
-from loyal_critic.store.card import CARD
+from loyal_critic.store import LOG
+from loyal_critic.store.abstract import ABSTRACT
+from loyal_critic.store.search import matching
 from support.runs import RUNS, to_the_end
 from support.script import BLOCKED, PLAN, QUIET, Court, cli, convened, hold
 
 
 def ids(project=None, search=""):
-    return [card.run for card in cards.found(project, search)]
+    return [abstract.run for abstract in matching(project, search)]
 
 
 @pytest.fixture
@@ -45,23 +46,23 @@ def test_a_grills_decisions_are_found_and_told(tmp_path):
     (tmp_path / "plan.md").write_text(PLAN)
     request, script = RUNS["grill"]
     to_the_end(Court(convened(tmp_path, "grill", **request), script))
-    (card,) = cards.found(search="backfill")
-    assert "Cache misses: Backfill first." in card.concluded
+    (abstract,) = matching(search="backfill")
+    assert "Cache misses: Backfill first." in abstract.concluded
 
 
-def test_a_card_is_made_again_if_it_is_old_or_torn(tmp_path):
+def test_an_abstract_is_made_again_if_it_is_old_or_torn(tmp_path):
     run = convened(tmp_path)
     run.append(Stopped("budget", "It is spent."))
-    assert next(cards.found()).state == "incomplete: budget"
+    assert next(matching()).state == "incomplete: budget"
     Court(run, BLOCKED).resume()
-    assert next(cards.found()).state == "block"
-    whole = (run.folder / CARD).read_bytes()
+    assert next(matching()).state == "block"
+    whole = (run.folder / ABSTRACT).read_bytes()
     for size in (0, 20, len(whole) - 5):
-        (run.folder / CARD).write_bytes(whole[:size])
+        (run.folder / ABSTRACT).write_bytes(whole[:size])
         assert ids(search="rollback") == []
-        assert (run.folder / CARD).read_bytes() == whole
+        assert (run.folder / ABSTRACT).read_bytes() == whole
     (run.folder / LOG).write_text("damaged\n")
-    assert next(cards.found(tmp_path)).state == "unreadable"
+    assert next(matching(tmp_path)).state == "unreadable"
 
 
 def test_the_command_gives_the_verdict_its_date_and_its_conditions(projects):

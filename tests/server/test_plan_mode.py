@@ -11,10 +11,11 @@ from support.plugin import TOOL, connected, place_plugin
 from support.repo import Repo
 
 
-def test_only_the_tool_that_saves_a_record_is_not_read_only():
+def test_only_the_tools_that_write_or_post_are_not_read_only():
     tools = asyncio.run(server.build().list_tools())
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
         "grill_save",
+        "accept",
         "comment",
     ]
 

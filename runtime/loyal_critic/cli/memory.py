@@ -14,6 +14,23 @@ from loyal_critic.core.text import clip, plain
 _SHOWN = ("run", "started", "format", "state", "subject", "project", "reason", "conditions")
 
 
+@click.command(cls=Command)
+@click.argument("name", metavar="RUN")
+@click.argument("id", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT", help="Why. The judge will read it.")
+@click.option("--false-alarm", is_flag=True, help="The objection is mistaken, and no real cost.")
+def accept(name: str, id: str, reason: str, false_alarm: bool) -> None:
+    """Remember an issue, such as C1, as an accepted risk, in .loyal-critic/memory.yaml."""
+    from loyal_critic import store
+    from loyal_critic.intake import Project
+    from loyal_critic.runs import accepting
+
+    project = Project.at(Path.cwd())
+    run = store.find(name, project.root)
+    click.echo(accepting.accept(run, id, reason, project, false_alarm=false_alarm))
+    click.echo(f"For a verdict that takes it into account: loyal-critic recheck {run.id}")
+
+
 @click.command("runs", cls=Command)
 @click.option("--search", default="", metavar="TEXT", help="Only runs with all of these words.")
 @click.option("--all", "everywhere", is_flag=True, help="The runs of every project.")
@@ -21,24 +38,23 @@ _SHOWN = ("run", "started", "format", "state", "subject", "project", "reason", "
 @options.output_format("text", "json")
 def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> None:
     """List this project's runs, newest first. A search also gives what each one concluded."""
-    from loyal_critic.store import cards, folder
+    from loyal_critic.store.folder import ids
+    from loyal_critic.store.search import matching
 
-    found = list(islice(cards.found(None if everywhere else _root(), search), limit + 1))
+    found = list(islice(matching(None if everywhere else _root(), search), limit + 1))
     if output_format == "json":
         rows = [{name: getattr(c, name) for name in (*_SHOWN, "decisions")} for c in found[:limit]]
         click.echo(json.dumps(rows, indent=2))
         return
-    for card in found[:limit]:
-        state, subject = clip(plain(card.state), 22), clip(plain(card.subject), 44)
-        where = f"{clip(plain(Path(card.project or '').name), 16):<16}  " * everywhere
-        click.echo(
-            f"{card.run}  {card.started:<16}  {where}{card.format:<7}  {state:<22}  {subject}"
-        )
-        for line in card.concluded if search else ():
+    for one in found[:limit]:
+        state, subject = clip(plain(one.state), 22), clip(plain(one.subject), 44)
+        where = f"{clip(plain(Path(one.project or '').name), 16):<16}  " * everywhere
+        click.echo(f"{one.run}  {one.started:<16}  {where}{one.format:<7}  {state:<22}  {subject}")
+        for line in one.concluded if search else ():
             click.echo(f"    {plain(line)}")
     if len(found) > limit:
         click.echo("There are older runs. To list more, raise --limit.", err=True)
-    elif not found and not folder.ids():
+    elif not found and not ids():
         click.echo("No runs yet. To see one: loyal-critic demo", err=True)
     elif not found:
         none = "No run has all those words." if search else "This project has no runs."
@@ -56,4 +72,4 @@ def _root() -> Path:
     return next(marked, cwd)
 
 
-COMMANDS = (list_runs,)
+COMMANDS = (accept, list_runs)

@@ -8,6 +8,7 @@ import click
 from loyal_critic.cli.output import print_json
 from loyal_critic.core import budget, overflow, unshown
 from loyal_critic.core.calls import Call, split_model
+from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import count
@@ -48,6 +49,9 @@ def show(ledger: Ledger, output_format: str) -> None:
             "images": [picture.name for picture in ledger.matter.pictures],
             "omitted": unshown.omissions(ledger.matter),
             "rules": [{"name": r.name, "left_out": r.left_out} for r in ledger.matter.rules],
+            "memory": terms.memory,
+            "memory_notes": terms.memory_notes,
+            "told": [ground.text for ground in ledger.all(Ground) if ground.kind == "fact"],
             "first_calls": [_bare(call_for(ledger, ask, Path("overflow"))) for ask in asks],
         }
     )
@@ -87,7 +91,11 @@ def _lines(ledger: Ledger) -> list[str]:
         lines.append(
             "  " + plain(f"{rules.name} (house rules, {len(rules.text):,} characters{cut})")
         )
-    if omitted := unshown.omissions(matter):
+    told = [f"you said: {ground.text}" for ground in ledger.all(Ground) if ground.kind == "fact"]
+    told += (f"{e.kind}{' (stale)' * e.stale}, if it comes up: {e.about}" for e in terms.memory)
+    if told:
+        lines += ["", "Sent to the judge, from memory", *("  " + plain(one) for one in told)]
+    if omitted := [*unshown.omissions(matter), *terms.memory_notes]:
         lines += ["", "Not sent", *("  " + plain(part) for part in omitted)]
     return [
         *lines,

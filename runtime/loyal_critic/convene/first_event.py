@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from loyal_critic import config, formats, store
-from loyal_critic.convene import compare, sealed, seating, second_look, target
+from loyal_critic.convene import compare, recall, sealed, seating, second_look, target, told
 from loyal_critic.convene.request import Request
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import has_tools
@@ -85,11 +85,14 @@ def _started(
         request = _framed_like(before.matter, request)
     matter = _framed(request, matter)
     terms = seating.terms_for(request, matter, settings, project.denied)
-    started = Started(store.new_id(), matter, terms)
+    rules = not formats.named(request.format).interviews
+    started = Started(
+        store.new_id(), matter, recall.into(terms, matter, project) if rules else terms
+    )
     if before:
         named = bool(request.lenses or request.seats)
-        return second_look.following(before, started, own_seats=named)
-    return started
+        started = second_look.following(before, started, own_seats=named)
+    return told.carried(started, before) if rules and request.compare != "none" else started
 
 
 def _validate(request: Request) -> None:

@@ -26,7 +26,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.terms import Terms
 from loyal_critic.formats.review import LARGE
-from loyal_critic.formats.stages import recheck
+from loyal_critic.formats.stages import recheck, remembering
 from loyal_critic.intake.lookup import Lookup
 
 
@@ -55,7 +55,9 @@ def following(
     matter = replace(matter, **{name: getattr(was, name) for name in framing})
     changed = replace(changed, all_read=not overflow.unread(before))
     started = replace(started, matter=matter, terms=terms)
-    return replace(started, entries=tuple(_recheck(before, started, changed)))
+    started = replace(started, entries=tuple(_recheck(before, started, changed)))
+    reopened = remembering.reopening(Ledger(started), before.terms.memory)
+    return replace(started, entries=(*started.entries, *reopened))
 
 
 def _asked(matter: Matter, terms: Terms, own_seats: bool) -> tuple[object, ...]:
@@ -92,7 +94,7 @@ def _is_small(changed: Changed) -> bool:
 
 def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Entry]:
     """All that still stands, with what was said and ruled on it."""
-    issues = [issue for issue in before.verdicts[-1].issues if issue.disposition != "dismissed"]
+    issues = [i for i in before.verdicts[-1].issues if i.disposition != "dismissed" or i.remembered]
     noted = {issue.id: (issue.evidence,) for issue in issues if issue.disposition == "noted"}
     edited = {m.claim for m in follow.moves(noted, before.matter, changed) if m.touched}
     kept = {id for i in issues if i.id not in edited for id in (i.id, *i.duplicates)}
@@ -127,9 +129,10 @@ def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Ent
 
 
 def _afresh(before: Ledger, matter: Matter, terms: Terms, changed: Changed) -> Iterator[Entry]:
-    """The open issues, as objections to be defended and ruled on again."""
+    """What is open, or only covered by the memory, to be defended and ruled on again."""
     options, verdict = {option.name: option.id for option in matter.options}, before.verdicts[-1]
-    still = [i for i in verdict.issues if i.open and i.option in (options or ("", verdict.winner))]
+    alive = (issue for issue in verdict.issues if issue.open or issue.remembered)
+    still = [issue for issue in alive if issue.option in (options or ("", verdict.winner))]
     cited = {issue.id: (issue.evidence, *issue.more_evidence) for issue in still}
     moves = list(follow.moves(cited, before.matter, changed))
     for issue, moved in zip(still, moves, strict=True):

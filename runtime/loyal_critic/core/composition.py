@@ -19,9 +19,10 @@ from loyal_critic.core.entries import (
 )
 from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.memory import Settled
 from loyal_critic.core.terms import Mode
-from loyal_critic.core.text import count, sentence, some
-from loyal_critic.core.verdict import Member, Verdict
+from loyal_critic.core.text import clip, count, sentence, some
+from loyal_critic.core.verdict import Issue, Member, Verdict
 
 _INVESTING = re.compile(
     r"\b(stocks|ETFs?|(index|mutual) funds?|equities|bitcoin|cryptocurrenc(y|ies)|dividends?)\b",
@@ -146,8 +147,19 @@ def _seconds(events: list[Event]) -> float:
     return sum(max(0.0, b.at - a.at) for a, b in pairwise(events) if not idle(a, b))
 
 
+def _use(issue: Issue, entry: Settled) -> str:
+    doubt = ", in one ruling of the two," * issue.open
+    stale = " What it was about has changed since." * entry.stale
+    yours = " That counts only for you until it is merged." * (not entry.shared)
+    return (
+        f"{issue.id} is covered{doubt} by {entry.title}: “{clip(entry.reason, 300)}”{stale}{yours}"
+    )
+
+
 def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
     matter = ledger.matter
+    yield from (_use(issue, issue.remembered) for issue in verdict.issues if issue.remembered)
+    yield from ledger.terms.memory_notes
     if verdict.quotes_struck:
         struck = count(verdict.quotes_struck, "quote")
         yield f"Code could not find {struck} in the source. No serious objection went with that."

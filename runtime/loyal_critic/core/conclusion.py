@@ -168,6 +168,7 @@ def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
 
     def lifted(issue: Issue) -> bool:
         accepted = issue.disposition == "trade-off" and issue.severity != "minor"
+        accepted = accepted or (issue.remembered is not None and not issue.open)
         eased = GATES.index(issue.gate) < GATES.index(before.get(issue.id, "ship"))
         return accepted or (eased and vouched.get(issue.id, False) and issue.history != "fixed")
 

@@ -109,6 +109,7 @@ class ClaimRuling(Frozen, kw_only=True):
     severity: Severity
     taken_knowingly: bool
     user_words: str = ""
+    covered_by: str = ""  # the id of an entry of the memory
     same_as: str = ""
     title: str
     converged: str = ""
@@ -200,7 +201,7 @@ class Ground(_Entry):
     """Something new in an appeal, as admitted by code."""
 
     id: str
-    kind: Literal["quote", "file", "fact", "contradicted"]  # the last: a fact that is not so
+    kind: Literal["quote", "file", "memory", "fact", "contradicted"]  # the last: an untrue fact
     text: str  # the quote, the file's name, or the user's words
     touches: tuple[str, ...]  # ids of claims and options
     evidence: Evidence = UNVERIFIED  # of a fact: what the project says of it

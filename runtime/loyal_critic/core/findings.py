@@ -18,6 +18,7 @@ from loyal_critic.core.entries import (
 )
 from loyal_critic.core.evidence import Evidence, best
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.memory import Settled
 from loyal_critic.core.proofs import Proof, strongest
 from loyal_critic.core.replies import Score
 from loyal_critic.core.rubric import SEVERITIES, Severity
@@ -88,11 +89,23 @@ def own_words(ledger: Ledger) -> list[str]:
     return ["" if matter.unasked else matter.question, matter.brief, *facts]
 
 
-def view_of(ruling: ClaimRuling, said: Sequence[str]) -> View:
+def usable(ledger: Ledger, proof: Proof | None) -> list[Settled]:
+    """What a script has reproduced is no false alarm, whatever was thought before."""
+    real = proof is not None and proof.stands
+    return [entry for entry in ledger.terms.memory if not (real and entry.kind == "false alarm")]
+
+
+def covering(ruling: ClaimRuling, memory: Sequence[Settled]) -> Settled | None:
+    """The entry that the judge names, if it exists."""
+    return next((entry for entry in memory if entry.id == ruling.covered_by), None)
+
+
+def view_of(ruling: ClaimRuling, said: Sequence[str], memory: Sequence[Settled]) -> View:
     """What one ruling makes of one objection. Only the user can accept a cost."""
-    if not ruling.holds:
+    entry = covering(ruling, memory)
+    if not ruling.holds or (entry and entry.kind == "false alarm"):
         return View("dismissed", "minor")
-    accepted = ruling.taken_knowingly and consent.given(ruling.user_words, said)
+    accepted = entry or (ruling.taken_knowingly and consent.given(ruling.user_words, said))
     return View("trade-off" if accepted else "upheld", ruling.severity)
 
 
@@ -129,14 +142,17 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
     orders = {id: [latest[id][way] for way in sorted(latest[id])] for id in claims if id in latest}
     found = {}
     for cause in _causes(orders, claims, given_out(ledger)):
+        proof = strongest(map(proofs.get, cause))
+        memory = usable(ledger, proof)
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
         each = zip(*(orders[id] for id in cause), strict=True)
-        views = [max((view_of(r, said) for r in copies), key=_harshness) for copies in each]
+        views = [max((view_of(r, said, memory) for r in copies), key=_harshness) for copies in each]
         view = combine(views[0], views[-1])
         telling = View("upheld", view.severity) if view.disposition == "contested" else view
-        proof = strongest(map(proofs.get, cause))
         for id in cause:
-            rulings = sorted(orders[id], key=lambda ruling: view_of(ruling, said) != telling)
+            rulings = sorted(
+                orders[id], key=lambda ruling: view_of(ruling, said, memory) != telling
+            )
             evidence = tuple(dict.fromkeys([best(cited[id]), *cited[id]]))
             found[id] = Finding(claims[id], evidence, *view, tuple(rulings), cause, proof)
     return {id: found[id] for id in orders}

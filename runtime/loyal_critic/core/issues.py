@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from loyal_critic.core import follow, ids, places
 from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed
 from loyal_critic.core.evidence import Evidence
-from loyal_critic.core.findings import Finding, findings, given_out, rank
+from loyal_critic.core.findings import Finding, covering, findings, given_out, rank, usable
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.suggestions import Suggestion, fitted
@@ -110,7 +110,12 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     def said(field: str) -> str:
         return next((text for r in about if (text := squash(getattr(r, field)))), "")
 
+    memory = usable(ledger, worst.proof)
+    entry = next(filter(None, (covering(r, memory) for r in rulings)), None)
+    entry = None if worst.disposition == "upheld" else entry  # a worse duplicate is not covered
     tipped = said("tipped")
+    if entry and entry.kind == "false alarm" and worst.disposition == "dismissed":
+        tipped = "It is a known false alarm."
     if worst.disposition == "contested":
         tipped = f"One ruling: {sentence(tipped)} The other: {sentence(rulings[-1].tipped)}"
     return Issue(
@@ -129,7 +134,8 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         fix="" if worst.disposition == "dismissed" else said("fix"),
         more_evidence=tuple(others),
         duplicates=worst.cause[1:],
-        history=_history(ledger, group),
+        history=None if entry and not worst.open else _history(ledger, group),
+        remembered=entry,
         location=places.locate(worst.evidence, ledger.matter),
         other_locations=tuple(place for place in elsewhere if place and place.line),
         suggestion=_suggestion(ledger.matter, worst, about),

@@ -101,6 +101,7 @@ class Ruled(Frozen, kw_only=True, extra="ignore"):
     evidence: Citation | None = None
     taken_knowingly: bool = False
     user_words: str = ""
+    covered_by: str = ""
     title: str = ""
     converged: str = ""
     split: str = ""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from loyal_critic.core.calls import Payer, Price
 from loyal_critic.core.choices import Effort, FailOn, Source
+from loyal_critic.core.memory import Settled
 from loyal_critic.core.proofs import Stack
 from loyal_critic.core.rubric import Rubric, Seat
 from loyal_critic.core.value import Frozen
@@ -45,6 +46,8 @@ class Terms(Frozen, extra="ignore"):  # log format 1 has a `without`, which is e
     prices: dict[str, Price] = field(default_factory=dict)  # by model; for estimates only
     compared_with: str = ""  # the id of an earlier run
     rechecks: int = 0  # how many in a row have led here, this one included
+    memory: tuple[Settled, ...] = ()  # the entries that may bear on the matter
+    memory_notes: tuple[str, ...] = ()  # why others did not count
 
     @property
     def rival(self) -> Seat | None:
@@ -54,7 +57,8 @@ class Terms(Frozen, extra="ignore"):  # log format 1 has a `without`, which is e
     @property
     def unasked(self) -> tuple[str, ...]:
         """The fields of a reply that nobody would read in this run."""
-        return () if self.suggests else ("old_lines", "new_lines")
+        fixes = () if self.suggests else ("old_lines", "new_lines")
+        return fixes if self.memory else (*fixes, "covered_by")
 
     @property
     def extras(self) -> tuple[Seat, ...]:

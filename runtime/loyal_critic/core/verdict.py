@@ -6,6 +6,7 @@ from typing import Literal
 from loyal_critic.core.calls import Payer
 from loyal_critic.core.choices import FailOn
 from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.memory import Settled
 from loyal_critic.core.proofs import Proof
 from loyal_critic.core.replies import Result, Stakes
 from loyal_critic.core.rubric import Severity
@@ -67,6 +68,7 @@ class Issue(Frozen):
     more_evidence: tuple[Evidence, ...] = ()  # the other places that it cites
     duplicates: tuple[str, ...] = ()
     history: History | None = None
+    remembered: Settled | None = None  # the entry of the memory that the judge found to cover it
     location: Location | None = None  # null if no file was judged or cited
     other_locations: tuple[Location, ...] = ()
     suggestion: Suggestion | None = None  # the fix, in the file at `location`

@@ -50,6 +50,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         "covers": ask.proves,
         "number": list(range(1, ask.misses + 1)),
         "also": [],
+        "covered_by": ["", *ask.rows.get("covered_by", ())],
         "missing_angles": [seat.angle.id for seat in ledger.uncalled if seat.angle],
         "unproven_refutations": [check.claim for check in ledger.all(FactCheck)],
     }

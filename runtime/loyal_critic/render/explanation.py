@@ -8,12 +8,12 @@ from typing import NamedTuple
 from loyal_critic.core import entries as said
 from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
 from loyal_critic.core.evidence import Evidence
-from loyal_critic.core.findings import own_words, view_of
+from loyal_critic.core.findings import covering, own_words, usable, view_of
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import sentence, some
+from loyal_critic.core.proofs import Proof
+from loyal_critic.core.text import harmless, plain, sentence, some
 from loyal_critic.core.verdict import Issue
 from loyal_critic.render import markdown
-from loyal_critic.render.text import harmless, plain
 from loyal_critic.render.transcript import title_of
 
 
@@ -46,6 +46,7 @@ _FATES = {
 }
 _EFFECTS = {
     "block": "A blocker with a checked quote makes the verdict “block”.",
+    "proved": "A serious flaw that a script reproduced makes the verdict “block”.",
     "undecided": "A blocker never passes, but only one that both rulings uphold, with a checked "
     "quote, gives “block”. So this one gives “undecided”.",
     "revise": "A major flaw makes the verdict “revise”, if nothing worse stands.",
@@ -83,7 +84,8 @@ def of(ledger: Ledger, issue: Issue | None = None) -> list[Story]:
 
 
 def _story(ledger: Ledger, issue: Issue) -> Story:
-    notes = [Note("", _fate(issue)), *_objection(ledger, issue), *_hearing(ledger, issue)]
+    notes = [Note("", _fate(issue)), *_objection(ledger, issue)]
+    notes += (*(_proof(issue.proof) if issue.proof else ()), *_hearing(ledger, issue))
     return Story(f"{issue.id}: {issue.title}", [*notes, *_ways_on(ledger.run, issue)])
 
 
@@ -91,7 +93,10 @@ def _fate(issue: Issue) -> str:
     if issue.history == "fixed":
         return "It is fixed. It stood until the work was edited, and the judge finds it gone."
     against = f" It is against “{issue.option}”." * bool(issue.option)
-    effect = f" {_EFFECTS[issue.gate]}" * (issue.open and not issue.option)
+    proved = issue.gate == "block" and issue.proof and issue.proof.stands
+    effect = f" {_EFFECTS['proved' if proved else issue.gate]}" * (issue.open and not issue.option)
+    if issue.remembered and issue.disposition == "dismissed":
+        return f"It does not stand, because the project knows it for a false alarm.{against}"
     return _FATES[issue.disposition].format(severity=_SEVERITIES[issue.severity]) + against + effect
 
 
@@ -103,6 +108,22 @@ def _objection(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     yield Note("The objection", f"Raised by: {some(raised)}. The judge is not told who.")
     for evidence in (issue.evidence, *issue.more_evidence):
         yield Note("The evidence", *_source(evidence))
+
+
+def _proof(proof: Proof) -> Iterator[Note]:
+    heading = f"The proof: {proof.label}"
+    yield Note(heading, proof.why)
+    if proof.input:
+        yield Note(heading, f"It tries: {sentence(proof.input)} Expected: {proof.expected}")
+    if proof.script:
+        yield Note(heading, f"The script, in {proof.script.language}:", proof.script.text)
+    trials = {"Before the change": proof.before, "On the work": proof.after, "Now": proof.rerun}
+    for when, trial in trials.items():
+        if trial:
+            ended = "gave no answer" if trial.ended == "broken" else trial.ended
+            yield Note(
+                heading, f"{when} it {ended}{':' if trial.happened else '.'}", trial.happened
+            )
 
 
 def _who(ledger: Ledger, seat: str) -> str:
@@ -140,9 +161,9 @@ def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
 
 def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     """All that was said and ruled on it, in order. A later ruling replaces an earlier one."""
-    ids, seen, answered = (issue.id, *issue.duplicates), set[Note](), False
+    seen, answered = set[Note](), False
     for entry in ledger.entries:
-        notes = list(_remarks(ledger, entry, ids))
+        notes = list(_remarks(ledger, entry, issue))
         if notes and isinstance(entry, said.Response):
             # An answer covers a cause, so the log has it once for each duplicate.
             notes, answered = [note for note in notes if note not in seen], True
@@ -153,7 +174,8 @@ def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
         yield from notes
 
 
-def _remarks(ledger: Ledger, entry: Entry, ids: Sequence[str]) -> Iterator[Note]:
+def _remarks(ledger: Ledger, entry: Entry, issue: Issue) -> Iterator[Note]:
+    ids = (issue.id, *issue.duplicates)
     match entry:
         case said.Response() if entry.claim in ids:
             heading = "The defence" if entry.move in ("rebut", "concede") else "The critic's reply"
@@ -170,17 +192,23 @@ def _remarks(ledger: Ledger, entry: Entry, ids: Sequence[str]) -> Iterator[Note]
         case Ruling():
             rows = [ruled for ruled in entry.claims if ruled.claim in ids]
             for ruled in sorted(rows, key=lambda ruled: (not ruled.holds, bool(ruled.same_as)))[:1]:
-                yield from (Note(_RULINGS[entry.reversed], *n) for n in _ruled(ledger, ruled))
+                yield from (
+                    Note(_RULINGS[entry.reversed], *n) for n in _ruled(ledger, ruled, issue)
+                )
 
 
-def _ruled(ledger: Ledger, ruled: ClaimRuling) -> Iterator[tuple[str, str]]:
-    view = view_of(ruled, own_words(ledger))
+def _ruled(ledger: Ledger, ruled: ClaimRuling, issue: Issue) -> Iterator[tuple[str, str]]:
+    memory = usable(ledger, issue.proof)
+    view = view_of(ruled, own_words(ledger), memory)
     result = {
         "upheld": f"Upheld, as {_SEVERITIES[view.severity]}",
         "trade-off": "Real, but accepted",
     }
     yield _cited(f"{result.get(view.disposition, 'Dismissed')}. {ruled.tipped}", ruled.evidence)
-    if view.disposition == "trade-off":
+    if entry := covering(ruled, memory):
+        stale = " It was told that what this was about has changed since." * entry.stale
+        yield f"The judge found that {entry.title} covers it: “{entry.reason}”{stale}", ""
+    elif view.disposition == "trade-off":
         yield f"You said: “{ruled.user_words}”", ""
     questions = {test.id: test.question.partition("?")[0] for test in ledger.terms.rubric.criteria}
     for test in (test for test in ruled.criteria if not test.met):
@@ -195,6 +223,8 @@ def _ways_on(run: str, issue: Issue) -> Iterator[Note]:
         yield Note(heading, f"A fix: {sentence(issue.fix)} Then:", f"loyal-critic recheck {run}")
     fact = sentence(issue.would_settle or "anything that the judge did not know")
     yield Note(heading, f"A fact: {fact} To give it:", f'loyal-critic appeal {run} "FACT"')
+    accept = f'loyal-critic accept {run} {issue.id} --reason "WHY"'
+    yield Note(heading, "Your decision to live with it, which later runs remember:", accept)
 
 
 def as_text(stories: Sequence[Story], width: int, bold: Callable[[str], str] = str) -> str:

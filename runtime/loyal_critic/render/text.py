@@ -1,27 +1,16 @@
 """The verdict for a terminal."""
 
-import re
 import textwrap
 from collections.abc import Callable
 
+from loyal_critic.core.text import harmless as harmless
+from loyal_critic.core.text import plain as plain
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render.lines import Line
 from loyal_critic.render.outline import COLUMNS, Outline, fitted
 
-# Control characters and direction overrides, which could rewrite what is on the screen.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INDENTS = (("  ", "  "), ("  - ", "    "), ("    ", "      "))
 _GUTTER = "    │ "
-
-
-def harmless(text: str) -> str:
-    """The text, with its line breaks, but with nothing that a terminal would obey."""
-    return _UNSAFE.sub("\ufffd", text)
-
-
-def plain(text: str) -> str:
-    """One harmless line."""
-    return harmless(" ".join(text.split()))
 
 
 def render(verdict: Verdict, width: int = COLUMNS, bold: Callable[[str], str] = str) -> str:

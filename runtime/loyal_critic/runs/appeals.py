@@ -1,6 +1,7 @@
 """Lodges an appeal, with the work as it is now."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,6 +12,7 @@ from loyal_critic.convene import changes
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.entries import Appeal, Query
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.text import clip, sentence
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher, unwatched
 from loyal_critic.formats.stages.appeal import begin as begin_appeal
@@ -45,5 +47,11 @@ async def appeal(
         lodged = replace(lodged, text=said(text, "appeal"))
     verdict = await conduct(run, watch, resumed(ledger, bounds), begin_appeal(ledger, lodged))
     for query in run.read().since(Appeal, Query):
-        verdict = replace(verdict, answer=query.answer or "The ruling's reasons are below.")
+        asked = re.search(r"\bC\d+\b", text, re.IGNORECASE)
+        id = asked[0].upper() if asked else ""
+        about = f" {id}" * any(issue.id == id for issue in verdict.issues)
+        whole = (
+            f"For the evidence and both rulings, at no cost: loyal-critic explain {run.id}{about}"
+        )
+        verdict = replace(verdict, answer=f"{clip(sentence(query.answer), 380)} {whole}".strip())
     return verdict

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from loyal_critic.render import html, markdown, private, transcript
-from loyal_critic.store import Run, results, summary
+from loyal_critic.store import Run, abstracting, results
 
 
 def write(run: Run) -> None:
@@ -11,4 +11,4 @@ def write(run: Run) -> None:
     run.save(results.REPORT, html.render(ledger, verdict))
     run.save("verdict.md", markdown.render(replace(verdict, report=results.REPORT)))
     run.save("transcript.md", transcript.render(ledger, verdict))
-    summary.write(run)
+    abstracting.write(run)

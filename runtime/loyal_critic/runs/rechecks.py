@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from loyal_critic import formats, store
-from loyal_critic.convene import seating, second_look, target
+from loyal_critic.convene import recall, seating, second_look, target, told
 from loyal_critic.convene.first_event import refuse_too_much
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.errors import BadInput
@@ -44,8 +44,8 @@ def recheck(
         terms = seating.rebound(before.terms, bounds, matter)
         if terms.mode == "live":
             terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
-        started = Started(store.new_id(), matter, terms)
-        started = second_look.following(before, started, wanted=True)
+        started = Started(store.new_id(), matter, recall.into(terms, matter, project))
+        started = told.carried(second_look.following(before, started, wanted=True), before)
     refuse_too_much(Ledger(started))
     return started
 

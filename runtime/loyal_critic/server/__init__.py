@@ -20,7 +20,7 @@ from loyal_critic.server import (
 from loyal_critic.server.arguments import spelled_out
 
 # Plan mode refuses any tool that is not read-only. The others write only to the run store.
-WRITING = ("grill_save", "comment")
+WRITING = ("grill_save", "accept", "comment")
 
 
 def build() -> MCPServer:

@@ -1,4 +1,4 @@
-"""Stored runs. What opens a log is loaded on first use, since a search of the cards needs none."""
+"""Stored runs. What opens a log is loaded on first use, since a search needs none of it."""
 
 from typing import TYPE_CHECKING
 

@@ -39,6 +39,7 @@ class _Versioned(Frozen, extra="ignore"):
 
 class _Placed(Frozen, extra="ignore"):
     project: str
+    identity: str = ""
 
 
 class _First(Frozen, extra="ignore"):
@@ -77,9 +78,15 @@ class Run:
     @property
     def project(self) -> str | None:
         """Its project's root, without reading the whole log. None if the log is damaged."""
+        return self.work[0]
+
+    @property
+    def work(self) -> tuple[str | None, str]:
+        """Its project, and the identity of its matter there."""
         with suppress(OSError, ValidationError), self._log.open("rb") as log:
-            return from_json(log.readline(), _First).matter.project
-        return None
+            matter = from_json(log.readline(), _First).matter
+            return matter.project, matter.identity
+        return None, ""
 
     @property
     def size(self) -> int:

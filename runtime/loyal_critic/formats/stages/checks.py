@@ -10,6 +10,7 @@ from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Answer, Objection, Opinion, Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import WORD
+from loyal_critic.formats.stages import remembering
 
 ESSAY_WORDS = (500, 800)
 MOST_CLAIMS = 12  # of one kind in one reply; it bounds the judge's work and is no target
@@ -91,13 +92,16 @@ def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
     yield from _scores_and_angles(ledger, reply)
 
 
-def ruling(ledger: Ledger, reply: Opinion, claims: Collection[str], *, told: bool) -> Iterator[str]:
+def ruling(
+    ledger: Ledger, reply: Opinion, claims: Collection[str], covers: Collection[str], *, told: bool
+) -> Iterator[str]:
     """Every objection is covered exactly once. Only the ruling that is `told` needs a title."""
     covered = [id for ruled in reply.claims for id in (ruled.claim, *ruled.also)]
     objections = {claim.id: claim for claim in ledger.objections}
     optional = [id for id in dict.fromkeys(covered) if id in objections and id not in claims]
     yield from exactly(covered, [*claims, *optional], "objection")
     yield from _objections(ledger, reply.objections)
+    yield from remembering.problems(reply, covers)
     criteria = [criterion.id for criterion in ledger.terms.rubric.criteria]
     for ruled in reply.claims:
         for problem in exactly((test.id for test in ruled.criteria), criteria, "criterion"):

@@ -10,7 +10,7 @@ from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Opinion
 from loyal_critic.core.value import fields_of
-from loyal_critic.formats.stages import checks
+from loyal_critic.formats.stages import checks, remembering
 from loyal_critic.formats.stages.argument import answered, enter_turns, name_of
 from loyal_critic.formats.steps import Ask, Heard, Step, stage
 
@@ -82,6 +82,8 @@ def both_orders(
     minor = [
         (c.id, plain(c.text)) for c in ledger.objections if not c.serious and c.id not in ruled
     ]
+    remembered = remembering.shown(ledger, claims)
+    covers = [entry.id for entry in remembered]
     for way in (1, -1):
         yield Ask(
             ledger.terms.judge,
@@ -93,14 +95,16 @@ def both_orders(
                 "points": points[::way],
                 "settled": settled[::way],
                 "minor": minor[::way],
+                "memory": remembered[::way],
+                "earlier": remembering.told(ledger),
                 "further": ledger.round.kind == "argument"
                 and ledger.round.number < ledger.terms.rounds,
                 "options": ledger.matter.options[::way],
                 **view,
             },
-            partial(checks.ruling, ledger, claims=ids, told=way > 0),
+            partial(checks.ruling, ledger, claims=ids, covers=covers, told=way > 0),
             partial(checks.ruling_in_full, ledger, told=way > 0),
-            rows={"claims": ids[::way], "scores": options[::way]},
+            rows={"claims": ids[::way], "scores": options[::way], "covered_by": covers},
             shown=tuple(ids),
             reversed=way < 0,
             late=True,

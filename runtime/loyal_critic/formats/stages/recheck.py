@@ -10,13 +10,13 @@ from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Prov
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Opinion, Reconsidered
-from loyal_critic.formats.stages import argument, checks, judging
+from loyal_critic.formats.stages import argument, checks, judging, remembering
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Step, stage
 
 
 def step(ledger: Ledger, roles: Roles) -> Step:
-    changed = any(ledger.all(Changed)[-1].changes)
+    changed = any(ledger.all(Changed)[-1].changes) or ledger.this_round(Ground)
     return (
         reading(ledger)
         or argument.defence(ledger, roles)
@@ -88,7 +88,7 @@ def ruling(ledger: Ledger) -> Step | None:
         edited = _edited(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
         moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
-        moved |= edited | grounded.keys()
+        moved |= edited | grounded.keys() | remembering.moved(ledger, rulings)
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
         for made in rulings:
             yield Ruling(
@@ -149,7 +149,8 @@ def _grounded(ledger: Ledger, replies: Sequence[Reconsidered]) -> dict[str, list
         if not (ground := grounds.get(change.ground)):
             continue
         reach = {*ground.touches, *(claims[id].option for id in ground.touches if id in claims)}
-        if change.subject in reach and not (ground.kind == "file" and change.subject in claims):
+        by_code = ground.kind in ("file", "memory")  # what these move is not left to the judge
+        if change.subject in reach and not (by_code and change.subject in claims):
             for id in found[change.subject].cause if change.subject in found else [change.subject]:
                 cited.setdefault(id, []).append(ground)
     return cited

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from loyal_critic.core.text import squash
 
-CARD = "card.txt"
+ABSTRACT = "abstract.txt"
 VERSION = 1
 
 
-class Card(NamedTuple):
+class Abstract(NamedTuple):
     run: str
     project: str | None = None  # None if the log is damaged
-    identity: str = ""
     at: float = 0.0
     format: str = ""
     state: str = "unreadable"
@@ -36,6 +35,6 @@ def searchable(text: str) -> str:
     return squash(text).casefold()
 
 
-def written(card: Card, text: str, size: int) -> str:
+def written(abstract: Abstract, text: str, size: int) -> str:
     """A line that says which log it was made from, its fields, and the text to search."""
-    return f"{VERSION} {size}\n{json.dumps(card[1:])}\n{searchable(text)}\n"
+    return f"{VERSION} {size}\n{json.dumps(abstract[1:])}\n{searchable(text)}\n"

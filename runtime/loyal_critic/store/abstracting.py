@@ -1,4 +1,4 @@
-"""Makes a run's card from its log."""
+"""Makes a run's abstract from its log."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +8,7 @@ from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import clip, squash
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.store import results
-from loyal_critic.store.card import CARD, Card, written
+from loyal_critic.store.abstract import ABSTRACT, Abstract, written
 from loyal_critic.store.run import Run
 
 LONGEST = 400  # characters of any one line
@@ -16,19 +16,18 @@ SEARCHED = 2000  # characters of the question, and of the brief
 
 
 def write(run: Run) -> str:
-    """The card's text. It is kept, unless the run's state could change while its log does not."""
+    """Its text is kept too, unless the run's state could change while its log does not."""
     try:
         ledger = run.read()
         size, verdict = run.size, results.result(run)  # if the log grows now, it is made again
     except NoVerdict as error:
-        return written(Card(run.id, run.project, subject=str(error)), "", 0)
+        return written(Abstract(run.id, run.project, subject=str(error)), "", 0)
     matter, whole = ledger.matter, verdict.status == "complete"
     stopped = verdict.cause not in (None, "interrupted", "running", "waiting")
     about = dict.fromkeys((matter.target, "" if matter.unasked else matter.question[:200]))
-    card = Card(
+    abstract = Abstract(
         run.id,
         matter.project,
-        matter.identity,
         ledger.events[0].at,
         verdict.format,
         state=f"incomplete: {verdict.cause}" if stopped else verdict.cause or verdict.label,
@@ -41,10 +40,12 @@ def write(run: Run) -> str:
             if decided.status in ("decided", "accepted")
         ),
     )
-    text = written(card, " ".join((card.state, *card.concluded, *_words(matter, verdict))), size)
+    text = written(
+        abstract, " ".join((abstract.state, *abstract.concluded, *_words(matter, verdict))), size
+    )
     if ledger.stopped or verdict.cause not in ("running", "interrupted"):
         with suppress(NoVerdict):  # a read-only folder can still be listed
-            run.save(CARD, text)
+            run.save(ABSTRACT, text)
     return text
 
 

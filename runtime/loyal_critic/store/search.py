@@ -1,6 +1,6 @@
 """Lists and searches runs without opening their logs.
 
-A card is made again whenever its log has grown. Reading cards needs only the standard library,
+An abstract is made again whenever its log has grown. Reading them needs only the standard library,
 since importing more would cost as much as searching thousands of them.
 """
 
@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from loyal_critic.store.card import CARD, VERSION, Card, searchable
+from loyal_critic.store.abstract import ABSTRACT, VERSION, Abstract, searchable
 from loyal_critic.store.folder import LOG, home, ids
 
 
-def found(project: Path | None = None, search: str = "") -> Iterator[Card]:
+def matching(project: Path | None = None, search: str = "") -> Iterator[Abstract]:
     """Newest first. A project's runs include those of the worktrees that Claude Code made in it."""
     folder = str(home() / "runs")
     words = [_stem(word).encode(errors="replace") for word in searchable(search).split()]
@@ -22,9 +22,9 @@ def found(project: Path | None = None, search: str = "") -> Iterator[Card]:
         fields, text = _stored(f"{folder}/{id}") or _made(f"{folder}/{id}")
         if all(word in text for word in words):
             *head, conditions, decisions = json.loads(fields)
-            card = Card._make((id, *head, tuple(conditions), tuple(decisions)))
-            if project is None or _within(card.project, project):
-                yield card
+            abstract = Abstract._make((id, *head, tuple(conditions), tuple(decisions)))
+            if project is None or _within(abstract.project, project):
+                yield abstract
 
 
 def _stem(word: str) -> str:
@@ -38,7 +38,7 @@ def _within(judged: str | None, project: Path) -> bool:
 
 
 def _stored(folder: str) -> tuple[bytes, bytes] | None:
-    with suppress(OSError, ValueError), open(f"{folder}/{CARD}", "rb", buffering=0) as file:  # noqa: PTH123
+    with suppress(OSError, ValueError), open(f"{folder}/{ABSTRACT}", "rb", buffering=0) as file:  # noqa: PTH123
         head, fields, text, _ = file.read().split(b"\n")  # a torn one has fewer lines
         if head == b"%d %d" % (VERSION, os.stat(f"{folder}/{LOG}").st_size):  # noqa: PTH116
             return fields, text
@@ -46,8 +46,8 @@ def _stored(folder: str) -> tuple[bytes, bytes] | None:
 
 
 def _made(folder: str) -> tuple[bytes, bytes]:
-    from loyal_critic.store import summary
+    from loyal_critic.store import abstracting
     from loyal_critic.store.run import Run
 
-    _, fields, text, _ = summary.write(Run(Path(folder))).encode().split(b"\n")
+    _, fields, text, _ = abstracting.write(Run(Path(folder))).encode().split(b"\n")
     return fields, text

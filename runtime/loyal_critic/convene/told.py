@@ -1,0 +1,65 @@
+"""What the user has said about this work in earlier runs: facts on appeal, and accepted costs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from loyal_critic import formats, store
+from loyal_critic.core import consent
+from loyal_critic.core.entries import Ground
+from loyal_critic.core.errors import NoVerdict
+from loyal_critic.core.events import Started
+from loyal_critic.core.findings import findings, own_words
+from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
+from loyal_critic.store import Run
+from loyal_critic.store.finding import LOOK_BACK
+
+
+def carried(started: Started, before: Ledger | None) -> Started:
+    """With what was said in the run that this follows, and in the last on the same work."""
+    ledger, grounds = Ledger(started), list[Ground]()
+    said, used = own_words(ledger), len(ledger.all(Ground))
+    for earlier in (*filter(None, [before]), *_on_same_work(started.matter)):
+        for words in _said(earlier):
+            if not _known(words, said):
+                said.append(words)
+                grounds.append(Ground(f"G{used + len(grounds) + 1}", "fact", words, touches=()))
+    return replace(started, entries=(*grounds, *started.entries))
+
+
+def _known(words: str, said: Sequence[str]) -> bool:
+    """As a statement of its own, and not inside one such as "It is no longer so that …"."""
+    return words in said or consent.given(words, said)
+
+
+def _said(ledger: Ledger) -> Iterator[str]:
+    yield from (ground.text for ground in ledger.all(Ground) if ground.kind == "fact")
+    said = own_words(ledger)
+    for finding in findings(ledger).values():
+        if finding.disposition == "trade-off":
+            yield from (r.user_words for r in finding.rulings if consent.given(r.user_words, said))
+
+
+def _on_same_work(matter: Matter) -> Iterator[Ledger]:
+    """The latest, which holds what was said before it, and any that was appealed after it began.
+
+    A branch's name outlives its work, so the two must also have a file in common.
+    """
+    names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
+    began = 0.0
+    for run in islice(store.runs(), LOOK_BACK) if matter.identity else ():
+        with suppress(NoVerdict, OSError):
+            if _written(run) < began or run.work != (matter.project, matter.identity):
+                continue
+            ledger = run.read()
+            overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
+            if overlap and not formats.of(ledger).interviews:
+                began = began or ledger.started.at
+                yield ledger
+
+
+def _written(run: Run) -> float:
+    return Path(run.folder, store.LOG).stat().st_mtime
