@@ -25,11 +25,16 @@ def options():
     for flag, effect in (
         ("--demo", "then replay a recorded council, which needs no sign-in"),
         ("--enable-teams", "turn on agent teams in Claude Code's settings, for live debates"),
+        ("--plan-gate", "screen each plan before you are asked to approve it"),
+        ("--no-plan-gate", "stop screening plans"),
         ("--uninstall", "remove it; stored runs and your edits stay"),
     ):
         parser.add_argument(flag, action="store_true", help=effect)
     given = parser.parse_args()
-    if given.uninstall and (given.demo or given.enable_teams):
+    if given.plan_gate and given.no_plan_gate:
+        parser.error("give --plan-gate or --no-plan-gate, not both")
+    given.gate = given.plan_gate if given.plan_gate or given.no_plan_gate else None
+    if given.uninstall and (given.demo or given.enable_teams or given.gate is not None):
         parser.error("--uninstall takes no other option")
     return given
 
@@ -56,7 +61,7 @@ def main():
         if given.uninstall:
             steps.uninstall(say)
             return
-        python = steps.install(say, SOURCE, enable_teams=given.enable_teams)
+        python = steps.install(say, SOURCE, enable_teams=given.enable_teams, gate=given.gate)
     except SetupFailed as error:
         sys.exit("Error: " + str(error))
     except KeyboardInterrupt:

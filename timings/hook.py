@@ -15,12 +15,14 @@ from pathlib import Path
 LIMIT = 2.0
 REPEATS = 60
 HOOKS = Path(__file__).parents[1] / "hooks"
+SCRIPTS = {"read": "reads.py", "plan": "plans.py"}  # by the last word of a case
 BARE = [sys.executable, "-c", "pass"]
 RUN = "260101-000000-abcdef"
 
 
 def seconds(command: list[str], event: object, home: Path) -> tuple[float, str]:
     env = os.environ | {"LOYAL_CRITIC_HOME": str(home), "CLAUDE_PROJECT_DIR": str(home)}
+    env["CLAUDE_CONFIG_DIR"] = str(home)
     feed, began = json.dumps(event), time.perf_counter()
     done = subprocess.run(command, input=feed, env=env, capture_output=True, text=True, check=True)
     return time.perf_counter() - began, done.stdout
@@ -50,6 +52,7 @@ def main() -> int:
         "the lead's read": before("Read", file_path="plan.md"),
         "another agent's read": before("Read", file_path="plan.md") | {"agent_type": "Explore"},
         "another agent's start": before("Agent", subagent_type="Explore", prompt="Look."),
+        "the gate off, on a plan": before("ExitPlanMode", plan="A line of a plan.\n" * 500),
         "others' message, in a debate": before("SendMessage", to="tester", message="Hello"),
         "a debate's ticket swapped": before("SendMessage", to="b-2abcdef", message="1"),
         "a debate's turn approved": before(
@@ -60,7 +63,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         for name, event in cases.items():
-            script = HOOKS / ("reads.py" if name.endswith("read") else "referee.py")
+            script = HOOKS / SCRIPTS.get(name.split()[-1], "referee.py")
             hook, bare = [], []
             for _ in range(REPEATS):
                 set_out(home, live="debate" in name)

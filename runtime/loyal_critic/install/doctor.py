@@ -18,7 +18,15 @@ from loyal_critic.backends.claude import client_path, route
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import Frozen
-from loyal_critic.install import SetupFailed, clashes, environment, first_start, places, teams
+from loyal_critic.install import (
+    SetupFailed,
+    clashes,
+    environment,
+    first_start,
+    places,
+    plan_gate,
+    teams,
+)
 from loyal_critic.install.plugin import MANIFEST
 from loyal_critic.intake import Project
 
@@ -43,6 +51,7 @@ def examine() -> Iterator[Check]:
         "plugin": (_plugin, "fail"),
         "names": (_names, "warn"),
         "teams": (_teams, "warn"),
+        "gate": (_gate, "warn"),
         "codex": (_codex, "warn"),
         "state": (_state, "fail"),
         "git": (_git, "warn"),
@@ -174,6 +183,22 @@ def _teams() -> Found:
     if teams.is_on(teams.read(), dict(os.environ)):
         return "ok", "On, so debates can be live."
     return "warn", "Off, so debates are simulated. Run `loyal-critic install --enable-teams`."
+
+
+def _gate() -> Found:
+    if not plan_gate.is_on():
+        return "ok", "Off. To have plans screened, run `loyal-critic install --plan-gate`."
+    if teams.read().get("disableAllHooks"):
+        return "warn", "On, but no plan is screened: your settings have disableAllHooks. Remove it."
+    unjudged, names = "On, but plans will show as not judged", _backends()
+    try:
+        asyncio.run(_check_backends(*names))
+    except CallFailed as failure:
+        return "warn", f"{unjudged}. {failure}"
+    if "claude" in names and (setting := route.find().withheld_by):
+        why = f"with {setting} set, Claude Code keeps its sign-in from other programs"
+        return "warn", f"{unjudged}: {why}. Unset it, and use an API key."
+    return "ok", "On. To switch it off, run `loyal-critic install --no-plan-gate`."
 
 
 def _codex() -> Found:

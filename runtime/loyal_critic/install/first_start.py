@@ -19,7 +19,8 @@ _FAILURE = "failure.txt"
 def main(step: str) -> None:
     source = places.pack()
     home = Path(os.environ.get("CLAUDE_PLUGIN_DATA") or places.data().with_name("marketplace"))
-    {"serve": serve, "build": build, "announce": announce}[step](source, home)
+    steps = {"serve": serve, "build": build, "announce": announce, "plan-gate": screen_plan}
+    steps[step](source, home)
 
 
 def serve(source: Path, home: Path) -> None:
@@ -28,6 +29,14 @@ def serve(source: Path, home: Path) -> None:
         if not SetupServer(Build(source), _tools(source)).serve():
             return
     os.execv(python, environment.argv(python, "serve"))
+
+
+def screen_plan(source: Path, home: Path) -> None:
+    """Become the plan gate. Its hook shows the last line of an error as the cause."""
+    if environment.is_ready(python := environment.python_for(source, home)):
+        os.execv(python, environment.argv(python, "plan-gate"))
+    failure = " ".join(last_failure(home).split())
+    sys.exit(f"Loyal Critic could not set itself up. {failure}" if failure else SETTING_UP)
 
 
 def announce(source: Path, home: Path) -> None:

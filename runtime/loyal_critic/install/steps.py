@@ -9,12 +9,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loyal_critic import __version__, claude_home
-from loyal_critic.install import SetupFailed, clashes, command, environment, places, plugin, teams
+from loyal_critic.install import (
+    SetupFailed,
+    clashes,
+    command,
+    environment,
+    places,
+    plan_gate,
+    plugin,
+    teams,
+)
 
 Say = Callable[[str], None]
 
 
-def install(say: Say, source: Path | None = None, *, enable_teams: bool = False) -> Path:
+def install(
+    say: Say, source: Path | None = None, *, enable_teams: bool = False, gate: bool | None = None
+) -> Path:
     """From a checkout into a private environment, or else with this Python. Returns the Python."""
     with _alone():
         if enable_teams:
@@ -29,6 +40,12 @@ def install(say: Say, source: Path | None = None, *, enable_teams: bool = False)
         if enable_teams:
             teams.enable()
             say("Agent teams are on, so debates can be live.")
+        if gate is not None:
+            plan_gate.turn(gate)
+        if plan_gate.is_on():
+            say("The plan gate is on, so each plan costs a model call. To stop: --no-plan-gate")
+        elif gate is not None:
+            say("The plan gate is off.")
     return python
 
 
@@ -36,6 +53,7 @@ def uninstall(say: Say) -> None:
     with _alone():
         found = plugin.receipt(places.plugin())
         kept = plugin.remove(places.plugin())
+        plan_gate.turn(False)
         others = _plugins()
         if not others and command.python_of(places.command()):
             places.command().unlink()
