@@ -30,12 +30,15 @@ def handle(event: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if not given.get("plan", "").strip():  # only with a plan is the path the client's own
         return {"systemMessage": NO_FILE}
-    file, plan = Path(given["planFilePath"]), notes.without(given["plan"])
+    file = Path(given["planFilePath"])
     try:
+        plan = _read(file)
         _write(file, notes.on(plan, **notes.not_judged("The check was cut short.")))
     except OSError as error:  # the dialog may show an old note, and this is all that can be said
-        return {"systemMessage": f"Loyal Critic: not judged. Cannot write {file}: {error.strerror}"}
+        return {"systemMessage": f"Loyal Critic: not judged. Cannot use {file}: {error.strerror}"}
     answer = _screen({**event, "plan": plan})
+    if (now := _read(file)) != plan:
+        plan, answer = now, {"note": notes.not_judged("The plan was edited during the check.")}
     if reason := answer.get("back"):
         _write(file, plan)
         return denial(reason)
@@ -64,6 +67,10 @@ def _runtime() -> list[str]:
     server = json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())["mcpServers"]["runtime"]
     words = (server["command"], *server["args"][:-1], "plan-gate")
     return [word.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for word in words]
+
+
+def _read(file: Path) -> str:
+    return notes.without(file.read_text("utf-8", "replace"))
 
 
 def _write(file: Path, text: str) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from loyal_critic import store
@@ -11,7 +12,7 @@ from loyal_critic.store import results
 from support import wait_until
 from support.claude_code import Terminal, seats
 from support.council import is_seat
-from support.messages_api import stall, structured, text, tool_call
+from support.messages_api import stall, structured, text, tool_call, tool_calls
 from support.plugin import place_plugin
 from support.script import FLAW, PLAN, cite, objection, opinion, owed, ruled, to_rule, turn
 
@@ -31,11 +32,13 @@ class Planner:
         self.steps.append(lambda: tool_call("Read", file_path=self.file))
 
     def present(self, *plans, **arguments):
-        """None presents the file as it is."""
-        for plan in plans:
-            if plan:
-                self.steps.append(lambda p=plan: tool_call("Write", file_path=self.file, content=p))
-            self.steps.append(lambda: tool_call("ExitPlanMode", **arguments))
+        """Each is written and presented in one turn. None presents the file as it is."""
+
+        def calls(plan):
+            write = [tool_call("Write", file_path=self.file, content=plan)] * bool(plan)
+            return tool_calls(*write, tool_call("ExitPlanMode", **arguments))
+
+        self.steps += (partial(calls, plan) for plan in plans)
 
     def __call__(self, request):
         if is_seat(request):

@@ -78,6 +78,17 @@ def test_a_broken_runtime_replaces_an_old_pass_by_not_judged(
     assert note.startswith("> **Loyal Critic: not judged.**") and cause in note and plan == PLAN
 
 
+def test_an_edit_during_the_check_is_kept_and_gets_no_verdict(hooks, monkeypatch, tmp_path):
+    def screen(event):
+        file.write_text(file.read_text() + "Drop the table.\n")
+        return {"note": {"outcome": "ship", "summary": "Fine.", "items": []}}
+
+    monkeypatch.setattr(hooks, "_screen", screen)
+    hooks.handle(event(file := tmp_path / "plan.md"))
+    note = "> **Loyal Critic: not judged.** The plan was edited during the check."
+    assert file.read_text() == f"{note}\n\n{PLAN}Drop the table.\n"
+
+
 def test_no_file_is_touched_for_a_teammate_or_for_a_path_that_came_without_a_plan(hooks, tmp_path):
     file = tmp_path / "plan.md"
     assert hooks.handle(event(file, agent_id="a1")) is None

@@ -16,6 +16,7 @@ from loyal_critic.install import environment, places
 from support.claude_code import Terminal, claude, headless
 from support.installing import (
     QUESTION,
+    assert_a_plan_is_screened,
     assert_only_the_verdict_reached_the_lead,
     borrowing,
     environments,
@@ -98,10 +99,13 @@ def test_a_council_typed_at_the_first_start_waits_for_the_set_up_and_then_runs(
         lead.wait_for(re.compile("Council composition|No verdict"), timeout=120)
     assert_only_the_verdict_reached_the_lead(api)
     [first] = environments(data())
-    assert "teams are on" in run(data() / "loyal-critic", "install", "--enable-teams")
+    assert "teams are on" in run(
+        data() / "loyal-critic", "install", "--enable-teams", "--plan-gate"
+    )
     assert not places.plugin().exists()
     assert f"ok    plugin   {ID}" in cli("doctor", cwd=source.parent).stdout
     assert run(*launcher(source, "announce")) == ""
+    assert_a_plan_is_screened(source, project)
 
     (source / "runtime/loyal_critic/new.py").write_text("")
     two_starts_share_one_build(source)

@@ -17,6 +17,7 @@ from support.claude_code import headless, processes
 from support.installing import (
     LIBRARIES,
     QUESTION,
+    assert_a_plan_is_screened,
     assert_only_the_verdict_reached_the_lead,
     assert_verdict,
     borrowing,
@@ -67,7 +68,7 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
     assert f"{places.command().parent} is not on PATH" in said
     [first] = environments(places.data())
     built = (first / "pyvenv.cfg").stat().st_mtime_ns
-    again = install_py(source, "--demo", "--enable-teams", cwd=project)
+    again = install_py(source, "--demo", "--enable-teams", "--plan-gate", cwd=project)
     assert "Building" not in again
     assert "This is a recording" in again
     assert "Council composition" in again
@@ -77,6 +78,7 @@ def test_install_py_gives_a_council_that_outlives_the_checkout_and_upgrades(
     shutil.rmtree(source)
     convene(api, project)
     stored = store.find("last")
+    assert_a_plan_is_screened(places.plugin(), project)
     config = user_folder() / "config.yaml"
     config.parent.mkdir()
     config.write_text("budget: 2\n")

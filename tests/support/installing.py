@@ -1,5 +1,6 @@
 """A checkout to install from, and a council that shows whether an installation works."""
 
+import json
 import os
 import re
 import shutil
@@ -115,6 +116,22 @@ def assert_only_the_verdict_reached_the_lead(api):
     for private in (UNQUOTED, MUSING):
         assert any(private in request.raw for request in seats)
         assert not any(private in request.raw for request in lead)
+
+
+def assert_a_plan_is_screened(plugin, project):
+    """Run the gate's hook by the plugin's own command line, in a project that is not trusted."""
+    plan, transcript = project.parent / "presented.md", project.parent / "session.jsonl"
+    plan.write_text(script.PLAN)
+    asked = {"type": "user", "origin": {"kind": "human"}, "message": {"content": "Use Redis."}}
+    transcript.write_text(json.dumps(asked))
+    event = {"session_id": "s", "transcript_path": str(transcript), "cwd": str(project)}
+    event["tool_input"] = {"plan": script.PLAN, "planFilePath": str(plan)}
+    entries = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]["PreToolUse"]
+    [[hook]] = (entry["hooks"] for entry in entries if "ExitPlanMode" in entry["matcher"])
+    env = os.environ | {"CLAUDE_PLUGIN_ROOT": str(plugin), "PYTHONPATH": "."}
+    feed = json.dumps(event).encode()
+    subprocess.run(hook["command"], shell=True, input=feed, cwd=project, env=env, check=True)
+    assert plan.read_text().startswith("> **Loyal Critic: ship.**"), plan.read_text()
 
 
 def environments(home):

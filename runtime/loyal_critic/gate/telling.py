@@ -6,12 +6,11 @@ from loyal_critic.core.text import clip, count, fence, sentence, some, squash
 from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Issue, Verdict
 from loyal_critic.intake.masking import mask
-from loyal_critic.render.lines import short
 from loyal_critic.render.markdown import code, inline
 
 MOST_ISSUES = 3
 LONGEST = 200  # characters of an issue's line: two rows of the dialog
-LONGEST_CAUSE = 400
+LONGEST_CAUSE, LONGEST_DETAIL = 400, 1000
 
 
 class Note(Frozen):
@@ -68,7 +67,7 @@ def _standing(verdict: Verdict) -> list[Issue]:
 
 
 def _details(issue: Issue) -> Iterator[str]:
-    yield f"{issue.id}, {issue.state}: {short(issue.title)}"
+    yield f"{issue.id}, {issue.state}: {squash(issue.title)}"
     evidence = issue.evidence
     parts = {
         "Objection": issue.claim,
@@ -77,7 +76,9 @@ def _details(issue: Issue) -> Iterator[str]:
         "Fix": issue.fix,
         "Would settle it": issue.would_settle,
     }
-    yield from (f"{label}: {short(text)}" for label, text in parts.items() if text)
+    yield from (
+        f"{label}: {clip(squash(text), LONGEST_DETAIL)}" for label, text in parts.items() if text
+    )
 
 
 def _line(text: str) -> str:
