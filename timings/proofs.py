@@ -3,14 +3,14 @@
 python timings/proofs.py [FILES...]
 """
 
-import shutil
+import os
 import statistics
 import subprocess
 import sys
 import time
 from functools import partial
 
-from rig import row, sealed, timed
+from rig import row, sealed
 
 from loyal_critic.intake import Project, gather
 from loyal_critic.sandbox.bubblewrap import Bubblewrap
@@ -29,25 +29,29 @@ class Counted(Bubblewrap):
         return super().run(job)
 
 
+def timed(work):
+    """Seconds on the clock, and of the processor. Only the second means much on a busy machine."""
+    before, began = os.times(), time.perf_counter()
+    work()
+    return time.perf_counter() - began, sum(os.times()[:4]) - sum(before[:4])
+
+
 def module(number):
     return "".join(f"def step_{number}_{n}(x):\n    return x + {n}\n\n\n" for n in range(100))
 
 
 def one_proof(repo, matter):
-    route, began = Counted(), time.perf_counter()
-    with sandbox(repo, matter, route=route) as box:
+    route = Counted()
+    box = sandbox(repo, matter, route=route)
+
+    def prove():
         assert box.prove(script(SHOWS_IT), [CITED]).result == "regression"
-        runs, later = route.runs, timed(lambda: box.prove(script(SHOWS_IT), [CITED]))
-        command = [box.open().python, "-B", "-c", SHOWS_IT]
-    first = time.perf_counter() - began - later
+
+    first, runs, later = timed(prove), route.runs, timed(prove)
+    command, closing = [box.open().python, "-B", "-c", SHOWS_IT], timed(box.close)
     bare = partial(subprocess.run, command, cwd=repo.root / "src", capture_output=True)
-    own = runs * min(timed(bare) for _ in range(3))
-    return first - own, later - own
-
-
-def plain_copy(root):
-    subprocess.run(["cp", "-r", root / "lib", root.with_name("copy")], check=True)
-    shutil.rmtree(root.with_name("copy"))
+    own = timed(lambda: [bare() for _ in range(runs)])
+    return [first[n] + closing[n] - own[n] for n in (0, 1)] + [later[n] - own[n] for n in (0, 1)]
 
 
 def measure(size):
@@ -55,17 +59,16 @@ def measure(size):
         repo = shop(folder, {f"lib/part{n // 25}/m{n}.py": module(n) for n in range(size)})
         repo.git("repack", "-adq")  # as in a clone
         matter = gather(Project.at(repo.root), diff=True)
-        trials = [
-            (*one_proof(repo, matter), timed(lambda: plain_copy(repo.root))) for _ in range(TRIALS)
-        ]
-    first, later, copy = map(statistics.median, zip(*trials, strict=True))
-    note = f"{first / copy:.1f} x `cp -r` and removal"
-    row(f"first proof, {size:,} files", f"{first:.2f} s", "< 1 s" * (size == 5000), note)
-    row(f"each later proof, {size:,} files", f"{later:.2f} s")
-    return first
+        trials = [one_proof(repo, matter) for _ in range(TRIALS)]
+    first, first_cpu, later, later_cpu = map(statistics.median, zip(*trials, strict=True))
+    target = "< 1 s" * (size == 5000)
+    row(f"first proof, {size:,} files", f"{first:.2f} s", target, f"{first_cpu:.2f} s of CPU")
+    row(f"each later proof, {size:,} files", f"{later:.2f} s", "", f"{later_cpu:.2f} s of CPU")
+    return first, first_cpu
 
 
 if __name__ == "__main__":
     sizes = [int(size) for size in sys.argv[1:]] or [5000, 50_000]
     costs = [measure(size) for size in sizes]
-    row("growth", f"{costs[-1] / costs[0]:.1f} x", f"<= {sizes[-1] / sizes[0]:g} x")
+    clock, cpu = (large / small for small, large in zip(costs[0], costs[-1], strict=True))
+    row("growth", f"{clock:.1f} x", f"<= {sizes[-1] / sizes[0]:g} x", f"{cpu:.1f} x in CPU")

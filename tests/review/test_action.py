@@ -15,6 +15,7 @@ import yaml
 from loyal_critic import store
 from support.github import BOT, HOST
 from support.plugin import ROOT
+from support.proofs import scripts, written
 from support.repo import Repo
 from support.review import place, recorded, valid_sarif
 from support.script import cite, objection, opinion, ruled, scripted
@@ -94,7 +95,8 @@ def step(tmp_path):
 
 def test_a_blocker_fails_the_step_which_still_gives_every_output(step):
     brief = "--dry-run $(touch a) `touch b` \"'\n::error::c"
-    done = step(recorded(OVERPAYS), brief=brief, lenses="security, product", deep="true")
+    script = {"*/prover": scripts(written(text="import pay"))} | recorded(OVERPAYS)
+    done = step(script, brief=brief, lenses="security, product", deep="true", prove="true")
     assert (done.code, done.outcome) == (1, "block")
     assert place(*valid_sarif(json.loads(Path(done.sarif).read_bytes()))["results"]) == (
         "pay.py",
@@ -106,6 +108,7 @@ def test_a_blocker_fails_the_step_which_still_gives_every_output(step):
     assert done.report not in done.summary
     ledger = store.find(json.loads(Path(done.json).read_bytes())["run"]).read()
     assert (ledger.matter.brief, ledger.terms.rounds) == (brief, 3)
+    assert "No module named 'bank'" in ledger.proofs["C1"].why
     assert [seat.name for seat in ledger.seats] == ["security", "product", "contrarian"]
     assert re.match(r"::stop-commands::(\w+)\n.*since origin/main.*\n::\1::\n", done.log, re.DOTALL)
 
@@ -119,6 +122,7 @@ def test_a_blocker_fails_the_step_which_still_gives_every_output(step):
         ({"base": "gone"}, 2, "incomplete"),
         ({"comment": "yes"}, 2, "incomplete"),
         ({"deep": "yes"}, 2, "incomplete"),
+        ({"prove": "yes"}, 2, "incomplete"),
         ({"judge": "scripted:missing.json"}, 3, "incomplete"),
     ],
 )

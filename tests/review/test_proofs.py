@@ -15,6 +15,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project
 from loyal_critic.render import html as report
 from loyal_critic.render import markdown, sarif
+from loyal_critic.runs import driving
 from loyal_critic.sandbox import Sandbox
 from loyal_critic.store import Run
 from support.proofs import BAD, DROPS, GOOD, PRICES, SHOWS_IT, scripts, shop, written
@@ -184,6 +185,15 @@ def test_a_recheck_runs_the_proof_again_with_no_prover(repo):
     assert (court.verdict.outcome, issue.history, issue.proof.turned) == ("ship", "fixed", True)
     assert len(court.keys) == 3 and "as it is now, it passed" in court.sent("*/forward")
     assert "fixed, proof now passes" in markdown.render(court.verdict)
+
+
+def test_an_appeal_on_an_edit_runs_the_proof_again(repo, monkeypatch):
+    court = proved(repo)
+    repo.write({PRICES: GOOD + "# mended\n"})
+    court.model.script |= {"*/opening/judge": opinion(), "*/ruling/*": ruling_all("major", False)}
+    monkeypatch.setattr(driving, "Backends", lambda: court.engine.backends)
+    verdict = asyncio.run(runs.appeal(court.run, "", [PRICES], project=Project.at(repo.root)))
+    assert (verdict.outcome, verdict.issues[0].proof.turned) == ("ship", True)
 
 
 def test_an_edit_that_only_breaks_the_script_lifts_no_block(repo):

@@ -33,6 +33,7 @@ def test_a_regression_has_both_outputs_and_what_happened(repo):
         (CALL, "not reproduced", "ran the cited code"),
         (CALL + FAIL, "already there", "same way"),
         (CALL + "print('FAIL:', prices.total([2, 2])); exit(1)", "reproduced", "another way"),
+        (CALL + "import os\nprint('FAIL:', os.urandom(8)); exit(1)", "already there", "same way"),
         (FAIL, "inconclusive", "without running the cited code"),
         ("from shop import prices\nprices.label(1)\n" + FAIL, "inconclusive", "without running"),
         ("import shop.prices", "inconclusive", "passed without running"),
@@ -78,6 +79,12 @@ def test_a_script_counts_only_for_the_objections_whose_code_it_ran(repo):
     proof = prove(repo, SHOWS_IT, [other, CITED])
     results = [for_places(proof, [place]).result for place in (CITED, other, Place("NEWS.md"))]
     assert results == ["regression", "inconclusive", "regression"]
+
+
+def test_a_script_may_stand_in_for_a_generated_file(tmp_path):
+    repo = shop(tmp_path, {"src/shop/__init__.py": "from ._version import __version__\n"})
+    stand_in = "open('src/shop/_version.py', 'w').write('__version__ = 0')\n"
+    assert prove(repo, stand_in + SHOWS_IT).result == "regression"
 
 
 def test_new_code_that_fails_is_reproduced(repo):

@@ -31,8 +31,8 @@ _MISSING = re.compile(
 )
 _PASSING = re.compile(r"0x[0-9a-f]{6,}|/tmp/\S+|(?<=line )\d+|\d+\.\d+ ?m?s\b")
 _VERSION = re.compile(
-    r"\b(?:getsource\w*|__code__|__version__|co_consts|metadata\.version|LOYAL_CRITIC_\w+"
-    r"|git\W{1,4}(?:log|diff|show|rev-parse|describe|status))\b"
+    r"\b(?:getsource\w*|__code__|__version__(?! ?=[^=])|co_consts|metadata\.version"
+    r"|LOYAL_CRITIC_\w+|git\W{1,4}(?:log|diff|show|rev-parse|describe|status))\b"
 )
 _SOURCE = re.compile(r"\.(?:py|[mc]?[jt]sx?|go|rs|rb|php|java|kt|swift|c|h|cc|cpp|cs|exs?|sh|lua)$")
 _READER = re.compile(r"\b(?:e?grep|rg|cat|sed|awk|wc|cmp|diff|stat|getsize|\w+sum)\b")
@@ -211,7 +211,8 @@ def derive(after: Trial, before: Sequence[Trial]) -> tuple[Shown, str]:
         return "reproduced", "The script fails as claimed."
     if len({one.ended for one in before}) > 1:
         return "inconclusive", f"Before the change {base.happened}."
-    if same_failure(after, base):
+    # Words that differ even between runs on one version cannot show that the failure is new.
+    if same_failure(after, base) or (base.ended == "failed" and not same_failure(base, before[-1])):
         return "already there", "The script fails in the same way before the change."
     other = "fails in another way" if base.ended == "failed" else "cannot run"
     return "reproduced", f"The script fails as claimed. Before the change it {other}."
