@@ -8,7 +8,7 @@ from contextlib import chdir
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import claude_home, store
 from loyal_critic.backends.claude import client_path
 from loyal_critic.install import doctor
 from loyal_critic.store import results
@@ -146,6 +146,10 @@ def test_the_command_line_has_no_host_and_doctor_names_each_route(api, folder):
     os.environ["CLAUDE_CODE_OAUTH_TOKEN"] = MADE_UP
     status, said = doctor._sign_in()
     assert status == "ok" and "with CLAUDE_CODE_OAUTH_TOKEN set the skills run seats as" in said
+    login = {"accessToken": "a", "expiresAt": 4102444800000, "scopes": ["user:inference"]}
+    (claude_home.folder() / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    status, said = doctor._sign_in()
+    assert status == "warn" and "would use your stored /login" in said
     os.environ["ANTHROPIC_API_KEY"] = MADE_UP
     assert doctor._sign_in()[1].endswith("Seats are isolated.")
     (folder / ".claude").mkdir()

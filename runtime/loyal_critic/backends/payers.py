@@ -58,6 +58,13 @@ def _subagents(project: str) -> Payer:
     return Payer(backend="host", account=HOST_ACCOUNT, endpoint=_claude(project).endpoint)
 
 
+def has_stored_sign_in(env: dict[str, str]) -> bool:
+    """Whether there is one besides a token in the environment."""
+    others = {name: value for name, value in env.items() if name != "CLAUDE_CODE_OAUTH_TOKEN"}
+    status = _stored_sign_in(others)
+    return isinstance(status, dict) and status.get("loggedIn") is True
+
+
 def _stored_sign_in(env: dict[str, str]) -> object:
     """The client is asked, since its credentials are not ours to read."""
     from loyal_critic.backends.claude import client

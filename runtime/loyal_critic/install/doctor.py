@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from loyal_critic import __version__, claude_home, config, store
-from loyal_critic.backends import Backends, validate
+from loyal_critic.backends import Backends, payers, validate
 from loyal_critic.backends.claude import client_path, route
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
@@ -35,6 +35,11 @@ Found = tuple[Status, str]
 
 PATIENCE = 30  # seconds for any program that a check starts
 _SUBAGENTS = "run seats as Claude Code's subagents, on its own sign-in"
+_TWO_ACCOUNTS = (
+    "Claude Code uses the CLAUDE_CODE_OAUTH_TOKEN in your shell, but hides it from plugins, so a"
+    " skill's seats would use your stored /login. Move the token to env in Claude Code's"
+    " settings.json, or run `claude auth logout`."
+)
 _REINSTALL = "Run `loyal-critic install`."
 
 
@@ -84,9 +89,17 @@ def _sign_in() -> Found:
     found = f"Found for {' and '.join(names)}. Only a run shows that a key is accepted."
     if "claude" not in names:
         return "ok", found
-    if setting := route.find().withheld_by:
+    way = route.find()
+    if way.withheld_by == "CLAUDE_CODE_OAUTH_TOKEN" and _has_two_accounts(way.env):
+        return "warn", _TWO_ACCOUNTS
+    if setting := way.withheld_by:
         return "ok", f"{found} Seats are isolated, but with {setting} set the skills {_SUBAGENTS}."
     return "ok", f"{found} Seats are isolated."
+
+
+def _has_two_accounts(env: dict[str, str]) -> bool:
+    """A token that comes from settings leaves a trace, and seats then run as subagents."""
+    return "CLAUDE_CODE_OAUTH_TOKEN" in os.environ and payers.has_stored_sign_in(env)
 
 
 def _backends() -> list[str]:
