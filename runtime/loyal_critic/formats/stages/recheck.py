@@ -132,7 +132,9 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     if not any(changed.changes):
         return set()
     ids = {moved.claim for moved in ledger.this_round(Moved) if moved.touched}
-    ids |= {proved.claim for proved in ledger.this_round(Proved) if proved.proof.turned}
+    fresh = ledger.this_round(Proved)
+    earlier = {proved.claim: proved.proof for proved in ledger.all(Proved)[: -len(fresh)]}
+    ids |= {p.claim for p in fresh if p.proof.turned and earlier[p.claim].stands}
     for ruled in (ruled for made in rulings for ruled in made.claims if ruled.claim in found):
         worse = ruled.holds and ruled.severity == "blocker" != found[ruled.claim].severity
         if worse or follow.is_changed_text(ruled.evidence, changed):
