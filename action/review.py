@@ -61,7 +61,9 @@ def surroundings() -> dict[str, Any]:
         "GH_HOST": urlsplit(os.environ["GITHUB_SERVER_URL"]).netloc,
         sealed.SECRET: given("recheck-key") or os.environ["ANTHROPIC_API_KEY"],
     }
-    return {"env": os.environ | env, "cwd": tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"])}
+    # A proof needs the dependencies that the job installed in the checkout.
+    folder = None if is_on("prove") else tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"])
+    return {"env": os.environ | env, "cwd": folder}
 
 
 def review() -> tuple[Verdict | NoRun, int]:
