@@ -6,7 +6,8 @@ from typing import Any
 
 from loyal_critic.intake.masking import hidden, mask
 
-_KEPT = ("terms", "project", "run", "key", "model", "thread")  # a run is found and resumed by these
+# A run is found and resumed by these, and an issue known again by its fingerprint.
+_KEPT = ("terms", "project", "run", "key", "model", "thread", "fingerprint")
 _OF_A_FILE = ("text", "old_text", "patch", "quote", "excerpt")
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 

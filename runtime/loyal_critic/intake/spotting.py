@@ -84,6 +84,7 @@ _KEY_ROW = re.compile(r"\\[nr]|^[+](?=[A-Za-z0-9+/]{64}$)|([A-Za-z0-9+/]+=*)", r
 _LONGEST_KEY = 16_000
 _ENCODED_PEM = re.compile(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{50,}=*")
 _LONG_WORD = re.compile(r"[\w+/=.~-]{16,}")
+_RUN_ID = re.compile(r"(?<![\w-])\d{6}-\d{6}-[0-9a-f]{6}(?![\w-])")
 
 
 def spot(text: str, name: str) -> Iterator[Span]:
@@ -120,7 +121,8 @@ def scanner() -> "Scanner":
 
 def _vendors_keys(text: str) -> Iterator[Span]:
     # Loading the rules is most of the cost, and a text of plain words needs none.
-    drawn = cache(lambda: any(looks_random(word[0]) for word in _LONG_WORD.finditer(text)))
+    words = (_RUN_ID.sub("", word[0]) for word in _LONG_WORD.finditer(text))
+    drawn = cache(lambda: any(map(looks_random, words)))
     if not (scanner.cache_info().currsize or drawn()):
         return
     with _LOADING:
