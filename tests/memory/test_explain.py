@@ -1,8 +1,11 @@
 """`explain` tells each issue's story from the log."""
 
+from dataclasses import replace
+
 import pytest
 
 from loyal_critic.core.errors import BadInput
+from loyal_critic.core.proofs import Proof, Script, Trial
 from loyal_critic.render import explanation
 from loyal_critic.store import rulings
 from support.runs import RUNS, to_the_end
@@ -65,6 +68,16 @@ def test_every_format_that_rules_can_be_explained(tmp_path, format):
     assert f"says “{court.verdict.label}”" in told(court)
     assert "second ruling" in told(court, "C1")
     assert all(f"{s.name}: {s.total} points" in told(court) for s in court.verdict.scores)
+
+
+def test_a_proof_is_shown_with_its_script_and_its_runs(tmp_path):
+    ledger = hold(tmp_path, BLOCKED).ledger
+    runs = {"before": Trial("passed"), "after": Trial("failed", "signed out")}
+    proof = Proof("regression", "It fails now.", Script("python", "sign_in()"), **runs)
+    issue = replace(ledger.verdicts[-1].issues[0], proof=proof)
+    text = explanation.as_text(explanation.of(ledger, issue), 1000)
+    assert f"The proof: {proof.label}" in text
+    assert "sign_in()\n  Before the change it passed.\n  On the work it failed:\n    signed" in text
 
 
 def test_what_cannot_be_explained_says_why(tmp_path):

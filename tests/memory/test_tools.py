@@ -1,5 +1,10 @@
 """In the real Claude Code: looking back needs no approval, and no rule can approve `accept`."""
 
+import asyncio
+
+from mcp import Client
+
+from loyal_critic import server
 from loyal_critic.config.memory_file import NAME
 from support.claude_code import headless
 from support.hook import approves
@@ -34,3 +39,18 @@ def test_explain_and_runs_are_free_and_accept_waits_for_the_user(api, tmp_path):
     assert "reason: Few are idle." in (tmp_path / NAME).read_text()
     planned = cli("council", "--file=plan.md", "--dry-run", cwd=tmp_path).stdout
     assert "accepted risk, if it comes up: Idle customers are signed out" in planned
+
+
+def test_once_approved_the_tool_writes_to_the_runs_own_project_only(tmp_path, monkeypatch):
+    async def accept(folder):
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder))
+        async with Client(server.build()) as client:
+            given = {"run": run, "id": "c1", "reason": "None is idle.", "false_alarm": True}
+            return await client.call_tool("accept", given)
+
+    run, other = hold(tmp_path, BLOCKED).run.id, tmp_path / "other"
+    other.mkdir()
+    assert "Accept it from there" in asyncio.run(accept(other)).content[0].text
+    assert not list(tmp_path.rglob("memory.yaml"))
+    assert not asyncio.run(accept(tmp_path)).is_error
+    assert "- kind: false alarm" in (tmp_path / NAME).read_text()

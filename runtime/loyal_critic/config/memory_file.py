@@ -45,8 +45,9 @@ class Entry(Frozen, kw_only=True):
 
     @property
     def key(self) -> str:
-        """The same however the file is wrapped or saved."""
-        return _hash(*map(squash, fields_of(self).values()))
+        """The same however the file is wrapped or saved, and however its date is written."""
+        said = (self.kind, self.about, self.reason, self.place, self.quote, self.context)
+        return _hash(*map(squash, said))
 
     @property
     def subject(self) -> tuple[str, str]:

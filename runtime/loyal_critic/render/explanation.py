@@ -187,6 +187,8 @@ def _remarks(ledger: Ledger, entry: Entry, issue: Issue) -> Iterator[Note]:
         case said.Ground(kind="fact" | "quote") if not set(ids).isdisjoint(entry.touches):
             text = f"You said: “{entry.text}”" if entry.kind == "fact" else "You pointed to this."
             yield Note("Your appeal", *_cited(text, entry.evidence))
+        case said.Ground(kind="memory") if ids[0] in entry.touches:
+            yield Note("A second look", entry.text)
         case said.Moved(touched=True) if entry.claim == ids[0]:
             yield Note("An edit", "The lines that it cites were changed.")
         case Ruling():

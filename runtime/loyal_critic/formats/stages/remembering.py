@@ -46,10 +46,8 @@ def reopening(ledger: Ledger, before: Sequence[Settled]) -> Iterator[Ground]:
         if new or covers & lapsed or (covers and id in edited):
             touches += finding.cause
     if touches:
-        id = f"G{len(ledger.all(Ground)) + 1}"
-        yield Ground(
-            id, "memory", "Weigh the project's memory anew.", tuple(dict.fromkeys(touches))
-        )
+        id, news = f"G{len(ledger.all(Ground)) + 1}", "The memory, or what it covers, has changed."
+        yield Ground(id, "memory", news, tuple(dict.fromkeys(touches)))
 
 
 def moved(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
