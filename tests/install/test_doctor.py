@@ -35,7 +35,7 @@ def test_a_sound_set_up_passes_and_asks_no_model(api, tmp_path):
     assert status == 0
     assert "Claude Code 2." in found["client"]
     assert "its server starts" in found["plugin"]
-    for name in ("sign-in", "plugin", "teams", "state", "git", "config"):
+    for name in ("sign-in", "plugin", "teams", "state", "git", "proofs", "config"):
         assert found[name].startswith("ok"), found
     assert found["codex"].startswith("ok" if shutil.which("codex") else "warn")
     assert not api.requests
@@ -54,6 +54,7 @@ def test_what_is_optional_only_warns_and_gives_the_fix(tmp_path):
         "teams": "--enable-teams",
         "codex": "npm install",
         "git": "2.32 or later",
+        "proofs": "apt install bubblewrap",
     }.items():
         assert found[name].startswith("warn")
         assert fix in found[name]

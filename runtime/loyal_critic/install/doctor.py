@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from loyal_critic import __version__, claude_home, config, store
+from loyal_critic import __version__, claude_home, config, sandbox, store
 from loyal_critic.backends import Backends, payers, validate
 from loyal_critic.backends.claude import client_path, route
 from loyal_critic.core.calls import CallFailed, split_model
@@ -60,6 +60,7 @@ def examine() -> Iterator[Check]:
         "codex": (_codex, "warn"),
         "state": (_state, "fail"),
         "git": (_git, "warn"),
+        "proofs": (_proofs, "warn"),
         "config": (_config, "fail"),
     }
     for name, (check, if_it_raises) in checks.items():
@@ -240,6 +241,13 @@ def _git() -> Found:
     said = _output(git, "version").strip()
     recent = tuple(map(int, re.findall(r"\d+", said)[:2])) >= (2, 32)
     return ("ok", f"{said}.") if recent else ("warn", f"{said} is too old. {fix}")
+
+
+def _proofs() -> Found:
+    try:
+        return "ok", f"Confined by {sandbox.self_test(store.home())}, which passed the self-test."
+    except sandbox.Unavailable as error:
+        return "warn", f"Only --prove needs it. {error}"
 
 
 def _config() -> Found:

@@ -52,19 +52,17 @@ class Copy:
         folders, ahead = {""}, [""]
         while ahead:
             folder = ahead.pop()
-            (path := self.folder / folder).chmod(0o755)
-            for entry in list(os.scandir(path)):
-                name = f"{folder}/{entry.name}" if folder else entry.name
-                found = entry.stat(follow_symlinks=False)
-                if stat.S_ISDIR(found.st_mode) and name in self._folders:
-                    folders.add(name)
-                    ahead.append(name)
-                elif name in self._files and self._files[name][1] == found.st_ctime_ns:
-                    kept[name] = self._files[name]
+            for name, found in _listing(f"{self.folder}/{folder}", f"{folder}/" * bool(folder)):
+                known = self._files.get(name)
+                if known and known[1] == found.st_ctime_ns:
+                    kept[name] = known
                     if found.st_atime != _ACCESSED or not self._notes_reads:
                         read.add(name)
+                elif stat.S_ISDIR(found.st_mode) and name in self._folders:
+                    folders.add(name)
+                    ahead.append(name)
                 else:
-                    remove(Path(entry.path))
+                    remove(self.folder / name)
         read |= self._files.keys() - kept.keys()
         self._files, self._folders = kept, folders
         return read
@@ -77,11 +75,13 @@ class Copy:
             self._files[name] = file, os.lstat(path).st_ctime_ns
             return
         opened = os.open(path, _NEW, 0o755 if file.mode == PROGRAM else 0o644)
-        with os.fdopen(opened, "wb", buffering=4096) as written:
-            written.write(data)
-            written.flush()
-            os.utime(written.fileno(), (_ACCESSED, _MODIFIED))
-            self._files[name] = file, os.fstat(written.fileno()).st_ctime_ns
+        try:
+            while data:
+                data = data[os.write(opened, data) :]
+            os.utime(opened, (_ACCESSED, _MODIFIED))
+            self._files[name] = file, os.fstat(opened).st_ctime_ns
+        finally:
+            os.close(opened)
 
     def _make(self, folder: str) -> None:
         """It fails where a link has the name, so nothing is ever written through one."""
@@ -101,6 +101,16 @@ class Copy:
         self._write("probe", File(b"."), b".")
         (probe := self.folder / "probe").read_bytes()
         return probe.stat().st_atime != _ACCESSED
+
+
+def _listing(folder: str, prefix: str) -> list[tuple[str, os.stat_result]]:
+    """By descriptor, which spares the system a walk down the path for each file."""
+    os.chmod(folder, 0o755)  # noqa: PTH101
+    opened = os.open(folder, os.O_RDONLY)
+    try:
+        return [(prefix + name, os.lstat(name, dir_fd=opened)) for name in os.listdir(opened)]  # noqa: PTH208
+    finally:
+        os.close(opened)
 
 
 def workspace(tree: Tree, *, in_memory: bool) -> Path:

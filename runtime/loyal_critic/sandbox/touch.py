@@ -33,7 +33,8 @@ def prepare(
         if place.path.endswith(".py"):
             cited.setdefault(str(root / place.path), []).append((n, place.line, place.end_line))
     watched = {"cited": cited, "sources": [str(root / path) for path in sources]}
-    (notes / "watched.json").write_text(json.dumps(watched | {"script": str(root / script)}))
+    text = json.dumps(watched | {"script": str(root / script)}, ensure_ascii=False)
+    (notes / "watched.json").write_text(text, "utf-8", "backslashreplace")
 
 
 def probed(env: Mapping[str, str], notes: Path) -> dict[str, str]:

@@ -4,14 +4,13 @@ It leaves the note `touched-N` when a function that holds a line of place N is e
 lines outside any function, their module. It leaves `peeked` if the script opens source itself.
 """
 
-import json
 import os
 import sys
 import threading
 
 NOTES = os.environ["LOYAL_CRITIC_NOTES"]
-with open(os.path.join(NOTES, "watched.json")) as listing:
-    WATCHED = json.load(listing)
+with open(os.path.join(NOTES, "watched.json"), encoding="utf-8") as listing:
+    WATCHED = eval(listing.read())  # importing json would take longer than many a script
 LIBRARY = os.path.dirname(os.__file__)
 IS_FUNCTION = 1  # CO_OPTIMIZED
 targets = {}
