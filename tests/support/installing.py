@@ -79,7 +79,7 @@ def make_project(folder):
 
 def council_model(request):
     """Plays the lead, the seats and the judge. A seat can quote only what Read gave it."""
-    if not request.is_structured:
+    if not request.is_structured or "title" in request.schema["properties"]:  # of the session
         return _lead(request)
     if "claims" in request.schema["properties"]:
         return structured(script.opinion(*map(script.ruled, script.to_rule(request.user))))
