@@ -19,7 +19,7 @@ criteria:
 severities:
   blocker: >-
     Merged as it is, it gives wrong results in ordinary use, defeats its own purpose, loses data,
-    opens a security hole or breaks existing callers.
+    opens a security hole, or breaks a usual or documented use that worked before.
   major: >-
     It goes wrong in a realistic but uncommon case, or breaks a house rule that is stated as a must,
     and should be fixed before merging.
