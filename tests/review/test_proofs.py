@@ -58,6 +58,13 @@ def rechecked(court, holds):
     return Court(Run.create(started), script).drive()
 
 
+def test_a_reproduced_major_still_blocks_if_one_order_rates_it_a_blocker(repo):
+    script = {"*/prover": SHOWN, "*/ruling/reversed": ruling_all("blocker", True)}
+    script |= objecting(DROPS, severity="major")
+    assert review(repo.root, script, diff=True, prove=True).verdict.outcome == "block"
+    assert review(repo.root, script, diff=True, compare="none").verdict.outcome == "undecided"
+
+
 def test_a_reproduced_major_blocks_with_one_more_call_and_no_more_stages(repo):
     twin = objection("Repeats vanish.", DROPS["evidence"], severity="major")
     plain = proved(repo, SHOWN, DROPS, twin, prove=None)

@@ -109,9 +109,11 @@ def view_of(ruling: ClaimRuling, said: Sequence[str], memory: Sequence[Settled])
     return View("trade-off" if accepted else "upheld", ruling.severity)
 
 
-def combine(first: View, second: View) -> View:
+def combine(first: View, second: View, proof: Proof | None) -> View:
     """What the two orders make of it together: what is at stake is the most that either holds."""
-    harsher = max(first, second, key=_harshness)
+    milder, harsher = sorted((first, second), key=_harshness)
+    if proof and proof.stands and milder == View("upheld", "major"):
+        return milder  # that already blocks, and a harsher second ruling must not soften it
     if first == second or first.disposition == second.disposition == "trade-off":
         return harsher
     return View("contested", harsher.severity if harsher.disposition == "upheld" else "minor")
@@ -147,7 +149,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
         each = zip(*(orders[id] for id in cause), strict=True)
         views = [max((view_of(r, said, memory) for r in copies), key=_harshness) for copies in each]
-        view = combine(views[0], views[-1])
+        view = combine(views[0], views[-1], proof)
         telling = View("upheld", view.severity) if view.disposition == "contested" else view
         for id in cause:
             rulings = sorted(
