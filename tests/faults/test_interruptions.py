@@ -78,14 +78,30 @@ def test_after_sigkill_a_resume_gives_the_same_verdict_and_pays_nothing_twice(
     assert keys == Counter(expected.keys)
 
 
-def test_ctrl_c_ends_the_seats_and_says_how_to_go_on(tmp_path, api):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM], ids=lambda sent: sent.name)
+def test_a_signal_ends_the_seats_leaves_a_report_and_says_how_to_go_on(tmp_path, api, sent):
     api.model = lambda request: stall()
     with start("council", cwd=tmp_path) as process:
         wait_until(lambda: len(api.requests) == 4)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(sent)
         verdict = json.loads(process.communicate(timeout=30)[0])
     assert (process.returncode, verdict["cause"]) == (3, "interrupted")
     assert verdict["report"].endswith("report.html")
+    assert_left_interrupted(api, tmp_path)
+
+
+def test_closing_the_terminal_leaves_a_report(tmp_path, api):
+    api.model = lambda request: stall()
+    command = [sys.executable, "-m", "loyal_critic", "council", "--file=plan.md"]
+    terminal, inside = os.openpty()
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=lambda: os.login_tty(inside)
+    ) as process:
+        os.close(inside)
+        wait_until(lambda: len(api.requests) == 4)
+        os.close(terminal)
+        assert process.wait(30) == 3
+    assert "The run was interrupted." in (store.find("last").folder / "report.html").read_text()
     assert_left_interrupted(api, tmp_path)
 
 
@@ -112,3 +128,4 @@ def test_escape_and_then_closing_claude_code_each_end_the_seats(tmp_path, api):
         os.kill(claude.pid, signal.SIGKILL)
         assert_left_interrupted(api, tmp_path)
     assert len(list(store.runs())) == 2
+    wait_until(lambda: all((run.folder / "report.html").exists() for run in store.runs()))

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import signal
 import sys
 import textwrap
 from collections.abc import Callable, Coroutine, Iterator
@@ -17,14 +18,16 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.render import progress
+from loyal_critic.runs import signals
 from loyal_critic.store import Run, results
 
 
 def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
-    """Do some work on a run and show its progress. Ctrl-C leaves the run interrupted."""
+    """Do some work on a run and show its progress. Ctrl-C or SIGTERM leaves it interrupted."""
     with (_live if sys.stderr.isatty() else _lines)(progress.Board()) as watch:
         try:
-            return asyncio.run(work(watch))
+            with signals.handled(signal.default_int_handler):
+                return asyncio.run(work(watch))
         except KeyboardInterrupt:
             return results.result(run)
 

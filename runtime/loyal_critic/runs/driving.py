@@ -17,7 +17,7 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
 from loyal_critic.intake import Project, copies
 from loyal_critic.intake.text import encodable
-from loyal_critic.runs import files
+from loyal_critic.runs import files, signals
 from loyal_critic.store import Run, results
 
 LONGEST_SAID = 20_000  # characters of an appeal, or of an answer in a grill
@@ -36,7 +36,7 @@ async def conduct(
     """Record any `first` events, then drive the run as far as it will go."""
     seen = len(run.read().events)
     engine = Engine(run, Backends(), watch)
-    with run.driving(), ExitStack() as stack:
+    with signals.held_back(lambda: _cancel(run)), run.driving(), ExitStack() as stack:
         if first and len(run.read().events) != seen:
             raise NoVerdict(f"Run {run.id} has just moved on elsewhere. Look at it, and try again.")
         try:
@@ -52,13 +52,20 @@ async def conduct(
         except NoVerdict as error:
             return incomplete(run.read(), "store", str(error))
         finally:
-            try:
-                await asyncio.shield(engine.backends.close())
-            finally:
-                DRIVEN.pop(run.id, None)
+            try:  # first, since whoever ends this process may not wait long
                 with suppress(NoVerdict):  # they can be made again from the log, which is safe
                     files.write(run)
+            finally:
+                try:
+                    await asyncio.shield(engine.backends.close())
+                finally:
+                    DRIVEN.pop(run.id, None)
     return results.result(run)
+
+
+def _cancel(run: Run) -> None:
+    if drive := DRIVEN.get(run.id):
+        drive.cancel()
 
 
 async def _with_copy(
