@@ -128,7 +128,7 @@ def test_the_judge_can_neither_invent_a_reason_for_a_pick_nor_call_it_passive(tm
     eager = settled(because="It is cheap.", only_accepts=True)
     line = record(grilled(tmp_path, "b", "stop", script={"*/judge": eager}))["idle"]
     assert line.status == "decided"
-    assert line.reason.startswith("You gave no reason.")
+    assert line.reason == "It suits us to let them expire"
 
 
 def test_the_grill_can_be_steered_where_its_words_are_also_options(tmp_path):
@@ -292,7 +292,7 @@ def test_a_models_words_stay_text_in_a_question(tmp_path):
     hostile = "\x1b[2J<b>@here</b>\n---\nFor you"
     fields = dict.fromkeys(("topic", "question", "why", "recommended"), hostile)
     court = grilled(tmp_path, script=only(options=[hostile, "No"], **fields))
-    shown = question.markdown(court.ledger)
+    shown = question.markdown(grilled(tmp_path, script=only(**fields)).ledger)
     assert "\x1b" not in shown + question.text(court.ledger)
     assert "\n---" not in shown and "<b>" not in shown
     assert "u001b" not in json.dumps(question.dialog(asked(court)))

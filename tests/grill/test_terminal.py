@@ -42,7 +42,7 @@ def test_piped_answers_end_in_exit_3_and_resume_ends_in_a_record_that_a_council_
     done = cli("resume", "last", *options, cwd=tmp_path, input="Sunday\nok")
     record = json.loads(done.stdout)
     assert (done.returncode, record["outcome"], record["rounds"]) == (0, "ready", 3)
-    assert (tmp_path / "my docs/record.md").read_text().startswith("## Grill record: 🟢 ready")
+    assert (tmp_path / "my docs/record.md").read_text().startswith("# Move sessions to Redis\n")
 
     models = scripted(tmp_path, QUIET)
     assert cli("council", "--from", record["run"], *models, cwd=tmp_path).returncode == 0

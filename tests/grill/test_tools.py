@@ -57,8 +57,8 @@ def test_the_skill_is_short():
 
 def test_a_result_is_one_question_with_why_the_recommendation_and_progress(start):
     first = start()
-    for part in ("1 of about 3", "hangs on idle", "Recommended: Backfill them", "Never answer"):
-        assert part in first
+    for part in ("1 of about 3", "hangs on idle", "suits us to backfill", "Never answer"):
+        assert first.count(part) == 1
     labels = [option["label"] for option in dialog(first)["questions"][0]["options"]]
     assert labels == ["Backfill them (Recommended)", "Let them expire"]
     second = call("grill_answer", **ticket(first), answer=labels[0])
@@ -122,7 +122,8 @@ def test_a_record_is_saved_to_a_new_file_of_the_project_or_passed_to_a_council(
     for path in ("plan.md", "../record.md", ".claude/commands/x.md", "run.sh", "~/record.md"):
         call("grill_save", refused=True, run=run, path=path)
     call("grill_save", run=run, path="docs/record.md")
-    assert record.startswith((tmp_path / "docs/record.md").read_text())
+    assert "bring the plan up to date" in record.partition("For you, not the user")[2]
+    assert "- Status: proposed" in (tmp_path / "docs/record.md").read_text()
     assert (tmp_path / "plan.md").read_text() == PLAN
 
     verdict = call("council", question="Sound?", proposal=True, from_run=run, **models)

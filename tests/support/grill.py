@@ -10,7 +10,12 @@ from support.script import PLAN, cite, hold
 CODE = "SESSION_DAYS = 30\n"
 
 
+def cases(*answers):
+    return [{"answer": answer, "because": f"It suits us to {answer.lower()}"} for answer in answers]
+
+
 def node(id, stakes="high", **fields):
+    answers = (*fields.get("options", ()), fields.get("recommended", f"The usual {id}"))
     return {
         "id": id,
         "topic": id,
@@ -21,6 +26,7 @@ def node(id, stakes="high", **fields):
         "depends_on": [],
         "question": f"What about {id}?",
         "options": [],
+        "cases": cases(*answers),
         "recommended": f"The usual {id}",
     } | fields
 
@@ -37,16 +43,18 @@ def settled(decision="It is settled.", **fields):
         "clear": True,
         "only_accepts": False,
         "decision": decision,
+        "letter": "none",
         "because": "",
         "revises": None,
         "follow_up": "",
+        "cases": [],
         "recommended": "",
     } | fields
 
 
 def vague(**fields):
     asking = {"reason": "It names no time.", "follow_up": "How soon?", "recommended": "In a day"}
-    return settled("", clear=False, **asking) | fields
+    return settled("", clear=False, cases=cases("In a day"), **asking) | fields
 
 
 def conflict(user_words, decision="", earlier_words="", evidence=None, **fields):
@@ -71,7 +79,8 @@ TREE = tree(
     node("keys", evidence=cite("Keys are named sess:<id>."), already_answered="They are sess:ID."),
     node("dashboards", "low"),
 )
-SCRIPT = {"tree/*": TREE, "*/judge": settled(), "*/interviewer": tree()}
+SURVEY = {"title": "Move sessions to Redis", "background": "Sessions load Postgres."}
+SCRIPT = {"tree/*": TREE | SURVEY, "*/judge": settled(), "*/interviewer": tree()}
 
 
 def project(folder):
@@ -97,4 +106,4 @@ def seat(request, decisions=TREE):
     """The interviewer and the judge, behind a Messages server."""
     if "clear" in request.schema["properties"]:
         return structured(judge(request.user))
-    return structured(tree() if "the person's answer" in request.user else decisions)
+    return structured(tree() if "the person's answer" in request.user else decisions | SURVEY)

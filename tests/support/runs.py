@@ -29,6 +29,7 @@ _NODE = {
     "depends_on": [],
     "question": "What happens to a session that is only in Postgres?",
     "options": [],
+    "cases": [{"answer": "Fall back to Postgres.", "because": "Nobody is signed out."}],
     "recommended": "Fall back to Postgres.",
 }
 _SETTLED = {
@@ -37,9 +38,11 @@ _SETTLED = {
     "clear": True,
     "only_accepts": False,
     "decision": "Backfill first.",
+    "letter": "none",
     "because": "",
     "revises": None,
     "follow_up": "",
+    "cases": [],
     "recommended": "",
 }
 _DEBATE = {

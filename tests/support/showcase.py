@@ -144,6 +144,7 @@ def reviewed_again(folder):
     def review(body, found, *claims):
         source.write_text(f"def refund(order, amount):\n{body}    return order.save()\n")
         script = {"1/opening/contrarian": turn(*found), **QUIET, "*/ruling/*": rulings(*claims)}
+        script = {"recheck/opening/judge": opinion(objections=found)} | script
         return hold(folder, script | {"*": dutiful}, "review", diff=True)
 
     def flaw(claim, quote):
@@ -158,6 +159,7 @@ def reviewed_again(folder):
     old = [flaw("The amount is not capped.", pay), flaw("A retry repeats the payment.", pay)]
     review(pay, old, ruled("C1", **cap), ruled("C2", "major", **retry))
     check = "    if amount > order.total:\n        raise TooMuch(amount)\n"
+    cap["evidence"] = cite("if amount > order.total:", "refunds.py")
     partial = said("Partial refunds can add up to too much", "Earlier ones are not counted.")
     return review(
         check + pay,
@@ -218,7 +220,8 @@ def grill(folder):
     def node(id, question, stakes="high", **fields):
         why, recommended = "The rollout depends on it.", "Copy them before the switch."
         told = {"topic": id, "question": question, "why": why, "recommended": recommended}
-        return dict(id=id, stakes=stakes, **told, **fields)
+        cases = [{"answer": recommended, "because": "Nobody is signed out."}]
+        return dict(id=id, stakes=stakes, cases=cases, **told, **fields)
 
     def clear(call):
         reply = {"reason": "It is plain.", "conflict": None, "clear": True}

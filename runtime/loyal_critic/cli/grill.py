@@ -133,7 +133,7 @@ def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
 
     if save and record.status == "complete":
         try:
-            grills.save(record, save)
+            grills.save(grills.named(record.run), save)
         except BadInput:
             output.print_verdict(record, shown["output_format"])
             raise

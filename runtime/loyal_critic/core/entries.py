@@ -1,5 +1,6 @@
 """What the ledger holds: everything that counts, after its evidence has been checked."""
 
+from dataclasses import field
 from typing import Literal
 
 from loyal_critic.core import revision as revisions
@@ -211,6 +212,13 @@ class Ground(_Entry):
         return self.kind == "fact" and not self.evidence.holds
 
 
+class Surveyed(_Entry):
+    """What a grilled plan is about, for those who read its record later."""
+
+    title: str
+    background: str
+
+
 class Decision(_Entry):
     """A node of a grill's tree. A later entry with the same id replaces it."""
 
@@ -224,6 +232,7 @@ class Decision(_Entry):
     depends_on: tuple[str, ...] = ()
     evidence: Evidence = UNVERIFIED
     looked_up: str = ""  # the answer, where a verified quote gives it
+    cases: dict[str, str] = field(default_factory=dict)  # what speaks for each answer on offer
 
 
 class Question(_Entry):
@@ -236,6 +245,7 @@ class Question(_Entry):
     options: tuple[str, ...] = ()
     follow_up: bool = False
     earlier: str = ""  # what the user said when it was last put
+    cases: dict[str, str] = field(default_factory=dict)
 
 
 class Said(_Entry):
@@ -256,6 +266,8 @@ class Assessed(_Entry):
     revises: Revision | None = None
     evidence: Evidence = UNVERIFIED  # of a conflict with the project
     after: str = ""  # of a moot decision: the one whose answer made it so
+    cases: dict[str, str] = field(default_factory=dict)  # for the follow-up's recommendation
+    option: str = ""  # the one that the user's own words amount to
 
 
 Entry = (
@@ -276,6 +288,7 @@ Entry = (
     | Renamed
     | Query
     | Ground
+    | Surveyed
     | Decision
     | Question
     | Said

@@ -189,6 +189,13 @@ class Reconsidered(Opinion, kw_only=True):
     changes: tuple[Change, ...] = ()
 
 
+class Case(Frozen):
+    """What speaks for one answer to a grill's question."""
+
+    answer: str
+    because: str
+
+
 class Node(Frozen, kw_only=True):
     id: str
     topic: str
@@ -199,6 +206,7 @@ class Node(Frozen, kw_only=True):
     depends_on: tuple[str, ...] = ()
     question: str
     options: tuple[str, ...] = ()
+    cases: tuple[Case, ...] = ()
     recommended: str
 
 
@@ -210,6 +218,13 @@ class Moot(Frozen):
 class Tree(Frozen):
     decisions: tuple[Node, ...]
     moot: tuple[Moot, ...] = ()
+
+
+class Survey(Tree):
+    """The first tree, with what heads the record."""
+
+    title: str = ""
+    background: str = ""
 
 
 class Conflict(Frozen, kw_only=True):
@@ -231,9 +246,11 @@ class Assessment(Frozen, kw_only=True):
     clear: bool
     only_accepts: bool = False
     decision: str
+    letter: Literal["a", "b", "c", "d", "none"] = "none"
     because: str = ""
     revises: Revision | None = None
     follow_up: str = ""
+    cases: tuple[Case, ...] = ()
     recommended: str = ""
 
 

@@ -37,13 +37,12 @@ def text(ledger: Ledger, width: int = 100, style: Callable[..., str] = lambda s,
 
 
 def markdown(ledger: Ledger) -> str:
+    """A question with options is left to the dialog, so that nothing is said twice."""
     question = ledger.all(Question)[-1]
     blocks = [
         "\n".join(f"- {inline(line)}" for line in news(ledger)),
         f"**{inline(_heading(ledger, question))}**",
-        inline(question.text),
-        *map(inline, _notes(question)),
-        "\n".join(f"- {inline(line)}" for line in _options(question)),
+        *map(inline, () if question.options else (question.text, *_notes(question))),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -54,7 +53,7 @@ def dialog(question: Question) -> dict[str, object]:
         "question": "\n".join(map(plain, (question.text, *_notes(question)))),
         "header": f"{question.number} of ~{question.of_about}",  # 12 characters at most
         "options": [
-            {"label": plain(_label(question, option)), "description": ""}
+            {"label": plain(_label(question, option)), "description": _case(question, option)}
             for option in question.options
         ],
         "multiSelect": False,
@@ -89,7 +88,8 @@ def _heading(ledger: Ledger, question: Question) -> str:
 
 def _notes(question: Question) -> Iterator[str]:
     yield f"Why it matters: {question.why}"
-    yield f"Recommended: {question.recommended}"
+    if gist(question.recommended) not in map(gist, question.options):
+        yield f"Recommended: {_reasoned(question, question.recommended, question.recommended)}"
     if any(map(steering, (*question.options, question.recommended))):
         yield "To steer the grill here, say it in full: skip this question, stop the grill."
     if question.earlier:
@@ -98,7 +98,15 @@ def _notes(question: Question) -> Iterator[str]:
 
 def _options(question: Question) -> Iterator[str]:
     for letter, option in zip(LETTERS, question.options, strict=False):
-        yield f"{letter}) {_label(question, option)}"
+        yield f"{letter}) {_reasoned(question, option, _label(question, option))}"
+
+
+def _case(question: Question, answer: str) -> str:
+    return plain(sentence(question.cases.get(answer, "")))
+
+
+def _reasoned(question: Question, answer: str, shown: str) -> str:
+    return f"{sentence(shown)} {case}" if (case := _case(question, answer)) else shown
 
 
 def _label(question: Question, option: str) -> str:

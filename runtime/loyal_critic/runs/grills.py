@@ -13,7 +13,7 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher, unwatched
 from loyal_critic.formats.grill import questions
 from loyal_critic.intake import Project
-from loyal_critic.render import markdown
+from loyal_critic.render import decision_record, private
 from loyal_critic.runs.driving import conduct, resume, said
 from loyal_critic.store import Run
 
@@ -65,15 +65,17 @@ def check_free(path: Path) -> None:
         raise BadInput(f"{path} cannot be made: {folder} is not a folder that you can write to.")
 
 
-def save(record: Verdict, path: Path) -> None:
+def save(run: Run, path: Path) -> None:
+    ledger, _ = private.hide(run.read(), run.read().verdicts[-1], run.folder)
+    record = decision_record.render(ledger)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(markdown.render(record))
+            file.write(record)
     except OSError as error:
         raise BadInput(
             f"Cannot save {path}: {error.strerror}. The record is safe. To save it elsewhere: "
-            f"loyal-critic resume {record.run} --save PATH"
+            f"loyal-critic resume {run.id} --save PATH"
         ) from None
 
 

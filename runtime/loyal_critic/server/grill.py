@@ -79,8 +79,10 @@ def told(run: Run, verdict: Verdict, note: str = "") -> str:
     elif verdict.status == "complete":
         shown = markdown.render(verdict, chat=True)
         todo = (
-            "Show the record word for word. Then offer, in one line, to save it (`grill_save` with "
-            f'run "{run.id}") or to have it judged (`council` with from_run "{run.id}").'
+            "Show the record word for word. Then offer, in one line, to bring the plan up to date "
+            "with it (you edit it, once they agree: write in each decision and open risk, and "
+            "change nothing else), to save it as a decision record to commit (`grill_save` with "
+            f'run "{run.id}"), or to have it judged (`council` with from_run "{run.id}").'
         )
     else:
         shown = markdown.render(verdict, chat=True)
@@ -93,8 +95,9 @@ def _how_to_ask(question: Question, which: str) -> str:
     if question.options:
         dialog = json.dumps(asked.dialog(question), ensure_ascii=False)
         how = (
-            "Show the above word for word, less the question and its options. Ask those with "
-            f"AskUserQuestion (without that tool, show all and end your turn):\n{dialog}"
+            "Show the above word for word. Then put this with AskUserQuestion, and repeat none of "
+            "it (without that tool, show its question, and its options lettered from a, and end "
+            f"your turn):\n{dialog}"
         )
     return (
         f"{how}\nThen call `grill_answer` with {which}, and as `answer` the user's own words or "
@@ -130,7 +133,8 @@ async def _resume(ctx: Context, run: Run, request: Request) -> str:
 
 def _save(name: str, given: str) -> str:
     """The path comes from a model, so it is held to the project's ordinary documents."""
-    record, root = results.result(grills.named(name)), common.project().root
+    run, root = grills.named(name), common.project().root
+    record = results.result(run)
     if record.status != "complete":
         raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
     path = Path(os.path.realpath(root / given)) if given.isprintable() else root
@@ -141,7 +145,7 @@ def _save(name: str, given: str) -> str:
             f"For anywhere else: loyal-critic resume {record.run} --save PATH"
         )
     grills.check_free(path)
-    grills.save(record, path)
+    grills.save(run, path)
     return f"Saved the record to {markdown.code(path.relative_to(root).as_posix())}."
 
 

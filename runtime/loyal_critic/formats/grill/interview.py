@@ -132,6 +132,23 @@ class Interview:
                 found.update(decision.depends_on)
         return found - {id}
 
+    def case(self, id: str) -> str:
+        """What was said for the answer that settled a decision, if it was one on offer."""
+        last = next(q for q in reversed(self.questions) if q.decision == id)
+        return self.decisions[id].cases.get(self.taken(id)) or last.cases.get(
+            self._picked(last), ""
+        )
+
+    def taken(self, id: str) -> str:
+        """The option or first recommendation that settled a decision, if one did."""
+        first = next(q for q in reversed(self.questions) if q.decision == id and not q.follow_up)
+        return self.assessed[id].option or self._picked(first)
+
+    def _picked(self, question: Question) -> str:
+        id = question.decision
+        meant = self.assessed[id].accepted and question.follow_up == (len(self.words[id]) > 1)
+        return offered(question, question.recommended if meant else self.words[id][-1]) or ""
+
     def is_open(self, decision: Decision) -> bool:
         """Whether it has yet to be put to the user, or has to be again."""
         taken = decision.id in self.assessed or decision.id in self.words

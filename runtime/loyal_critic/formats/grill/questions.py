@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from loyal_critic.core import overflow
-from loyal_critic.core.entries import Assessed, Decision, Entry, Question, Said
+from loyal_critic.core.entries import Assessed, Decision, Entry, Question, Said, Surveyed
 from loyal_critic.core.events import Entered
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import Assessment, Conflict, Node, Revision, Tree
+from loyal_critic.core.replies import Assessment, Conflict, Node, Revision, Survey, Tree
 from loyal_critic.core.text import clip, count, squash
 from loyal_critic.formats.grill.interview import LETTERS, Interview, chosen, command, gist, offered
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Listen, Step, stage
@@ -52,8 +52,25 @@ def said(ledger: Ledger, text: str) -> Entered:
 def _map(ledger: Ledger, interview: Interview) -> Step | None:
     parts = tuple(part.name for part in overflow.divide(ledger.matter)[1])
     check = partial(_tree_problems, interview)
-    ask = Ask(ledger.seats[0], "tree", Tree, {"unread": parts}, check, must_read=parts)
-    return stage(ledger, "tree", [ask], lambda heard: _decisions(interview, heard[0]))
+    view = {"unread": parts}
+    ask = Ask(ledger.seats[0], "tree", Survey, view, check, _unreasoned, must_read=parts)
+
+    def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
+        yield Surveyed(squash(heard[0].reply.title), heard[0].reply.background.strip())
+        yield from _decisions(interview, heard[0])
+
+    return stage(ledger, "tree", [ask], enter)
+
+
+def _unreasoned(reply: Tree) -> Iterator[str]:
+    for node in reply.decisions:
+        if not node.already_answered and not _cases(node, node.recommended):
+            yield f"Decision {node.id!r} needs, in `cases`, its recommended answer and the reason."
+
+
+def _cases(reply: Node | Assessment, *answers: str) -> dict[str, str]:
+    given = {gist(case.answer): squash(case.because) for case in reply.cases}
+    return {squash(answer): given[gist(answer)] for answer in answers if given.get(gist(answer))}
 
 
 def _tree_problems(interview: Interview, reply: Tree) -> Iterator[str]:
@@ -82,14 +99,18 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
         evidence = heard.evidence(node.evidence)
         verified = evidence.quoted
         after = (*(known.depends_on if known else ()), *node.depends_on, *filter(None, [asked]))
+        options = _options(node)
+        same = (option for option in options if gist(option) == gist(node.recommended))
+        recommended = next(same, squash(node.recommended))
         yield Decision(
             id=node.id,
             topic=squash(node.topic),
             question=squash(node.question),
             why=squash(node.why),
             stakes="high" if known and known.stakes == "high" else node.stakes,
-            recommended=squash(node.recommended),
-            options=_options(node),
+            recommended=recommended,
+            options=options,
+            cases=_cases(node, recommended, *options),
             depends_on=tuple(dict.fromkeys(after)),
             evidence=evidence if verified else UNVERIFIED,
             looked_up=squash(node.already_answered) if verified else "",
@@ -136,6 +157,9 @@ def _assess(ledger: Ledger, interview: Interview, name: str, answer: str) -> Ste
     def soft_check(reply: Assessment) -> Iterator[str]:
         if reply.conflict and not _just_said(interview, reply.conflict.user_words):
             yield "`user_words` is not in the person's answer. Copy it exactly."
+        weak = reply.conflict or not reply.clear
+        if weak and reply.recommended.strip() and not _cases(reply, reply.recommended):
+            yield "Give, in `cases`, your recommended answer and the reason."
 
     def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
         assessed = _assessed(interview, heard[0], answer)
@@ -146,9 +170,10 @@ def _assess(ledger: Ledger, interview: Interview, name: str, answer: str) -> Ste
                 if (known := interview.decisions.get(moot.id)) and interview.is_open(known):
                     yield Assessed(moot.id, "moot", squash(moot.reason), after=question.decision)
 
+    grown = partial(_tree_problems, interview)
     asks = [
         Ask(ledger.terms.judge, "assess", Assessment, view, check, soft_check),
-        Ask(ledger.seats[0], "regrow", Tree, view, lambda reply: _tree_problems(interview, reply)),
+        Ask(ledger.seats[0], "regrow", Tree, view, grown, _unreasoned),
     ]
     return stage(ledger, name, asks, enter, repair=False)
 
@@ -173,6 +198,7 @@ def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> As
         squash(reply.reason),
         follow_up=squash(reply.follow_up),
         recommended=squash(reply.recommended),
+        cases=_cases(reply, reply.recommended),
     )
     if reply.conflict:
         evidence = heard.evidence(reply.conflict.evidence)
@@ -185,12 +211,14 @@ def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> As
     if not reply.clear:
         return assessed
     picked = offered(question, answer) and not question.follow_up  # so they gave no reason
+    options = dict(zip(LETTERS, interview.decisions[question.decision].options, strict=False))
     return Assessed(
         question.decision,
         "settled",
         summary=squash(reply.decision) or squash(answer),
         because="" if picked else squash(reply.because),
         accepted=_only_accepts(question, answer, reply),
+        option="" if picked else options.get(reply.letter, ""),
         revises=reply.revises,
         evidence=assessed.evidence,
     )
@@ -239,6 +267,7 @@ def _go_on(ledger: Ledger, interview: Interview) -> Step:
     number, of_about = interview.asked + 1, min(most, interview.asked + len(agenda) + len(weak))
     d = interview.decisions[weak[0].decision] if weak else agenda[0]
     question = Question(d.id, number, of_about, d.question, d.why, d.recommended, d.options)
+    question = replace(question, cases=d.cases)
     return _ask(interview, _follow_up(question, weak[0]) if weak else question)
 
 
@@ -246,9 +275,8 @@ def _follow_up(first: Question, weak: Assessed) -> Question:
     if not weak.follow_up:  # it was struck, so the question is simply put again
         return replace(first, follow_up=True)
     why, recommended = weak.reason or first.why, weak.recommended or first.recommended
-    return replace(
-        first, text=weak.follow_up, why=why, recommended=recommended, options=(), follow_up=True
-    )
+    asked = replace(first, text=weak.follow_up, why=why, options=(), follow_up=True)
+    return replace(asked, recommended=recommended, cases=first.cases | weak.cases)
 
 
 def _ask(interview: Interview, question: Question) -> Entered:

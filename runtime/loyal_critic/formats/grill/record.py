@@ -69,7 +69,7 @@ def line(interview: Interview, decision: Decision) -> Decided:
     if assessed.result == "moot":
         return replace(line, status="moot", text=assessed.reason)
     if assessed.result == "settled":
-        reason = assessed.because or f"You gave no reason. At stake: {decision.why}"
+        reason = assessed.because or interview.case(id)
         line = replace(line, status="decided", text=assessed.summary, reason=reason)
         return replace(line, status="accepted") if assessed.accepted else line
     line = replace(line, status="risk", reason=_risk(interview, assessed))
