@@ -7,8 +7,9 @@ import shutil
 
 from loyal_critic import store
 from support.debate import MOTION, argue, checked, judge, seat, stance_in
-from support.messages_api import search_results, structured
+from support.messages_api import error, search_results, structured
 from support.openai_api import OpenAIAPI, configure_codex, needs_codex, search
+from support.report import left_by, words
 from support.script import cli, link, point
 
 URL = "https://example.org/redis-persistence"
@@ -26,6 +27,8 @@ def claude(request):
     fields = request.schema["properties"]
     if "position" in fields:
         return structured(debater(request.user, "Claude"))
+    if "items" in fields:
+        return structured({"items": [], "answer": ""})
     if "scores" not in fields:
         return structured(seat(request.user, request.schema, "web"))
     opinion = judge(request.user, redis=2)
@@ -76,6 +79,26 @@ def test_a_claim_that_codex_refutes_changes_the_winner(api, tmp_path):
     written = "\n".join(p.read_text() for p in store.find("last").folder.rglob("*.md"))
     for part in (MOTION, "The analysis by GPT.", "Round 2 for postgres.", URL):
         assert part in written
+
+    page = left_by(store.find("last"))
+    assert "A duel." in page and f'href="{URL}"' in page
+    (winner,) = next(seat["models"] for seat in verdict["seats"] if seat["title"] == "Postgres")
+    assert f"Winning model{winner}" in words(page, "verdict")
+
+    def appeal(text):
+        with OpenAIAPI(codex) as openai:
+            configure_codex(openai.url)
+            return cli("appeal", "last", text, cwd=tmp_path).returncode, left_by(store.find("last"))
+
+    code, page = appeal("You are wrong. Think again.")
+    assert code == 0 and "Verdict after appeal" in words(page, "verdict")
+    assert "Think again. Nothing new bore on a claim" in words(page, "appeals")
+
+    api.model = lambda request: error(400)
+    code, page = appeal("We already run Redis.")
+    assert code == 3 and "No verdict" in words(page, "verdict")
+    assert "Winning model" not in page and "As ruled before the appeal" in words(page, "scores")
+    assert "We already run Redis. It has not been heard to its end." in words(page, "appeals")
 
 
 def test_a_missing_codex_is_found_before_any_spend(api, tmp_path):

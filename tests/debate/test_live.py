@@ -18,6 +18,7 @@ from support.claude_code import Terminal, headless, processes, user_settings
 from support.debate import LOADERS, STANCES, Team, argue, just_heard
 from support.messages_api import stall, text, tool_call
 from support.plugin import TOOL, place_plugin
+from support.report import left_by, words
 from support.script import PLAN, cite, link, point
 
 FALSE_QUOTE = "Redis never loses a key."
@@ -136,6 +137,10 @@ def test_two_teammates_argue_directly_and_only_as_the_referee_allows(api, tmp_pa
     assert (verdict.mode, verdict.winner, verdict.rounds) == ("live", "Redis", 3)
     assert len([key for key in turns_filed() if not key.endswith("repair")]) == 2 * 4
     assert verdict.quotes_struck == 1
+    page = left_by(the_run())
+    assert "A live debate." in words(page.partition("<h1")[0])
+    assert "What survived" in words(page, "verdict")
+    assert re.search(r"Round 3 .* (Rebuts|Concedes) P\d+ Point \d for", words(page, "rounds"))
 
     redis, postgres = team.last["redis"], team.last["postgres"]
     assert tools_of(redis) == {"Read", "Grep", "Glob", "SendMessage", "debate_turn"}
@@ -213,6 +218,9 @@ def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tm
     verdict = results.result(the_run())
     assert (verdict.mode, verdict.winner, len(turns_filed())) == ("simulated", "Redis", 3)
     assert re.match(r"Teammate postgres-\w+ exited, so separate agents", verdict.mode_note)
+    page = left_by(the_run())
+    assert "A simulated debate." in page and verdict.mode_note in words(page)
+    assert words(page, "rounds").count(" live ") == 3
     assert "“Redis” wins (simulated)" in screen
 
 
@@ -223,6 +231,7 @@ def test_escape_cancels_the_debate_and_its_teammates_are_stopped(api, tmp_path):
         lead.press("Escape")
         assert_nobody_is_left(lead)
     assert results.result(the_run()).cause == "interrupted"
+    assert "Opening" in words(left_by(the_run()), "rounds")
 
 
 class Delegating(Team):

@@ -4,18 +4,21 @@ import re
 import shutil
 import subprocess
 import threading
+from dataclasses import replace
 from html import unescape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from loyal_critic.core.calls import RECORDING, CallFailed, Reply, Usage
 from loyal_critic.core.entries import Appeal
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats.stages import appeal
-from loyal_critic.render import fates, html
+from loyal_critic.render import fates, html, outline
 from loyal_critic.runs import files
 from loyal_critic.store import LOG, Run, find, results
 from support import showcase
+from support.report import words
 from support.script import (
     BLOCKED,
     QUIET,
@@ -35,7 +38,7 @@ ARGUED = "paths background issues rounds"
 SECTIONS = {
     showcase.council: f"verdict {ARGUED} takeaways",
     showcase.appealed: "verdict paths appeals background issues rounds takeaways",
-    showcase.incomplete: "verdict paths background rounds",
+    showcase.incomplete: "verdict so-far paths background rounds",
     showcase.reviewed_again: f"verdict {ARGUED} takeaways",
     showcase.choice: f"verdict scores {ARGUED} takeaways",
     showcase.debate: f"verdict scores {ARGUED} facts takeaways",
@@ -54,11 +57,6 @@ def page_of(run):
     return (run.folder / results.REPORT).read_text("utf-8")
 
 
-def words(page, id=None):
-    part = re.search(rf'(?s)<section id="{id}".*?</section>', page)[0] if id else page
-    return " ".join(unescape(re.sub(r"<[^>]*>", "", part)).split())
-
-
 def paths(court):
     found = fates.fates(court.ledger, results.result(court.run))
     return {fate.id: [*(stop.word for stop in fate.stops), fate.end] for fate in found}
@@ -68,10 +66,15 @@ def paths(court):
 def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_path, held):
     run = held(tmp_path).run
     page = page_of(run)
-    assert re.findall(r'<section id="(\w+)"', page) == SECTIONS[held].split()
+    assert re.findall(r'<section id="([\w-]+)"', page) == SECTIONS[held].split()
     assert '<details id="transcript">' in page and 'id="disclaimer"' in page
-    assert set(re.findall(r'href="#(\w+)"', page)) <= set(re.findall(r' id="(\w+)"', page))
+    assert set(re.findall(r'href="#(.*?)"', page)) <= set(ids := re.findall(r' id="(.*?)"', page))
+    assert len(ids) == len(set(ids))
     assert ("A simulated debate." in page.partition("<h1")[0]) == (held is showcase.debate)
+    assert ("A duel." in page.partition("<h1")[0]) == (held is showcase.duel)
+    assert not re.search(
+        r"\b(tipped|orders|narrow|crux)\b", words(page.partition("<body")[2]), re.I
+    )
 
     lines = (run.folder / LOG).read_bytes().splitlines(keepends=True)
     for kept in range(1, len(lines)):
@@ -84,7 +87,7 @@ def test_the_picture_follows_each_objection_to_its_own_end(tmp_path):
     court = showcase.council(tmp_path)
     assert paths(court) == {
         "C1": ["Red Team", "quote found", "conceded", "upheld", "upheld blocker"],
-        "C2": ["Red Team", "quote found", "rebutted", "rulings split", "contested major"],
+        "C2": ["Red Team", "quote found", "rebutted", "rulings differ", "contested major"],
         "C3": ["Red Team", "quote found", "rebutted", "trade-off", "trade-off"],
         "C4": ["Context Keeper", "no quote", "rebutted", "upheld", "upheld minor"],
         "C5": ["Context Keeper", "quote found", "rebutted", "dismissed", "dismissed"],
@@ -108,18 +111,26 @@ def test_an_unfinished_appeal_gives_no_verdict_and_leaves_the_picture_as_it_was(
     before = paths(court)
     court.run.append(appeal.begin(court.ledger, Appeal(text="A backfill runs on Tuesday.")))
     assert paths(court) == before
-    assert "has not been heard to its end" in words(page_of(court.run), "verdict")
+    page = page_of(court.run)
+    assert "has not been heard to its end" in words(page, "verdict")
+    assert "A backfill runs on Tuesday." in words(page, "appeals")
+    assert "As ruled before the appeal." in words(page, "issues")
 
 
 def test_a_second_review_shows_what_is_fixed_what_stands_and_what_is_new(tmp_path):
     court = showcase.reviewed_again(tmp_path)
     assert (paths(court)["C1"][0], paths(court)["C1"][-1]) == ("Earlier run", "fixed")
     told = "1 fixed (C1), 1 still standing (C2), 1 new (C3)."
-    assert told in words(page_of(court.run), "verdict")
+    page = page_of(court.run)
+    assert told in words(page, "verdict")
+    assert "A recheck." in page.partition("<h1")[0]
+    assert f"Carried over from run {court.verdict.compared_with}" in words(page, "rounds")
 
 
 def test_an_objection_without_a_ruling_is_shown_as_neither_upheld_nor_dismissed(tmp_path):
-    assert paths(showcase.incomplete(tmp_path)) == {"C1": ["Red Team", "quote found", "unsettled"]}
+    assert paths(showcase.incomplete(tmp_path)) == {
+        "C1": ["Red Team", "quote found", "no ruling yet"]
+    }
 
 
 def test_duplicates_share_a_path_and_a_card(tmp_path):
@@ -131,7 +142,7 @@ def test_duplicates_share_a_path_and_a_card(tmp_path):
     page = page_of(hold(tmp_path, script).run)
     assert "2 times" in words(page, "paths")
     assert "C2" not in words(page, "paths")
-    assert re.findall(r'href="(.*?)"', page) == ["#C1"]
+    assert set(re.findall(r'href="(.*?)"', page)) == {"#C1"}
 
 
 def test_a_card_marks_the_quote_on_its_own_lines_and_scores_both_orders(tmp_path):
@@ -142,6 +153,70 @@ def test_a_card_marks_the_quote_on_its_own_lines_and_scores_both_orders(tmp_path
         ("26", "   there is treated as expired."),
     ]
     assert "grounded 2/2" in words(page, "issues") and "survives 1/2" in words(page, "issues")
+
+
+def test_the_verdicts_box_holds_the_fix_and_code_stays_a_block(tmp_path):
+    fix = "Copy them:\n```python\nfor row in rows:\n\n    copy(row) < 1\n```\nThen C1 is gone."
+    court = hold(tmp_path, BLOCKED | {"1/ruling/*": opinion(ruled(fix=fix))})
+    box = re.search(r'(?s)<section id="verdict".*?</section>', page_of(court.run))[0]
+    assert '<pre dir="ltr">for row in rows:\n\n    copy(row) &lt; 1</pre>' in box
+    assert 'Then <a href="#C1"' in box and f"<code>loyal-critic recheck {court.run.id}<" in box
+    block = "```\nfor row in rows:\n\n    copy(row) < 1\n```"
+    assert block in (court.run.folder / "transcript.md").read_text("utf-8")
+
+    old = replace(court.verdict, next=None, next_step="Mend it: loyal-critic appeal")
+    assert "Mend it: loyal-critic appeal" in words(html.render(court.ledger, old), "verdict")
+
+
+@pytest.mark.parametrize("times", [1, 12, 200])
+def test_a_question_is_shown_whole(tmp_path, times):
+    question = "Is it sound to go on like this? " * times + "Truly?"
+    page = page_of(hold(tmp_path, QUIET, question=question, proposal=True).run)
+    assert question in page.partition("<body")[2].partition('<details id="transcript"')[0]
+    assert ('id="question"' in page) == (times == 200)
+
+
+def test_a_duel_names_the_winning_model_and_its_rounds_say_what_each_id_is(tmp_path):
+    court = showcase.duel(tmp_path)
+    page = page_of(court.run)
+    assert f"Winning model{court.verdict.seats[0].models[0]}" in words(page, "verdict")
+    assert "Rebuts C1 Fridays go unstaffed." in words(page, "rounds")
+    assert "Argues P2 Every trial lost revenue." in words(page, "rounds")
+    assert 'Rebuts <a href="#C1"' in page and 'Argues <a href="#said-P2"' in page
+
+
+def test_minor_points_show_their_place_and_enter_steps_through_every_issue(tmp_path):
+    minor = objection("The keys are short.", cite("Keys are named sess:<id>."), severity="minor")
+    script = BLOCKED | {"1/opening/context-keeper": turn(minor)}
+    page = page_of(hold(tmp_path, script).run)
+    unfolded = re.search(r'(?s)class="card minor.*?<details', page)[0]
+    assert re.search(r"minor, not ruled on plan.md:\d+ .* The keys are short.", words(unfolded))
+
+    page = page_of(showcase.council(tmp_path).run)
+    cards = dict(re.findall(r'<article id="(\w+)" class="card (\w+)', page))
+    assert [*cards.values()] == ["key", "key", "key", "minor", "dismissed"]
+    ring = [*zip(cards, [*cards][1:] + [*cards][:1], strict=True)]
+    assert re.findall(r'id="on-(\w+)" href="#on-(\w+)"', page) == ring
+
+
+def test_an_unfinished_run_shows_the_replies_of_a_stage_that_did_not_end(tmp_path):
+    script = BLOCKED | {"1/opening/context-keeper": CallFailed("overloaded", "It is busy.")}
+    court = hold(tmp_path, script)
+    assert not court.ledger.claims
+    told = words(page_of(court.run), "so-far")
+    assert "Red Team" in told and objection()["claim"] in told and "plan.md:" in told
+    assert objection()["claim"] in words(page_of(showcase.incomplete(tmp_path).run), "so-far")
+
+
+def test_only_the_part_that_was_replayed_is_called_a_recording(tmp_path):
+    replayed = Reply(json.dumps(turn(objection())), RECORDING, Usage(cost_usd=0.0))
+    court = hold(tmp_path, BLOCKED | {"1/opening/red-team": replayed})
+    page = page_of(court.run)
+    assert "Partly a recording. Replies of Red Team were replayed" in words(page)
+    assert "No model was asked" not in page and "(partly a recording)" in outline.title(
+        court.verdict
+    )
+    assert set(re.findall(r">([\w ]+?)(?:</bdi>)? <small>replayed", page)) == {"Red Team"}
 
 
 @pytest.mark.parametrize("word", ["word ", "言葉"])
@@ -158,7 +233,7 @@ def test_only_a_page_among_the_checkers_own_search_results_is_a_link(tmp_path):
         "See https://a.example/ or [this](https://b.example/).", link("javascript:x")
     )
     court = hold(tmp_path, BLOCKED | {"1/opening/red-team": turn(forged)})
-    assert re.findall(r'href="(.*?)"', page_of(court.run)) == ["#C1"]
+    assert set(re.findall(r'href="(.*?)"', page_of(court.run))) == {"#C1"}
 
 
 def test_no_file_names_a_folder_of_this_computer(tmp_path):

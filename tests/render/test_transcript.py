@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from loyal_critic.core.entries import Round, Statement
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.render import transcript
+from loyal_critic.render import prose, transcript
 from loyal_critic.runs import files
 from support import showcase
 from support.script import QUIET, hold
@@ -33,8 +33,8 @@ def test_a_duel_has_its_topic_rules_analyses_rounds_and_fact_checks(tmp_path):
     assert headings(text, 3)[-4:] == [
         "Fact-check by Adopt the four-day week",
         "Fact-check by Keep five days",
-        "Judge, ruling in forward order",
-        "Judge, ruling in reverse order",
+        "Judge, first ruling",
+        "Judge, second ruling, in reverse",
     ]
     assert "**Motion:** The studio should work four days." in text
     assert "**P2, refuted:** Every trial lost revenue." in text
@@ -56,7 +56,7 @@ def test_a_grill_keeps_each_question_and_the_users_own_words(tmp_path):
     assert sorted(said, key=text.index) == said
 
 
-def test_whatever_a_seat_writes_is_paragraphs_of_text(tmp_path):
+def test_whatever_a_seat_writes_is_paragraphs_of_text_or_blocks_of_code(tmp_path):
     court = hold(tmp_path, QUIET)
     started, verdict = court.ledger.events[0], court.verdict
 
@@ -66,8 +66,9 @@ def test_whatever_a_seat_writes_is_paragraphs_of_text(tmp_path):
         text = transcript.render(Ledger(started, [Entered("stage", said)]), verdict)
         blocks = MARKDOWN.parse(text.partition("### Red Team")[2])
         inner = {token.type for block in blocks for token in block.children or ()}
-        assert {block.type for block in blocks} == {"paragraph_open", "inline", "paragraph_close"}
         assert inner <= {"text", "code_inline", "hardbreak"}
-        assert len(blocks) == 3 * len(transcript.paragraphs(said[1].text))
+        kinds = {True: ["fence"], False: ["paragraph_open", "inline", "paragraph_close"]}
+        meant = [kind for block in prose.blocks(said[1].text) for kind in kinds[block.code]]
+        assert [block.type for block in blocks] == meant
 
     check()

@@ -108,7 +108,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     ]  # the rest told of another issue
 
     def said(field: str) -> str:
-        return next((text for r in about if (text := squash(getattr(r, field)))), "")
+        return next((text for r in about if (text := getattr(r, field).strip())), "")
 
     memory = usable(ledger, worst.proof)
     entry = next(filter(None, (covering(r, memory) for r in rulings)), None)
@@ -120,7 +120,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         tipped = f"One ruling: {sentence(tipped)} The other: {sentence(rulings[-1].tipped)}"
     return Issue(
         id=worst.cause[0],
-        title=said("title") or squash(worst.claim.text),
+        title=squash(said("title") or worst.claim.text),
         disposition=worst.disposition,
         severity=worst.severity,
         claim=worst.claim.text,
@@ -129,7 +129,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         option=ledger.option_name(worst.claim.option),
         converged=said("converged"),
         split=said("split"),
-        tipped=squash(tipped),
+        tipped=tipped,
         would_settle=said("would_settle"),
         fix="" if worst.disposition == "dismissed" else said("fix"),
         more_evidence=tuple(others),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loyal_critic.core.entries import Appeal, Claim, Ground, Response
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Issue, Verdict
-from loyal_critic.render.transcript import title_of
+from loyal_critic.render.transcript import EARLIER, title_of
 
 
 class Stop(NamedTuple):
@@ -39,6 +39,10 @@ _DEFENDED = {"rebut": "rebutted", "concede": "conceded", "withdraw": "withdrawn"
 def tone(issue: Issue) -> str:
     if issue.history == "fixed":
         return "good"
+    if issue.disposition == "noted":
+        return "plain"
+    if issue.gate == "block":
+        return "bad"
     if issue.open:
         return {"blocker": "bad", "major": "warn", "minor": "plain"}[issue.severity]
     return "known" if issue.disposition == "trade-off" else "gone"
@@ -72,7 +76,9 @@ def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
 def tally(found: Sequence[Fate]) -> str:
     """The picture in a sentence."""
     ends = Counter(fate.end.partition(" ")[0] if fate.stands else fate.end for fate in found)
-    counted = (f"{n}\u00a0{'accepted' if end == 'trade-off' else end}" for end, n in ends.items())
+    words = {"trade-off": "accepted", "minor, not ruled on": "minor and not ruled on"}
+    words |= {"no ruling yet": "with no ruling yet"}
+    counted = (f"{n}\u00a0{words.get(end, end)}" for end, n in ends.items())
     return f"{len(found)} raised: {', '.join(counted)}."
 
 
@@ -94,7 +100,8 @@ def _touched(ledger: Ledger) -> set[str]:
 def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None) -> Fate:
     evidence = issue.evidence if issue else claim.evidence
     more = f"{len(issue.duplicates) + 1} times" if issue and issue.duplicates else ""
-    stops = [Stop("passed", more or title_of(ledger, claim.seat)), _CHECKED[evidence.status]]
+    who = EARLIER if claim.carried else more or title_of(ledger, claim.seat)
+    stops = [Stop("passed", who), _CHECKED[evidence.status]]
     if claim.carried and evidence.status == "unverified":
         stops[1] = Stop("weak", "no quote now")
     option = ledger.option_name(claim.option)
@@ -102,10 +109,10 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
         stops[1] = Stop("ended", "false quote")
         return Fate(claim.id, claim.text, option, stops, "struck", "gone")
     if issue and issue.disposition == "noted":
-        return Fate(claim.id, issue.title, option, stops, "not ruled on", "plain", issue.id)
+        return Fate(claim.id, issue.title, option, stops, "minor, not ruled on", "plain", issue.id)
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:
-        return Fate(claim.id, claim.text, option, stops, "unsettled", "gone")
+        return Fate(claim.id, claim.text, option, stops, "no ruling yet", "gone")
     first, end = first or issue, _state(issue)
     if claim.id in _touched(ledger):
         overturned = first.open and issue.disposition == "dismissed"
@@ -130,7 +137,7 @@ def _defended(ledger: Ledger, claim: Claim, *, ruled: bool) -> Iterator[Stop]:
 
 def _ruled(issue: Issue, *, last: bool = True) -> Stop:
     if issue.disposition == "contested":
-        return Stop("split", "rulings split")
+        return Stop("split", "rulings differ")
     ended = issue.disposition == "dismissed"
     word = "fixed" if issue.history == "fixed" else issue.disposition
     return Stop(("ended" if last else "weak") if ended else "passed", word)

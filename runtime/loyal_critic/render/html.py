@@ -2,89 +2,89 @@
 
 import base64
 import hashlib
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from loyal_critic import formats
-from loyal_critic.core.entries import Claim, Reading, Response, Statement
-from loyal_critic.core.evidence import CONTEXT_CHARS, Evidence
+from loyal_critic.core.entries import Appeal, Claim, Reading, Surveyed
 from loyal_critic.core.findings import Finding, findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import WORD, clip, count, squash
-from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import fates, outline, transcript
-from loyal_critic.render.text import harmless
+from loyal_critic.core.text import clip, count, harmless, squash
+from loyal_critic.core.verdict import Decided, Issue, Verdict
+from loyal_critic.formats.grill import record
+from loyal_critic.formats.grill.interview import Interview
+from loyal_critic.render import fates, highlights, markup, origins, outline, prose, transcript
 
 TEMPLATES = Path(__file__).parent / "templates"
-BACKGROUNDWORDS = 200
-HIGHLIGHTWORDS = 45
-CONTEXT_LINES = 2
+BACKGROUND_WORDS = 200
+LONGEST_HEADING = 500  # characters; a longer question would push the verdict off the screen
 
 _TONES = {"ship": "good", "revise": "warn", "block": "bad", "undecided": "plain", None: "gone"}
 _DECISIONS = {
     "risk": ("open risk", "bad"),
     "decided": ("decided", "good"),
-    "accepted": ("only accepted", "warn"),
+    "accepted": ("as recommended", "warn"),
     "looked up": ("looked up", "known"),
     "moot": ("no longer applies", "gone"),
     "open": ("not asked", "gone"),
 }
 
 
-class Cited(NamedTuple):
-    """One line of an excerpt, split around the part that was quoted."""
-
-    number: int
-    before: str
-    quoted: str = ""
-    after: str = ""
-
-
-class Highlight(NamedTuple):
-    who: str
-    gist: str
-    moves: str
+class Settling(NamedTuple):
+    line: Decided
+    question: str
+    status: str
+    tone: str
 
 
 def render(ledger: Ledger, verdict: Verdict) -> str:
     style = (TEMPLATES / "report.css").read_text("utf-8")
-    readings, paths = ledger.all(Reading), fates.fates(ledger, verdict)
+    format, done = formats.of(ledger), verdict.status == "complete"
+    # While an appeal is unfinished, all below the verdict's box is as it was ruled before.
+    ruled = verdict if done or not ledger.verdicts else ledger.verdicts[-1]
+    paths = fates.fates(ledger, ruled)
+    unruled = {fate.id for fate in paths if not (fate.issue or done)}
     page = _templates().get_template("report.html")
     return harmless(
         page.render(
             style=Markup(style),
             style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
-            grill=formats.of(ledger).interviews,
+            format=format,
             matter=ledger.matter,
             verdict=verdict,
+            ruled=ruled,
+            done=done,
+            heading=_heading(ledger.matter.question),
             date=datetime.fromtimestamp(ledger.events[0].at, UTC),
             tone="plain" if verdict.outcome == "undecided" else _TONES[verdict.gate],
+            reason=outline.reason(verdict),
+            winning_models=outline.winning_models(verdict),
+            replayed=[transcript.title_of(ledger, s) for s in origins.partly_replayed(ledger)],
             cost=outline.cost(verdict),
             paid_by=outline.paid_by(verdict.payers),
             length=outline.length(verdict),
             history=outline.history(verdict),
             first_reading=outline.first_reading(verdict),
-            background=_first_words(readings[0].background, BACKGROUNDWORDS) if readings else "",
-            stages=fates.stages(ledger, verdict),
+            background=highlights.first_words(_background(ledger), BACKGROUND_WORDS),
+            anchors=_anchors(ledger, ruled),
+            stages=fates.stages(ledger, ruled),
             fates=paths,
             ends={fate.id: fate.end for fate in paths},
-            tests={issue.id: [] for issue in verdict.issues}
-            | {id: _tests(finding) for id, finding in findings(ledger).items()},
             tally=fates.tally(paths),
-            decisions=[
-                (decision, *told)
-                for status, told in _DECISIONS.items()
-                for decision in verdict.decisions
-                if decision.status == status
-            ],
-            highlights=list(_highlights(ledger)),
+            groups=_groups(ruled.issues),
+            tests={id: _tests(finding) for id, finding in findings(ledger).items()},
+            unruled=_by_place(claim for claim in ledger.objections if claim.id in unruled),
+            proofs=ledger.proofs,
+            unentered=transcript.unentered(ledger),
+            unheard=ledger.all(Appeal)[-1] if ruled is not verdict and ledger.all(Appeal) else None,
+            decisions=list(_decisions(ledger)),
+            highlights=list(highlights.rounds(ledger)),
             transcript=transcript.parts(ledger, verdict),
         )
     )
@@ -100,13 +100,12 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        line=_line,
-        prose=_prose,
-        points=_points,
-        reason=_reason,
-        evidence=_evidence,
-        link=_link,
-        excerpt=lambda evidence: list(_excerpt(evidence)),
+        line=markup.line,
+        prose=markup.prose,
+        points=markup.points,
+        quotation=markup.quotation,
+        link=markup.link,
+        excerpt=markup.excerpt,
         short=lambda text, limit: clip(squash(text), limit),
         counted=count,
         tone=fates.tone,
@@ -114,109 +113,64 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _line(text: str) -> Markup:
-    """Anyone's text. Its `code spans` are set as code, and nothing else in it is markup."""
-    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", str(escape(text))))
+def _heading(question: str) -> tuple[str, bool]:
+    """The page's heading, and whether it is the whole question."""
+    whole = len(question) <= LONGEST_HEADING and len(list(prose.blocks(question))) < 2
+    if whole and not any(block.code for block in prose.blocks(question)):
+        return question.strip(), True
+    return clip(highlights.gist(question, 24), 220), False
 
 
-def _prose(text: str) -> Markup:
-    paragraph = Markup('<p dir="auto">{}</p>')
-    return Markup().join(paragraph.format(_line(p)) for p in transcript.paragraphs(text))
+def _background(ledger: Ledger) -> str:
+    told = (e.background for e in ledger.entries if isinstance(e, Reading | Surveyed))
+    return next(told, "")
 
 
-def _reason(text: str) -> Markup:
-    """What code adds to a model's words keeps its own direction."""
-    if more := re.search(r"\(\d+ more below\.\)$", text):
-        return _line(text[: more.start()]) + Markup('<small dir="ltr">{}</small>').format(more[0])
-    return _line(text)
+def _anchors(ledger: Ledger, verdict: Verdict) -> dict[str, markup.Anchor]:
+    """An id leads to its issue, or else to where the transcript has it."""
+    claims = (claim for claim in ledger.all(Claim) if claim.text.strip())
+    said = {c.id: markup.Anchor(f"said-{c.id}", highlights.gist(c.text)) for c in claims}
+    return said | {
+        id: markup.Anchor(issue.id, highlights.gist(issue.title))
+        for issue in verdict.issues
+        for id in (issue.id, *issue.duplicates)
+    }
 
 
-def _points(points: Sequence[str], label: str = "") -> Markup:
-    item = Markup('<li dir="auto">{}</li>')
-    items = Markup().join(item.format(_point(label + point)) for point in points)
-    return Markup('<ul class="points">{}</ul>').format(items) if points else Markup()
+def _by_place(claims: Iterable[Claim]) -> list[list[Claim]]:
+    """Before a ruling nobody has found the duplicates, but lines need showing only once."""
+    places: list[list[Claim]] = []
+    for claim in claims:
+        cited = claim.evidence
+        same = (found for found in places if cited.quoted and cited.meets(found[0].evidence))
+        if (found := next(same, None)) is None:
+            places.append(found := [])
+        found.append(claim)
+    return places
 
 
-def _point(point: str) -> Markup:
-    """Code writes what comes before a colon, and what follows it may run the other way."""
-    lead, colon, rest = point.partition(": ")
-    if colon and lead.isascii() and "`" not in lead:
-        return Markup("{}: <bdi>{}</bdi>").format(lead, _line(rest))
-    return _line(point)
-
-
-def _link(evidence: Evidence) -> Markup:
-    """Only a page that code found among the seat's own search results becomes a link."""
-    if evidence.status == "sourced" and (page := re.fullmatch(r"https?://(\S+)", evidence.url)):
-        anchor = Markup('<a class="place" href="{}" rel="noopener noreferrer nofollow">{}</a>')
-        return anchor.format(evidence.url, page[1])
-    return Markup('<span class="place">{}</span>').format(evidence.place)
-
-
-def _evidence(evidence: Evidence) -> Markup:
-    if evidence.status == "unverified":
-        return Markup()
-    place = _link(evidence)
-    if evidence.status == "false":
-        place = Markup('<span class="place">Struck: not in {}</span>').format(evidence.path or "it")
-    quote = Markup('<p dir="auto">{}</p>').format(evidence.quote) if evidence.quote else ""
-    return Markup("<blockquote>{}{}</blockquote>").format(quote, place)
-
-
-def _excerpt(evidence: Evidence) -> Iterator[Cited]:
-    """The cited lines and their neighbours. A line that the excerpt cuts short says so."""
-    text, at = evidence.excerpt, evidence.excerpt.find(evidence.quote)
-    text = "…" * (at >= CONTEXT_CHARS) + text
-    text += "…" * (at >= 0 and len(evidence.excerpt) - at - len(evidence.quote) >= CONTEXT_CHARS)
-    quoted = dict(enumerate(evidence.quote.split("\n"), evidence.line))
-    near = range(evidence.line - CONTEXT_LINES, evidence.end_line + CONTEXT_LINES + 1)
-    lines = {n: line for n, line in enumerate(text.split("\n"), evidence.excerpt_line) if n in near}
-    written = [n for n, line in lines.items() if line.strip()]
-    for number in range(written[0], written[-1] + 1) if written else ():
-        line, quote = lines[number], quoted.get(number)
-        if not quote:
-            yield Cited(number, line)
-        else:  # a very long quote is clipped, and then so is its last line
-            yield Cited(number, *(line.partition(quote) if quote in line else ("", line, "")))
+def _groups(issues: tuple[Issue, ...]) -> dict[str, list[Issue]]:
+    groups: dict[str, list[Issue]] = {"key": [], "minor": [], "dismissed": []}
+    for issue in issues:
+        if issue.disposition == "dismissed":
+            groups["key" if issue.history == "fixed" else "dismissed"].append(issue)
+        else:
+            minor = issue.disposition == "noted" or (issue.open and issue.severity == "minor")
+            groups["minor" if minor else "key"].append(issue)
+    return groups
 
 
 def _tests(finding: Finding) -> list[tuple[str, int, int]]:
-    """Each of the rubric's criteria, and in how many of how many orders it was met."""
+    """Each of the rubric's criteria, and in how many of how many rulings it was met."""
     met: dict[str, int] = {}
     for test in (test for ruling in finding.rulings for test in ruling.criteria):
         met[test.id] = met.get(test.id, 0) + test.met
     return [(id, times, len(finding.rulings)) for id, times in met.items()]
 
 
-def _first_words(text: str, most: int) -> str:
-    """The whole sentences that fit in so many words, or else the words."""
-    words = list(WORD.finditer(text))
-    if len(words) <= most:
-        return text.strip()
-    start = text[: words[most - 1].end()]
-    whole = re.match(r"(?s).*(?:[.!?؟](?=\s)|[。！？])", start)
-    return whole[0] if whole and whole.end() > len(start) / 2 else start + "…"
-
-
-def _highlights(ledger: Ledger) -> Iterator[tuple[str, list[Highlight]]]:
-    """For each round, how each seat began and what it did. Code picks these, not a model."""
-    for heading, entries in transcript.rounds(ledger):
-        gists: dict[str, str] = {}
-        moves: dict[str, dict[str, list[str]]] = {}
-        for entry in entries:
-            if isinstance(entry, Statement):
-                gists.setdefault(entry.seat, _first_words(squash(entry.text), HIGHLIGHTWORDS))
-            elif isinstance(entry, Claim) and entry.seat and entry.side == "against":
-                moves.setdefault(entry.seat, {}).setdefault("Raises", []).append(entry.id)
-            elif isinstance(entry, Response) and not entry.struck:
-                move = transcript.MOVES[entry.move]
-                moves.setdefault(entry.seat, {}).setdefault(move, []).append(entry.claim)
-        did = {
-            seat: " ".join(f"{move} {', '.join(dict.fromkeys(ids))}." for move, ids in made.items())
-            for seat, made in moves.items()
-        }
-        if seats := gists | did:
-            yield (
-                heading,
-                [Highlight(ledger.seat(s).title, gists.get(s, ""), did.get(s, "")) for s in seats],
-            )
+def _decisions(ledger: Ledger) -> Iterator[Settling]:
+    """From the interview itself, so that an unfinished grill shows how far it has come."""
+    interview = Interview(ledger)
+    lines = [(record.line(interview, d), d.question) for d in interview.decisions.values()]
+    for status, told in _DECISIONS.items():
+        yield from (Settling(line, asked, *told) for line, asked in lines if line.status == status)

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loyal_critic import formats
-from loyal_critic.core.calls import Payer
+from loyal_critic.core.calls import RECORDING, Payer
 from loyal_critic.core.conclusion import ON_WORD
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Issue, Next, Verdict
@@ -19,7 +19,7 @@ COLUMNS = 100
 HALF_SCREEN, SCREEN = 28, 45  # lines for one issue, and for up to three
 _TIGHTEST_OF_MANY = 3  # of the rooms: a verdict that must scroll gains nothing by saying less
 
-_MODES = {"live": "live teammates", "simulated": "simulated rounds", "isolated": "isolated agents"}
+MODES = {"live": "live teammates", "simulated": "simulated rounds", "isolated": "isolated agents"}
 
 
 class Outline(NamedTuple):
@@ -50,7 +50,9 @@ def height(written: str) -> int:
 def title(verdict: Verdict) -> str:
     light = LIGHTS["undecided" if verdict.outcome == "undecided" else verdict.gate]
     noun = formats.named(verdict.format).result_title
-    notes = ["a close call"] * verdict.narrow + ["a recording"] * verdict.recorded
+    notes = ["a close call"] * verdict.narrow + [
+        f"{_partly(verdict)}a recording"
+    ] * verdict.recorded
     notes += ["on your word"] * verdict.on_your_word + ["one reader"] * verdict.screen
     notes += ["simulated"] * (verdict.mode == "simulated")
     note = f" ({', '.join(notes)})" if notes else ""
@@ -60,6 +62,12 @@ def title(verdict: Verdict) -> str:
     if verdict.winner and formats.named(verdict.format).stances:
         label = f"“{label}” wins"
     return f"{verdict.format.capitalize()} {noun}: {light} {label}{note}"
+
+
+def _partly(verdict: Verdict) -> str:
+    """Of a recording in which some seat had a model."""
+    models = (model for seat in verdict.seats for model in seat.models)
+    return "partly " * any(m != RECORDING and not m.startswith("scripted:") for m in models)
 
 
 def _subject(verdict: Verdict) -> Line:
@@ -84,7 +92,7 @@ def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
         yield from _appeal(appeal, room, latest=appeal is verdict.appeals[-1])
     serious = [issue for issue in verdict.issues if issue.gate != "ship"]
     ruled = serious and verdict.status == "complete" and not verdict.scores
-    yield Line(0, "", _tally(serious) if ruled else verdict.reason)
+    yield Line(0, "", reason(verdict))
     if winners := winning_models(verdict):
         yield Line(0, "The winning side was argued by", f"{winners}.")
     if verdict.scores:
@@ -100,6 +108,12 @@ def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
         yield Line(0, "Not live:", verdict.mode_note)
     if verdict.report:
         yield Line(0, "Report:", "", verdict.report)
+
+
+def reason(verdict: Verdict) -> str:
+    serious = [issue for issue in verdict.issues if issue.gate != "ship"]
+    ruled = serious and verdict.status == "complete" and not verdict.scores
+    return _tally(serious) if ruled else verdict.reason
 
 
 def winning_models(verdict: Verdict) -> str:
@@ -194,12 +208,12 @@ def _composition(verdict: Verdict) -> Iterator[Line]:
         f"{', '.join(clip(seat.title, 40) for seat in group)} ({', '.join(models)})"
         for (models, _), group in alike
     )
-    facts = [_MODES[verdict.mode]] * formats.named(verdict.format).stances
+    facts = [MODES[verdict.mode]] * formats.named(verdict.format).stances
     facts += [length(verdict)] * (not verdict.recheck and not verdict.screen)
     facts += [count(verdict.calls, "call"), f"{verdict.seconds:.0f}s", cost(verdict)]
     spent = ", ".join(facts)
     if verdict.recorded:
-        spent += ", replayed from a file"
+        spent += f", {_partly(verdict)}replayed from a file"
     if verdict.payers:
         spent += f", paid by {paid_by(verdict.payers)}"
     yield Line(0, "", f"{seats}. {spent[0].upper()}{spent[1:]}.")

@@ -1,20 +1,23 @@
 """Everything that was said in a run, in order: as parts for the report, and as Markdown."""
 
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from loyal_critic import formats
 from loyal_critic.core import entries as said
+from loyal_critic.core import replies
 from loyal_critic.core.entries import ClaimRuling, Entry, Round
+from loyal_critic.core.events import Replied
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Score
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import outline
-from loyal_critic.render.markdown import code, inline
+from loyal_critic.render import origins, outline, prose
+from loyal_critic.render.markdown import block, code, inline
 
+EARLIER = "Earlier run"
 MOVES = {"rebut": "Rebuts", "concede": "Concedes", "sharpen": "Sharpens", "withdraw": "Withdraws"}
 
 
@@ -22,11 +25,13 @@ class Remark(NamedTuple):
     label: str
     text: str
     evidence: Evidence = UNVERIFIED
+    claim: str = ""  # the id of the claim that this makes
 
 
 class Turn(NamedTuple):
     who: str
     remarks: list[Remark]
+    origin: str = ""
 
 
 class Part(NamedTuple):
@@ -39,23 +44,23 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
     for part in parts(ledger, verdict):
         blocks.append(f"## {inline(part.heading)}")
         for turn in part.turns:
-            blocks += [f"### {inline(turn.who)}"] * bool(turn.who)
-            blocks += (block for remark in turn.remarks for block in _markdown(remark))
+            origin = f" ({turn.origin})" * bool(turn.origin)
+            blocks += [f"### {inline(turn.who)}{origin}"] * bool(turn.who)
+            blocks += (one for remark in turn.remarks for one in _markdown(remark))
     return "\n\n".join(blocks) + "\n"
 
 
-def paragraphs(text: str) -> list[str]:
-    blocks = re.split(r"\n\s*\n", "\n".join(text.splitlines()))
-    return [block.strip() for block in blocks if block.strip()]
-
-
 def _markdown(remark: Remark) -> Iterator[str]:
-    blocks = ["  \n".join(map(inline, block.split("\n"))) for block in paragraphs(remark.text)]
+    blocks = list(prose.blocks(remark.text))
+    written = [prose.as_markdown(one) for one in blocks]
     if remark.label:
-        blocks[:1] = [" ".join([f"**{inline(remark.label)}:**", *blocks[:1]])]
-    yield from blocks
+        joined = int(bool(blocks) and not blocks[0].code)
+        written[:joined] = [" ".join([f"**{inline(remark.label)}:**", *written[:joined]])]
+    yield from written
     evidence = remark.evidence
-    if evidence.status == "verified":
+    if evidence.quoted and "\n" in evidence.quote:
+        yield f"> {code(evidence.place)}:\n{block(prose.WHOLE.quote(evidence), '> ')}"
+    elif evidence.quoted:
         yield f"> {code(evidence.place)}: {inline(evidence.quote)}"
     elif evidence.status == "sourced":
         yield f"> Source: {code(evidence.url)}"
@@ -70,22 +75,66 @@ def parts(ledger: Ledger, verdict: Verdict) -> list[Part]:
     ]
     for heading, entries in rounds(ledger):
         turns: list[Turn] = []
-        for entry in entries:
+        for entry, origin in entries:
             who = _speaker(ledger, entry)
             if remarks := [remark for remark in _remarks(ledger, entry) if remark.text.strip()]:
-                if not turns or turns[-1].who != who:
-                    turns.append(Turn(who, []))
+                if not turns or (turns[-1].who, turns[-1].origin) != (who, origin):
+                    turns.append(Turn(who, [], origin))
                 turns[-1].remarks.extend(remarks)
         found += [Part(heading, turns)] * bool(turns)
-    return found
+    return found + [Part("Cut short", turns) for turns in [unentered(ledger)] if turns]
 
 
-def rounds(ledger: Ledger) -> list[tuple[str, list[Entry]]]:
-    """The ledger's entries, under the heading of the round that each belongs to."""
+def unentered(ledger: Ledger) -> list[Turn]:
+    """The replies of a stage that did not end. They are paid for, and count once it does."""
+    mixed = bool(origins.partly_replayed(ledger))
+    return [
+        Turn(
+            title_of(ledger, replied.seat),
+            [remark for remark in _replied(replied) if remark.text.strip()]
+            or [Remark("", "It has answered, but that counts only with the rest of its stage.")],
+            origins.REPLAYED * (mixed and origins.is_replayed(replied)),
+        )
+        for replied in (() if ledger.concluded else ledger.replies.values())
+        if not any(origins.is_in(replied, stage) for stage in ledger.closed)
+        if not replied.key.endswith("/repair")
+    ]
+
+
+def _replied(replied: Replied) -> Iterator[Remark]:
+    """What it argued. One ruling without the other is no result, so none is shown."""
+    reply: replies.Turn | replies.Opinion | None = None
+    with suppress(ValueError):
+        reply = replies.parse(replied.reply.text, replies.Turn)
+    with suppress(ValueError):
+        reply = reply or replies.parse(replied.reply.text, replies.Opinion)
+    if reply is None:
+        return
+    found = dict(zip(replies.citations(reply), replied.evidence, strict=False))
+
+    def checked(citation: replies.Citation | None) -> Evidence:
+        return found.get(citation, UNVERIFIED) if citation else UNVERIFIED
+
+    if isinstance(reply, replies.Turn):
+        yield Remark("", reply.position)
+        yield from (
+            Remark(f"{MOVES[a.move]} {a.to}", a.text, checked(a.evidence)) for a in reply.answers
+        )
+        yield from (Remark("Point", p.claim, checked(p.evidence)) for p in reply.points)
+    else:
+        yield Remark("", reply.background)
+    for objection in reply.objections:
+        yield Remark("Objection", objection.claim, checked(objection.evidence))
+        yield Remark("Goes wrong", objection.failure)
+
+
+def rounds(ledger: Ledger) -> list[tuple[str, list[tuple[Entry, str]]]]:
+    """Each entry and its origin, under the heading of the round that each belongs to."""
     grill = formats.of(ledger).interviews
-    found: list[tuple[str, list[Entry]]] = [("Interview" if grill else "Carried over", [])]
+    first = "Interview" if grill else f"Carried over from run {ledger.terms.compared_with}"
+    found: list[tuple[str, list[tuple[Entry, str]]]] = [(first, [])]
     appeals = 0
-    for entry in ledger.entries:
+    for entry, origin in origins.of_entries(ledger):
         if isinstance(entry, Round):
             appeals += entry.kind == "appeal"
             heading = {
@@ -98,13 +147,14 @@ def rounds(ledger: Ledger) -> list[tuple[str, list[Entry]]]:
             }[entry.kind]
             found.append((heading, []))
         elif not isinstance(entry, said.Framed):
-            found[-1][1].append(entry)
+            found[-1][1].append((entry, origin))
     return [(heading, entries) for heading, entries in found if entries]
 
 
 def title_of(ledger: Ledger, seat: str) -> str:
-    """A claim that was carried over has no seat."""
-    return ledger.seat(seat).title if seat else "Earlier run"
+    """A claim that was carried over may have no seat, or one that no longer sits."""
+    sits = any(seat == one.name for one in ledger.terms.everyone)
+    return ledger.seat(seat).title if sits else EARLIER
 
 
 def _topic(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
@@ -123,7 +173,8 @@ def _rules(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
     most = count(terms.questions, "question") if terms.questions else count(terms.rounds, "round")
     openings = "openings, then " * formats.of(ledger).stances
     bounds = f"{openings}at most {most}, within ${terms.budget_usd:g}"
-    yield Remark("Format", f"{terms.format}; {bounds}. {verdict.mode_note}")
+    mode = f", {outline.MODES[verdict.mode]}" * formats.of(ledger).stances
+    yield Remark("Format", f"{terms.format}{mode}; {bounds}. {verdict.mode_note}")
     yield Remark("Seats", ", ".join(f"{s.title} ({', '.join(s.models)})" for s in verdict.seats))
     yield Remark("Evidence", "Code checks each quote against its source, and strikes a false one.")
     if not formats.of(ledger).interviews:
@@ -144,9 +195,11 @@ def _speaker(ledger: Ledger, entry: Entry) -> str:
         case said.Reading():
             return f"{judge}, first reading"
         case said.Ruling():
-            return f"{judge}, ruling in {'reverse' if entry.reversed else 'forward'} order"
+            return f"{judge}, {'second ruling, in reverse' if entry.reversed else 'first ruling'}"
         case said.Changed() | said.Said():
             return "The user"
+        case said.Proved():
+            return "Proofs"
         case said.Question() | said.Decision():
             return ledger.seats[0].title
         case _:
@@ -156,13 +209,13 @@ def _speaker(ledger: Ledger, entry: Entry) -> str:
 def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
     match entry:
         case said.Statement():
-            yield from (Remark("", entry.text), Remark("Crux", entry.crux))
+            yield from (Remark("", entry.text), Remark("It turns on", entry.crux))
         case said.Claim():
             kind = "objection" if entry.side == "against" else "point"
             option = f" {entry.side} {ledger.option_name(entry.option)}" * bool(entry.option)
-            yield Remark(f"{entry.id}, {kind}{option}", entry.text, entry.evidence)
+            yield Remark(f"{entry.id}, {kind}{option}", entry.text, entry.evidence, entry.id)
             yield from (Remark("", "It also cites:", more) for more in entry.more)
-            yield Remark("What goes wrong", entry.failure)
+            yield Remark("Goes wrong", entry.failure)
         case said.Response(same_as=""):
             text = entry.text.strip() or entry.moved_by
             yield Remark(f"{MOVES[entry.move]} {entry.claim}", text, entry.evidence)
@@ -171,14 +224,18 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
             yield Remark("Not heard", entry.why)
         case said.Reading():
             yield Remark("", entry.background)
+            yield from (Remark("Checked, and it held", h.text, h.evidence) for h in entry.held)
+            yield Remark("Not offered, and worth a look", entry.other_option)
             yield from _opinion(ledger, entry)
         case said.Ruling():
             yield from (_ruled(ruled) for ruled in entry.claims if not ruled.same_as)
             yield from _opinion(ledger, entry)
-            yield Remark("Crux", entry.crux)
+            yield Remark("What would flip it", entry.crux)
         case said.FactCheck():
             checked = f"{ledger.claims[entry.claim].text}\n{entry.reason}"
             yield Remark(f"{entry.claim}, {entry.result}", checked, entry.evidence)
+        case said.Proved(proof=proof):
+            yield Remark(f"{entry.claim}, {proof.label}", f"{proof.why}\n{proof.happened}")
         case said.Changed():
             yield Remark("", entry.text if isinstance(entry, said.Appeal) else "")
             yield Remark("New or changed", ", ".join(exhibit.name for exhibit in entry.exhibits))
@@ -198,7 +255,7 @@ def _ruled(ruled: ClaimRuling) -> Remark:
     found = ruled.severity + ", taken knowingly" * ruled.taken_knowingly if holds else "dismissed"
     tests = [f"{t.id}, {'yes' if t.met else 'no'}. {sentence(t.reason)}" for t in ruled.criteria]
     fix = [f"Fix: {ruled.fix}"] * bool(holds and ruled.fix)
-    lines = [ruled.title, *tests, f"Tipped: {ruled.tipped}", *fix]
+    lines = [ruled.title, *tests, f"Ruling: {ruled.tipped}", *fix]
     return Remark(f"{ruled.claim}, {found}", "\n".join(lines), ruled.evidence)
 
 
@@ -221,7 +278,8 @@ def _interview(entry: Entry) -> Iterator[Remark]:
             )
             label = f"Question {entry.number}" + ", a follow-up" * entry.follow_up
             yield Remark(label, "\n".join([entry.text, *options]))
-            yield from (Remark("Why", entry.why), Remark("Recommended", entry.recommended))
+            advice = f"{sentence(entry.recommended)} {entry.cases.get(entry.recommended, '')}"
+            yield from (Remark("Why it matters", entry.why), Remark("Recommended", advice))
         case said.Said():
             yield Remark("", entry.text)
         case said.Assessed():
