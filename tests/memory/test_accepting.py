@@ -107,6 +107,7 @@ def test_it_counts_at_once_for_whoever_accepted_and_until_it_is_deleted(repo, fa
         shown = text.render(verdict, 999), markdown.render(verdict), explanation.as_text(story, 999)
         assert all(REASON in one for one in shown)
     assert later.keys == []
+    assert again.verdict.issues[0].history == ("overturned" if false_alarm else "stands")
     (repo.root / NAME).unlink()
     assert recheck(later).verdict.outcome == "block"
 
@@ -213,6 +214,12 @@ def test_a_false_alarm_never_covers_what_a_script_has_reproduced(repo):
     assert findings(ledger)["C1"].gate == "ship"
     ledger.apply(Entered("proof", (Proved("C1", Proof("regression", "It fails.")),)))
     assert findings(ledger)["C1"].gate == "block"
+
+
+def test_an_entry_on_a_secret_file_or_with_no_bearing_is_not_even_stored(repo):
+    unrelated = "- {kind: false alarm, about: Invoices round badly, reason: No., place: bill.py}"
+    repo.commit({NAME: ENTRY.replace("job.py", ".env") + unrelated})
+    assert review(branch(repo)).ledger.terms.memory == ()
 
 
 def test_a_broken_file_remembers_nothing_is_named_and_is_not_written_over(repo):

@@ -134,7 +134,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         fix="" if worst.disposition == "dismissed" else said("fix"),
         more_evidence=tuple(others),
         duplicates=worst.cause[1:],
-        history=None if entry and not worst.open else _history(ledger, group),
+        history=_history(ledger, group, covered=entry is not None),
         remembered=entry,
         location=places.locate(worst.evidence, ledger.matter),
         other_locations=tuple(place for place in elsewhere if place and place.line),
@@ -155,12 +155,13 @@ def _suggestion(
     return next(filter(None, fixes), None)
 
 
-def _history(ledger: Ledger, group: Sequence[Finding]) -> History | None:
+def _history(ledger: Ledger, group: Sequence[Finding], *, covered: bool) -> History | None:
     dismissed = group[0].disposition == "dismissed"
     carried = any(finding.claim.carried for finding in group)
     was_open = {i.id for verdict in ledger.verdicts for i in verdict.issues if i.open}
     if (
         dismissed
+        and not covered
         and (carried or not was_open.isdisjoint(group[0].cause))
         and _edited(ledger, group)
     ):
