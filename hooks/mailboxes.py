@@ -43,7 +43,11 @@ def address(mailbox: str) -> str:
 
 def mailbox_named(mailboxes: list[str], name: object) -> str | None:
     """The client takes a name in any case, within an id, or with a reference after it."""
-    return next((box for box in mailboxes if address(box) in str(name).lower()), None)
+    import re
+
+    given = str(name).lower()
+    names = re.findall(r"[\w-]+", given) + re.findall(r"^a(.+)-[0-9a-f]{16}$", given)
+    return next((box for box in mailboxes if address(box) in names), None)
 
 
 def mailbox_of(mailboxes: list[str], event: Json) -> str | None:

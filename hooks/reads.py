@@ -26,12 +26,11 @@ def is_ours(fed: bytes) -> bool:
     kind = "".join(fed.partition(b'"agent_type":')[2][:200].decode("latin-1").split('"')[1:2])
     if kind.startswith(PLUGIN):
         return True
-    # In the lead's process a teammate's type is its name, which ends in a seat's number and its
-    # run's id. That tells it even once its mailbox has gone.
-    endings = tuple(part[1:] for part in kind.split("-") if len(part) == 7 and part[0].isdigit())
-    runs = f"{home()}/runs"
-    stored = os.listdir(runs) if endings and os.path.isdir(runs) else []
-    return any(run.endswith(endings) for run in stored)
+    # In the lead's process a teammate's type is its name, which is noted for longer than its
+    # mailbox lasts. One that was started twice has a number after it.
+    noted = f"{home()}/teammates/{os.environ.get('CLAUDE_PID')}."
+    first, _, last = kind.rpartition("-")
+    return os.path.exists(noted + kind) or (last.isdigit() and os.path.exists(noted + first))
 
 
 def guarded(event: Json) -> Json | None:

@@ -26,6 +26,8 @@ def handle(mailbox: str, event: Json) -> Json | None:
         return (before_message if kind == "PreToolUse" else after_message)(mailbox, event)
     if tool == "Agent":
         return on_start(mailbox, event)
+    if (kind, tool) == ("PreToolUse", "WebSearch") and os.path.exists(f"{mailbox}/offline"):
+        return denial("No more searches: the user has added a fact, which may be private.")
     if tool == "TaskStop":
         clear(mailbox)
     elif (kind, tool) == ("PostToolUse", "WebSearch"):
@@ -99,7 +101,7 @@ def await_cancellation(mailboxes: list[str], event: Json) -> None:
 
     Esc fires no hook, and the lead may never stop again. So the server gets time to hear of it.
     """
-    if "debate_wait" in dumps(event.get("background_tasks")):
+    if any(wait in dumps(event.get("background_tasks")) for wait in ("debate_wait", "seats_wait")):
         return
     deadline = time.monotonic() + TIME_TO_CANCEL
     for mailbox in mailboxes:
@@ -116,5 +118,7 @@ def on_stop(mailboxes: list[str], event: Json) -> Json | None:
     names = ", ".join(map(address, left))
     for mailbox in left:
         clear(mailbox)
-    reason = f"Their part is over. Stop each of these agents with TaskStop: {names}."
-    return {"decision": "block", "reason": reason} if left else None
+    # A `block` would do the same, but the client shows it to the user as a fault.
+    told = f"Their part is over, so stop these agents with TaskStop: {names}."
+    context = {"hookEventName": "Stop", "additionalContext": told}
+    return {"hookSpecificOutput": context} if left else None

@@ -95,7 +95,7 @@ def test_the_exit_code_follows_the_gate_and_json_is_one_object(
     verdict = json.loads(done.stdout)
     assert (done.exit_code, verdict["outcome"]) == (code, outcome)
     assert verdict.keys() >= {"run", "status", "mode", "rounds", "issues", "cost_usd"}
-    assert "Red Team, opening: done" in done.stderr
+    assert "Red Team" in done.stderr and "done" not in done.stderr
     assert json.loads(run("show", verdict["run"], "--format=json").stdout) == verdict
 
 

@@ -89,7 +89,7 @@ def assert_nobody_is_left(lead, *killed):
 
 def heard_by(team, stance):
     """The messages that reached a teammate from the others, as (sender, text)."""
-    pattern = r'<teammate-message teammate_id="(?!team-lead)(\w+)-.*?>(.*?)</teammate-message>'
+    pattern = r'<teammate-message teammate_id="for-(\w+)".*?>(.*?)</teammate-message>'
     return re.findall(pattern, team.last[stance].user, re.DOTALL)
 
 
@@ -209,7 +209,7 @@ class Stalling(Team):
 def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tmp_path):
     with debating(api, tmp_path, Stalling(rounds=1), "tmux") as lead:
         wait_until(lambda: "1/turn-1/stance-1" in turns_filed())
-        name = f"postgres-2{the_run().id[-6:]}"
+        name = "for-postgres"
         os.kill(teammate_processes()[name], signal.SIGKILL)
         see_progress(api, lead, f"Simulated rounds: Teammate {name}")
         screen = lead.wait_for("Council composition")
@@ -217,7 +217,7 @@ def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tm
 
     verdict = results.result(the_run())
     assert (verdict.mode, verdict.winner, len(turns_filed())) == ("simulated", "Redis", 3)
-    assert re.match(r"Teammate postgres-\w+ exited, so separate agents", verdict.mode_note)
+    assert re.match(r"Teammate for-postgres exited, so separate agents", verdict.mode_note)
     page = left_by(the_run())
     assert "A simulated debate." in page and verdict.mode_note in words(page)
     assert words(page, "rounds").count(" live ") == 3
@@ -227,7 +227,7 @@ def test_a_teammate_lost_midway_is_replaced_by_labelled_simulated_rounds(api, tm
 def test_escape_cancels_the_debate_and_its_teammates_are_stopped(api, tmp_path):
     with debating(api, tmp_path, Stalling()) as lead:
         wait_until(lambda: "1/turn-1/stance-1" in turns_filed())
-        lead.wait_for("Postgres, arguing")
+        lead.wait_for("Postgres: arguing")
         lead.press("Escape")
         assert_nobody_is_left(lead)
     assert results.result(the_run()).cause == "interrupted"

@@ -82,10 +82,10 @@ def test_a_turn_must_answer_each_opponents_latest_point(tmp_path):
     assert court.verdict.status == "complete"
 
 
-def test_a_stance_that_speaks_twice_running_need_not_repeat_its_answer(tmp_path):
+def test_two_sides_alternate_so_each_turn_has_something_to_answer(tmp_path):
     court = debate(tmp_path)
-    assert owed(court.calls["1/turn-2/stance-2"].prompt)
-    assert not owed(court.calls["2/turn-1/stance-2"].prompt)
+    assert [speakers(court, n) for n in (1, 2, 3)] == [[1, 2]] * 3
+    assert all(owed(call.prompt) for key, call in court.calls.items() if "/turn-" in key)
 
 
 def test_a_round_with_nothing_new_ends_the_debate(tmp_path):
@@ -236,7 +236,7 @@ def test_the_verdict_says_what_broke_what_survived_and_on_what_conditions(tmp_pa
 
 def test_a_duel_has_five_rounds_and_sends_a_short_analysis_back_once(tmp_path):
     court = debate(tmp_path, format="duel", against="codex")
-    assert [speakers(court, n)[:1] for n in range(1, 7)] == [[1], [2], [1], [2], [1], []]
+    assert [speakers(court, n) for n in range(1, 7)] == [[1, 2]] * 5 + [[]]
     assert "500 to 800 words" in court.ledger.rejected["0/opening/stance-2"][0].problems[0]
     assert court.keys.count("0/opening/stance-2") == 2
 

@@ -49,6 +49,10 @@ class Teammate:
         return hook("TeammateIdle", agent_id=self.caller.id, teammate_name=self.name).returncode
 
 
+def told_to_lead(stop):
+    return json.loads(stop.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
 def ticket_in(answer):
     return json.loads(re.search(r"^SendMessage (.*)", answer, re.MULTILINE)[1])
 
@@ -100,7 +104,7 @@ def test_a_teammate_that_is_slow_to_start_is_waited_for_and_stopped_after_escape
         stopping = asyncio.create_task(asyncio.to_thread(hook, "Stop", background_tasks=[]))
         assert not (await asyncio.wait([stopping], timeout=0.3))[0]
         waiting.cancel()
-        reason = json.loads((await stopping).stdout)["reason"]
+        reason = told_to_lead(await stopping)
         assert redis.name in reason and postgres.name in reason
 
     live(play)
@@ -256,12 +260,13 @@ def test_the_hook_leaves_shutdowns_and_everyone_else_alone(live):
     async def play(ours, redis, postgres):
         shutdown = {"to": redis.name, "message": {"type": "shutdown_request"}}
         assert before("SendMessage", shutdown) == {}
-        assert before("SendMessage", {"to": "tester", "message": "Hello"}) == {}
+        for other in ("tester", f"tests-{redis.name}"):
+            assert before("SendMessage", {"to": other, "message": "Hello"}) == {}
         for kind in ("TeammateIdle", "Stop", "StopFailure"):
             done = hook(kind, teammate_name="tester")
             assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
-    assert before("SendMessage", {"to": "redis-1abcdef", "message": "Hello"}) == {}
+    assert before("SendMessage", {"to": "for-redis", "message": "Hello"}) == {}
     assert not any(store.home().iterdir())
     live(play)
 
@@ -273,7 +278,7 @@ def test_after_a_cancel_the_lead_is_told_once_whom_it_has_yet_to_stop(live):
         assert "called off" in await redis.take()
         hook("PostToolUse", tool_name="TaskStop", tool_input={"task_id": redis.name})
         assert not hook("Stop", session_id="another").stdout
-        assert json.loads(hook("Stop").stdout)["reason"].endswith(f"TaskStop: {postgres.name}.")
+        assert told_to_lead(hook("Stop")).endswith(f"TaskStop: {postgres.name}.")
         assert not hook("Stop").stdout
 
     live(play)

@@ -24,7 +24,7 @@ from support.hook import SCRIPT
 from support.host import Host, is_seat, tickets_in
 from support.messages_api import tool_call, tool_calls
 from support.plugin import TOOL, connected, place_plugin
-from support.script import PLAN, convened
+from support.script import PLAN
 
 WITHHELD = {
     ".env": f"canary={drawn('env')}",
@@ -185,8 +185,10 @@ def hook(kind, tool, agent, **event):
 
 
 def test_the_hook_fails_closed_for_our_agents_and_keeps_out_of_the_way_of_others(tmp_path):
-    teammate = f"redis-1{convened(tmp_path).id[-6:]}"
-    for other in ("Explore", "tester", "redis-1zzzzzz", "other-plugin:seat"):
+    teammate, os.environ["CLAUDE_PID"] = "for-redis", "77"
+    for noted in (f"77.{teammate}", "78.for-postgres"):
+        (store.home() / "teammates" / noted).mkdir(parents=True)
+    for other in ("Explore", "tests-for-redis", "for-postgres", "other-plugin:seat"):
         assert hook("PreToolUse", "Read", other) is None
 
     def assert_refused(agent):

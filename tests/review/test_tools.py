@@ -184,7 +184,7 @@ def test_status_and_cancel_reach_any_run_and_leave_it_resumable(held, tool):
             framed = {"answered": True} if tool == "review" else {"proposal": True}
             going = asyncio.create_task(ask(client, tool, question="Fit?", diff=True, **framed))
             run = await until_only_the_judge_is_left()
-            assert re.search(r"first reading \(…\)\. So far 3 calls", await ask(client, "status"))
+            assert re.search(r"first reading\. So far 3 calls", await ask(client, "status"))
             assert f"Cancelled run {run.id}" in await ask(client, "cancel")
             assert "incomplete, no verdict" in await going
             assert "interrupted" in await ask(client, "status", run=run.id)

@@ -36,6 +36,8 @@ def stance_in(prompt):
 def argue(prompt, evidence=None):
     """A debater that answers what it must, and has a new point every round."""
     me = stance_in(prompt)
+    if "what that fact changes" in prompt:
+        return turn(position=f"That changes nothing for {me}.")
     if "The debate is over" in prompt:
         return turn(answers=owed(prompt))
     if number := re.search(r"This is round (\d)", prompt):
@@ -93,6 +95,12 @@ class Team:
     def lead(self, request):
         results = request.tool_results
         said = {result.name.removeprefix(TOOL): result.text for result in results}
+        if "seats_wait" in said:  # it stands in for the call before it
+            said["debate_wait" if "debate_wait" in said else "debate"] = said["seats_wait"]
+        if job := re.search(
+            r'Call seats_wait {"job": (\d+)', said.get("debate_wait") or said.get("debate", "")
+        ):
+            return tool_call(f"{TOOL}seats_wait", job=int(job[1]))
         if "debate" not in said:
             return tool_call(f"{TOOL}debate", **self.arguments)
         calls = [json.loads(call) for call in re.findall(r"^Agent (.*)", said["debate"], re.M)]

@@ -13,7 +13,7 @@ import click
 from loyal_critic.cli import grill, options
 from loyal_critic.cli.command import Command
 from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
-from loyal_critic.core.errors import NoVerdict
+from loyal_critic.core.errors import BadInput, NoVerdict
 
 if TYPE_CHECKING:
     from loyal_critic.store import Run
@@ -63,6 +63,21 @@ def recheck(name: str, files: tuple[str, ...], **given: Any) -> None:
     run = Run.create(runs.recheck(_find(name), bounds, project, files=files, stdin=stdin))
     watching.announce(run.read())
     output.finish(watching.watched(run, lambda watch: runs.conduct(run, watch)), **given)
+
+
+@click.command(cls=Command)
+@run_name
+@options.words
+def fact(name: str, words: tuple[str, ...]) -> None:
+    """Add a fact to a run while it goes on. Every side and the judge get it, on your word."""
+    from loyal_critic.runs.facts import TooLate, add_fact
+
+    run = _find(name)
+    try:
+        click.echo(add_fact(run, " ".join(words)))
+    except TooLate as late:
+        then = "Put it to the judge" if run.read().concluded else "Once it has its verdict"
+        raise BadInput(f'{late} {then}: loyal-critic appeal {run.id} "FACT"') from None
 
 
 @click.command(cls=Command)
@@ -171,4 +186,4 @@ def _find(name: str) -> "Run":
     return store.find(name, Project.at(Path.cwd()).root)
 
 
-COMMANDS = (recheck, appeal, resume, show, explain, proof, report)
+COMMANDS = (recheck, fact, appeal, resume, show, explain, proof, report)

@@ -19,12 +19,15 @@ from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.render import progress
 from loyal_critic.runs import signals
+from loyal_critic.runs.facts import takes_facts
 from loyal_critic.store import Run, results
+
+ROOM = 240  # characters of what a seat says
 
 
 def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
     """Do some work on a run and show its progress. Ctrl-C or SIGTERM leaves it interrupted."""
-    with (_live if sys.stderr.isatty() else _lines)(progress.Board()) as watch:
+    with (_live if sys.stderr.isatty() else _lines)(progress.Board(ROOM)) as watch:
         try:
             with signals.handled(signal.default_int_handler):
                 return asyncio.run(work(watch))
@@ -37,6 +40,8 @@ def announce(ledger: Ledger) -> None:
     _tell(
         click.style(textwrap.fill(progress.card(ledger), width, break_on_hyphens=False), dim=True)
     )
+    if sys.stderr.isatty() and takes_facts(ledger):
+        _tell(click.style(f'To add a fact: loyal-critic fact {ledger.run} "FACT"', dim=True))
 
 
 def _tell(line: str) -> None:
@@ -58,9 +63,10 @@ def _lines(board: progress.Board) -> Iterator[Watcher]:
 
 @contextmanager
 def _live(board: progress.Board) -> Iterator[Watcher]:
-    """A spinner for each seat that is thinking, under a line for each that has finished."""
+    """What has been said, and under it a spinner for those who are thinking."""
     from rich.console import Console, Group
     from rich.live import Live
+    from rich.padding import Padding
     from rich.spinner import Spinner
     from rich.text import Text
 
@@ -68,9 +74,10 @@ def _live(board: progress.Board) -> Iterator[Watcher]:
 
         def watch(ledger: Ledger, news: Ask | Event) -> None:
             line = board.update(ledger, news)
-            thinking = (what for what, ending in board.rows.values() if ending is None)
-            live.update(Group(*(Spinner("dots", Text(what), style="cyan") for what in thinking)))
-            if line and not isinstance(news, Ask):
-                live.console.print(Text(f"  {line}", style="dim"))
+            live.update(Group(*(Spinner("dots", Text(w), style="cyan") for w in board.waiting)))
+            if line:
+                who, colon, said = line.partition(": ")
+                words = Text.assemble((who + colon, "bold"), said) if said else Text(line, "dim")
+                live.console.print(Padding(words, (0, 0, 0, 2), expand=False))
 
         yield watch

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from loyal_critic.core import findings
+from loyal_critic.core import facts, findings, gist
 from loyal_critic.core.composition import caveats, composition
 from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling, Statement
 from loyal_critic.core.issues import issues
@@ -101,6 +101,7 @@ def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
         crux=crux,
         other_option=next(others, ""),
         divided_on=_divided_on(ledger),
+        recap=gist.recap(ledger),
     )
     appeal = (f'appeal {verdict.run} "FACT"', "the fact is: …")
     if len(best) > 1:
@@ -175,7 +176,7 @@ def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
     against = (issue for issue in verdict.issues if verdict.winner in (None, issue.option))
     turned = bool(ledger.verdicts) and verdict.winner != ledger.verdicts[0].winner
     won = turned and any(vouched.get(standing.option) for standing in verdict.scores)
-    told = any(isinstance(e, Ground) and e.on_word for e in ledger.started.entries)
+    told = any(ground.on_word and facts.is_one(ground) for ground in ledger.all(Ground))
     return not verdict.fails("block") and (won or told or any(map(lifted, against)))
 
 
@@ -197,8 +198,8 @@ def _assumptions(ledger: Ledger) -> tuple[str, ...]:
     """Those of the latest opinion that has any, and every fact that only the user vouches for."""
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     latest = next((o.assumptions for o in reversed(opinions) if o.assumptions), ())
-    facts = (f"{ON_WORD} “{g.text}”" for g in ledger.all(Ground) if g.on_word)
-    return (*map(sentence, latest[:MOST_ASSUMPTIONS]), *facts)
+    stated = (f"{ON_WORD} “{g.text}”" for g in ledger.all(Ground) if g.on_word)
+    return (*map(sentence, latest[:MOST_ASSUMPTIONS]), *stated)
 
 
 def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:

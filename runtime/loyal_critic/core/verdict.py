@@ -202,6 +202,7 @@ class Verdict(Frozen, kw_only=True):
     next: Next | None = None  # the same, in its parts
     held: tuple[Held, ...] = ()
     other_option: str = ""  # of a choice: a course that was not offered, and was not scored
+    recap: tuple[str, ...] = ()  # a line for each round of a debate
     divided_on: str = ""  # the crux that a debate's sides ended on
 
     issues: tuple[Issue, ...] = ()

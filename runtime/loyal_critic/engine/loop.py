@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from loyal_critic import formats
 from loyal_critic.backends import Backends
-from loyal_critic.core import budget, overflow
+from loyal_critic.core import budget, facts, overflow
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, has_tools, split_model
+from loyal_critic.core.entries import Ruling
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Concluded, Entered, Event, Failed, Replied, Stopped
 from loyal_critic.core.ledger import Ledger
@@ -24,6 +26,8 @@ from loyal_critic.store import Run
 
 if TYPE_CHECKING:
     from loyal_critic.engine.proving import Proofs
+
+POLL = 0.5  # seconds
 
 Watcher = Callable[[Ledger, Ask | Event], None]  # told of each call as it starts, and each event
 Checker = Callable[[Ledger, Ask, Reply], Replied]
@@ -40,6 +44,9 @@ class Engine:
     watch: Watcher = unwatched
     step: Callable[[Ledger], Step] = next_step
     check: Checker = check_reply
+
+    def __post_init__(self) -> None:
+        self._seen = len(self.run.read().events)
 
     async def drive(self) -> None:
         """Go on until there is a verdict, a failure, or a wait for the user or a teammate."""
@@ -77,9 +84,11 @@ class Engine:
 
     def record(self, event: Event) -> None:
         stored = self.run.append(event)
+        self._tell_facts(self.run.read())
         self.watch(self.run.read(), stored)
 
     async def _together(self, asks: Sequence[Ask], calls: Calls) -> None:
+        listening = asyncio.create_task(self._pass_on_facts())
         try:
             async with asyncio.TaskGroup() as group:
                 for ask in asks:
@@ -88,6 +97,20 @@ class Engine:
                 self._prepare(calls)
         except* NoVerdict as errors:
             raise errors.exceptions[0] from None
+        finally:
+            listening.cancel()
+
+    async def _pass_on_facts(self) -> None:
+        """They are added from another process, and the user waits to see that one was."""
+        with suppress(NoVerdict):  # the calls will meet it too
+            while True:
+                await asyncio.sleep(POLL)
+                self._tell_facts(self.run.read())
+
+    def _tell_facts(self, ledger: Ledger) -> None:
+        unseen, self._seen = ledger.events[self._seen :], len(ledger.events)
+        for event in filter(facts.is_adding, unseen):
+            self.watch(ledger, event)
 
     async def _answer(self, ask: Ask) -> None:
         ledger, seat = self.run.read(), ask.seat
@@ -191,7 +214,8 @@ def _require_sight(setting: Setting, reply: Reply) -> None:
 
 
 def for_teammate(ledger: Ledger, ask: Ask) -> bool:
-    return ask.debater and ledger.live
+    """Teammates are let go before the ruling, so separate agents answer what it raises."""
+    return ask.debater and ledger.live and not ledger.all(Ruling)
 
 
 def call_for(ledger: Ledger, ask: Ask, overflow_folder: Path) -> Call:

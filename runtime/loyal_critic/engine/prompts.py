@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from loyal_critic.core import overflow, text
+from loyal_critic.core import facts, overflow, text
 from loyal_critic.core.calls import Setting, has_tools, split_model
 from loyal_critic.core.choices import Source
 from loyal_critic.core.entries import Appeal
@@ -62,6 +62,8 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
         overflow=_reads_overflow(ledger, ask.seat, ask.sealed),
         **ask.view,
     )
+    if facts.added(ledger) and not ask.sealed:
+        task = render("with-facts", facts=facts.added(ledger), task=task)
     if rejected := ledger.rejected.get(ask.key):
         last = rejected[-1]
         if last.proofs:
@@ -73,10 +75,12 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
 def source_for(ledger: Ledger, seat: Seat, sealed: bool = False) -> Source:
     """A seat has the project or the web, never both. The judge never has the web.
 
-    Nor has anyone after an appeal, which may add private facts to a public matter.
+    Nor has anyone after an appeal, or anyone who is told a fact that the user has added: either
+    may bring something private into a public matter.
     """
     source = "web" if sealed else ledger.matter.source
-    barred = source == "web" and (seat == ledger.terms.judge or bool(ledger.all(Appeal)))
+    told = ledger.all(Appeal) or (facts.added(ledger) and not sealed)
+    barred = source == "web" and (seat == ledger.terms.judge or bool(told))
     unframed = ledger.matter.kind is None
     return "none" if barred or unframed or not has_tools(seat.model) else source
 

@@ -11,7 +11,7 @@ from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import count, some
 from loyal_critic.formats.format import Format, Panel, Roster, pick
-from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages import argument, factcheck, facts
 from loyal_critic.formats.stages.framing import MOST_OPTIONS, frame
 from loyal_critic.formats.stages.judging import ruling
 from loyal_critic.formats.stages.roles import Roles
@@ -39,6 +39,7 @@ def _step(ledger: Ledger) -> Step:
         or argument.defence(ledger, ROLES)
         or _stalled(ledger)
         or factcheck.on_the_web(ledger)
+        or facts.hearing(ledger)
         or ruling(ledger)
         or _go_on(ledger)
     )

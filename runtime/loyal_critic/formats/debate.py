@@ -16,7 +16,7 @@ from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import STANCE, Seat
 from loyal_critic.core.text import count
 from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster
-from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages import argument, factcheck, facts
 from loyal_critic.formats.stages.framing import MOST_OPTIONS, frame
 from loyal_critic.formats.stages.judging import ruling
 from loyal_critic.formats.stages.roles import Roles
@@ -40,6 +40,7 @@ def _step(ledger: Ledger, *, duel: bool = False) -> Step:
         return _turns(ledger) or _go_on(ledger)
     return (
         _last_words(ledger)
+        or facts.hearing(ledger)
         or factcheck.of_opponents(ledger, always=duel)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
@@ -52,15 +53,15 @@ def _most_calls(ledger: Ledger) -> int:
 
 
 def _turns(ledger: Ledger) -> Step | None:
-    """One speaker at a time. Who attacks first moves on by one each round."""
+    """One speaker at a time. Who begins moves on each round, unless they have only just spoken."""
     number, seats = ledger.round.number, ledger.seats
-    for place in range(len(seats) if number else 0):
-        seat = seats[(number - 1 + place) % len(seats)]
-        after = seats[(seats.index(seat) + 1) % len(seats)]
-        asks = _turn(ledger, seat)
-        if step := argument.speak(ledger, f"turn-{place + 1}", asks, then=[(after, Turn)]):
-            return step
-    return None
+    first = (number - 1) % len(seats) if len(seats) > 2 else 0
+    spoken = {statement.seat for statement in ledger.this_round(Statement)}
+    waiting = [seat for seat in (*seats[first:], *seats[:first]) if seat.name not in spoken]
+    if not (number and waiting):
+        return None
+    part, asks = f"turn-{len(spoken) + 1}", _turn(ledger, waiting[0])
+    return argument.speak(ledger, part, asks, then=[([*waiting, *seats][1], Turn)])
 
 
 def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:

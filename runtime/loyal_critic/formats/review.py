@@ -12,7 +12,7 @@ from loyal_critic.core.replies import Turn
 from loyal_critic.core.text import count
 from loyal_critic.formats import lenses
 from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster, pick
-from loyal_critic.formats.stages import argument, factcheck
+from loyal_critic.formats.stages import argument, factcheck, facts
 from loyal_critic.formats.stages.judging import ruling
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
@@ -46,6 +46,7 @@ def _step(ledger: Ledger) -> Step:
     return (
         argument.defence(ledger, ROLES)
         or factcheck.on_the_web(ledger)
+        or facts.hearing(ledger)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
     )
@@ -106,7 +107,7 @@ def _called(ledger: Ledger) -> Iterator[Ask]:
 def _go_on(ledger: Ledger) -> Step:
     number, called = ledger.round.number, argument.missing(ledger)
     if not (ledger.arguable or (called and number < ledger.terms.rounds)):
-        return Conclude(argument.NOTHING_SERIOUS)
+        return facts.hearing(ledger) or Conclude(argument.NOTHING_SERIOUS)
     if not (argument.unanswered(ledger) or _rebutted(ledger) or called):
         ended = "nothing was left in dispute"
     elif number >= ledger.terms.rounds:

@@ -6,10 +6,10 @@
     silent    `nudged`, once it idled again   over             the lead, who has yet to stop it
     scope     what it may read                pages, copies/   what it has read, and was given
 
-A teammate's also has `called` once the lead begins to start it, `awaited` (the lead's id) once the
-lead waits for the debate, `ticket-T`, a message that may be sent to it, and `sent-T` once that is
-delivered. A seat's has `ticket`, the call that starts it, then `lead`, who made that call, and
-`agent`, its id.
+A teammate's also has `agent`, its name; `called`, once the lead begins to start it; `awaited` (the
+lead's id), once the lead waits for the debate; `ticket-T`, a message that may be sent to it, and
+`sent-T` once that is delivered; and `offline`, once it is told a fact of the user's. A seat's has
+`ticket`, the call that starts it, then `lead`, who made that call, and `agent`, its id.
 
 Nothing here counts towards a verdict. That is all in the log.
 """
@@ -21,7 +21,9 @@ import secrets
 import shutil
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 
 from loyal_critic import store
@@ -114,13 +116,24 @@ class Mailbox:
 
 class TeammateMailbox(Mailbox):
     def __init__(self, ledger: Ledger, seat: Seat) -> None:
+        super().__init__(f"{ledger.run}-{seat.name}")
         self.seat = seat
-        words = "-".join(re.findall("[a-z0-9]+", seat.option)[:3])[:24] or "stance"
-        # The ending keeps one name from being part of another, in this run or the next.
-        super().__init__(f"{words}-{ledger.seats.index(seat) + 1}{ledger.run[-6:]}")
+        words = "-".join(re.findall("[a-z0-9]+", seat.option))[:32].rstrip("-")
+        self.name = self.read("agent") or f"for-{words or seat.name}"
+
+    def christen(self, lead: int, present: Collection[str]) -> None:
+        """Take a name that no agent has. The hook knows it for ours even once this has gone."""
+        names = _root().with_name("teammates")
+        names.mkdir(mode=0o700, exist_ok=True)
+        taken = {*present, *(Mailbox(folder.name).read("agent") for folder in _root().iterdir())}
+        taken |= {used.name.partition(".")[2] for used in names.glob(f"{lead}.*")}
+        offers = chain([self.name], (f"{self.name}-{number}" for number in count(2)))
+        self.name = next(name for name in offers if name not in taken)
+        (names / f"{lead}.{self.name}").mkdir()
+        self.write("agent", self.name)
 
     def post(self, ticket: str, sender: Mailbox, summary: str, text: str) -> None:
-        letter = {"ticket": ticket, "sender": sender.name, "summary": summary, "text": text}
+        letter = {"ticket": ticket, "sender": sender._folder.name, "summary": summary, "text": text}
         self.write(f"ticket-{ticket}", to_json(letter).decode())
 
 
@@ -130,7 +143,7 @@ def mailboxes(ledger: Ledger) -> list[TeammateMailbox]:
 
 def clear_abandoned() -> None:
     """A client that is killed leaves its agents' mailboxes behind."""
-    for folder in _root().glob("*"):
+    for folder in (*_root().glob("*"), *_root().with_name("teammates").glob("*")):
         with suppress(FileNotFoundError):
             if time.time() - folder.stat().st_mtime > ABANDONED_AFTER:
                 shutil.rmtree(folder)

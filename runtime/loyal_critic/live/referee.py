@@ -29,7 +29,7 @@ class Referee:
         self.run, self._lead = run, lead
         self._mailboxes: list[TeammateMailbox] = []
         self._watch: Watcher = unwatched
-        self._seen = len(run.read().events)
+        self._seen = self._seen_by_lead = len(run.read().events)
         self._announced: set[str] = set()
         self._waiting_since: float | None = None
         self._task = asyncio.create_task(self._conduct())
@@ -45,12 +45,13 @@ class Referee:
             self._task.cancel()
             raise
         finally:
-            self._watch = unwatched
+            self._watch, self._seen_by_lead = unwatched, self._seen
 
     async def verdict(self, watch: Watcher) -> Verdict:
         """Wait to the end. Cancelling the wait cancels the debate."""
         self._watch, self._waiting_since = watch, time.time()
         self._announced.clear()
+        self._seen = self._seen_by_lead
         for mailbox in self._mailboxes:
             mailbox.write("awaited", self._lead.id)
         return await self._task
@@ -67,7 +68,10 @@ class Referee:
             clear_abandoned()
             # Teammates have the whole matter inline, and differ in nothing that they may read.
             setting = prompts.setting(ledger, ledger.seats[0], Turn, self.run.folder)
-            calls = [_spawn_call(ledger, box, box.open(setting)) for box in self._mailboxes]
+            keys = {mailbox: mailbox.open(setting) for mailbox in self._mailboxes}
+            for mailbox in keys:
+                mailbox.christen(self._lead.pid, team.members(self._lead.pid) or ())
+            calls = [_spawn_call(ledger, mailbox, key) for mailbox, key in keys.items()]
         except OSError as error:
             raise NoVerdict(f"Cannot write to {error.filename}: {error.strerror}.") from None
         return prompts.render("live-start", run=ledger.run, matter=ledger.matter, calls=calls)
@@ -106,6 +110,7 @@ class Referee:
 
     def _oversee(self, engine: Engine) -> None:
         ledger, asks = self.run.read(), turns.due(engine)
+        self._tell(ledger)
         for ask in asks:
             if ask.key not in self._announced:
                 self._announced.add(ask.key)
@@ -128,12 +133,12 @@ class Referee:
             if fate := _fate(mailbox, present if due else None):
                 return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
-        for mailbox in (TeammateMailbox(ledger, ask.seat) for ask in asks):
+        for mailbox in (box for box in self._mailboxes if any(a.seat == box.seat for a in asks)):
             if now > min(max(asked, mailbox.stirred) + timeout, asked + PATIENCE * timeout):
                 return f"No turn came from {mailbox.name} within the time-out of {timeout:g} s"
         return ""
 
-    def _tell(self, ledger: Ledger, news: Ask | Event) -> None:
+    def _tell(self, ledger: Ledger, news: Ask | Event | None = None) -> None:
         """Pass news on in the log's order, with what teammates have added from elsewhere."""
         unseen, self._seen = ledger.events[self._seen :], len(ledger.events)
         for event in unseen:
@@ -156,15 +161,13 @@ def _fate(mailbox: TeammateMailbox, present: set[str] | None) -> str:
 
 def _spawn_call(ledger: Ledger, mailbox: TeammateMailbox, key: str) -> str:
     """Only ids stand in a prompt that the lead retypes. The runtime gives the rest."""
-    others = [
-        f"{d.name} (for {d.seat.option})" for d in mailboxes(ledger) if d.name != mailbox.name
-    ]
+    others = [other.name for other in mailboxes(ledger) if other.name != mailbox.name]
     call = {
         "name": mailbox.name,
         "subagent_type": f"loyal-critic:{'web-' * (ledger.matter.source == 'web')}debater",
         "model": mailbox.seat.model,
-        "description": f"Argue for {mailbox.seat.option}",
-        "prompt": f"You argue for {mailbox.seat.option} against {', '.join(others)}. "
+        "description": f"Argue for {mailbox.seat.option.replace('-', ' ')}",
+        "prompt": f"You argue for {mailbox.seat.option} in a debate with {', '.join(others)}. "
         f"Call debate_turn with run {ledger.run} and key {key}.",
     }
     return json.dumps(call, ensure_ascii=False)

@@ -9,6 +9,7 @@ import time
 from dataclasses import replace
 
 from loyal_critic.backends import Backends
+from loyal_critic.core import facts, gist
 from loyal_critic.core.anonymise import striker
 from loyal_critic.core.calls import Reply
 from loyal_critic.core.entries import Claim, Response, Round, Statement
@@ -17,7 +18,6 @@ from loyal_critic.core.events import Entered, Failed, Resumed
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Repairs
 from loyal_critic.core.rubric import Seat
-from loyal_critic.core.text import clip
 from loyal_critic.engine import Engine, for_teammate, prompts
 from loyal_critic.engine.check_reply import check_reply
 from loyal_critic.formats.steps import Ask
@@ -27,6 +27,7 @@ from loyal_critic.store import Run
 
 LONGEST_WAIT = 90.0  # seconds; at 120 the client would move the call to the background
 POLL = 0.1
+LONGEST_SUMMARY = 110
 REST = "End your turn now, and send nothing."
 
 Spoken = Claim | Response | Statement
@@ -121,6 +122,8 @@ def _next(engine: Engine, mailbox: TeammateMailbox, key: str, *, fetching: bool)
         asks = due(engine)
         if own := next((ask for ask in asks if ask.seat == mailbox.seat), None):
             mailbox.owe()
+            if facts.added(ledger):
+                mailbox.write("offline", "")
             return _task(engine.run, own, with_matter=fetching and own.task == "stance")
         filed = [replied.seat for replied in ledger.replies.values() if replied.teammate]
         has_floor = filed[-1:] == [mailbox.seat.name] and all(a.task != "stance" for a in asks)
@@ -158,9 +161,12 @@ def _hand_over(ledger: Ledger, sender: TeammateMailbox, key: str, ask: Ask) -> s
         answers=[entry for entry in said if isinstance(entry, Response) and not entry.struck],
         claims=[entry for entry in said if isinstance(entry, Claim) and not entry.struck],
     )
-    summary = f"For “{clip(sender.seat.title, 60)}”"
+    filed = (r for r in reversed(ledger.replies.values()) if r.seat == sender.seat.name)
+    latest = next(filter(None, (gist.of(ledger, replied) for replied in filed)), None)
+    blind = not said  # its opening is not to be seen yet
+    summary = "You are next" if blind or not latest else latest.line(LONGEST_SUMMARY)
     to.post(ticket, sender, summary, striker(ledger)(text))
-    call = json.dumps({"to": to.name, "summary": "My turn", "message": ticket})
+    call = json.dumps({"to": to.name, "summary": summary, "message": ticket}, ensure_ascii=False)
     return f"Send this ticket for your checked words, then end your turn:\nSendMessage {call}"
 
 

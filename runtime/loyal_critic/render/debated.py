@@ -20,6 +20,7 @@ _FATES = {"trade-off": "accepted trade-off", "noted": "minor, not ruled on"}
 
 def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
     debate = formats.named(verdict.format).stances
+    yield from (Line(1, "", line) for line in verdict.recap)
     yield from _scores(verdict, room)
     issues = sorted(verdict.issues, key=lambda issue: issue.option not in ("", verdict.winner))
     dismissed = [i for i in issues if i.disposition == "dismissed" and not i.history]

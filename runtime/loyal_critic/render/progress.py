@@ -1,8 +1,12 @@
-"""What a run is doing, in words, for a terminal or an MCP client."""
+"""What is said in a run and what it is doing, in words, for a terminal or an MCP client."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from loyal_critic import formats
+from loyal_critic.core import facts, gist
 from loyal_critic.core.composition import composition
-from loyal_critic.core.entries import Claim, Round
+from loyal_critic.core.entries import Claim, FactCheck, Framed, Ground
 from loyal_critic.core.events import Entered, Event, Failed, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, some
@@ -10,6 +14,10 @@ from loyal_critic.formats import next_step
 from loyal_critic.formats.steps import Ask, Calls
 from loyal_critic.render.outline import cost, paid_by
 from loyal_critic.render.text import plain
+
+SHOWN = 200  # characters of a message that Claude Code shows, as one line
+ROOM = 160  # of those, for what was said
+TIME_TO_READ = 3.0  # seconds
 
 _DOING = {
     "framing": "framing",
@@ -22,6 +30,7 @@ _DOING = {
     "rejoinder": "pressing",
     "cross": "cross-examining",
     "turn": "arguing",
+    "facts": "weighing your fact",
     "factcheck": "checking facts",
     "ruling": "ruling",
     "changes": "reading what changed",
@@ -63,56 +72,111 @@ def now(ledger: Ledger) -> str:
         board.update(ledger, ask)
     so_far = composition(ledger)
     spent = f"So far {count(so_far.calls, 'call')}, {cost(so_far)}."
-    return f"{board.summary()}. {spent}" if board.rows else spent
+    return f"{board.summary()}. {spent}" if board.waiting else spent
+
+
+def latest(ledger: Ledger) -> str:
+    """The last thing that a seat has said, if any has."""
+    said = (gist.of(ledger, replied) for replied in reversed(ledger.replies.values()))
+    return next((_marked(found, ROOM) for found in said if found), "")
 
 
 class Board:
-    """The calls of the current stage, and how each stands."""
+    """What has been said that is worth a line, and who is being waited for."""
 
-    def __init__(self) -> None:
-        self.rows: dict[str, tuple[str, str | None]] = {}  # by call: what, and how it ended
-        self._heading = ""
+    def __init__(self, room: int = ROOM) -> None:
+        self._room = room  # for what a seat says
+        self._calls: dict[str, tuple[str, str]] = {}  # by key: who, and what they are doing
+
+    @property
+    def waiting(self) -> list[str]:
+        doing: dict[str, dict[str, None]] = {}
+        for who, what in self._calls.values():
+            doing.setdefault(what, {})[who] = None
+        return [f"{', '.join(who)}: {what}" for what, who in doing.items()]
+
+    def summary(self) -> str:
+        return " · ".join(self.waiting)
 
     def update(self, ledger: Ledger, news: Ask | Event) -> str | None:
         """Take in the news, and return a line about it if it deserves one."""
-        rounds = ledger.all(Round)
-        arguing = rounds and rounds[-1].kind == "argument" and rounds[-1].number
-        self._heading = f"Round {rounds[-1].number}: " if arguing else ""
         match news:
             case Ask():
-                order = " in reverse order" if news.reversed else ""
-                doing = _DOING[news.task] + order
-                return self._set(news.key, f"{clip(news.seat.title, 40)}, {doing}", None)
+                who = plain(clip(news.seat.title, gist.LONGEST_NAME))
+                self._calls[news.key] = who, _DOING[news.task]
             case Replied(unchecked=True):
-                return None
-            case Replied() | Failed() if news.key in self.rows:
-                return self._set(news.key, self.rows[news.key][0], _ending(news))
+                pass
+            case Replied() | Failed():
+                self._calls.pop(news.key, None)
+                return self._ending(ledger, news)
             case Entered():
-                self.rows.clear()
-                return _tally([entry for entry in news.entries if isinstance(entry, Claim)])
+                return next(filter(None, (plain(line) for line in _entered(news))), None)
             case Resumed() if news.terms.mode_note != ledger.started.terms.mode_note:
                 return plain(f"Simulated rounds: {news.terms.mode_note}")
         return None
 
-    def summary(self) -> str:
-        marks = (f"{what} ({ending or '…'})" for what, ending in self.rows.values())
-        return self._heading + " · ".join(marks)
+    def _ending(self, ledger: Ledger, event: Replied | Failed) -> str | None:
+        who = plain(clip(ledger.seat(event.seat).title, gist.LONGEST_NAME))
+        if isinstance(event, Failed):
+            return f"{who} gave no answer."
+        if event.proofs:
+            return f"{who}: " + some(f"{one.claim} {one.proof.result}" for one in event.proofs)
+        if event.problems:
+            return f"{who}'s answer was sent back."
+        if not (said := gist.of(ledger, event)):
+            return None
+        number = event.key.partition("/")[0]
+        opening = number == "0" or (number == "1" and not formats.of(ledger).stances)
+        heading = f"Round {number} · " if number.isdigit() and not opening else ""
+        return heading + _marked(said, self._room - len(heading))
 
-    def _set(self, key: str, what: str, ending: str | None) -> str:
-        self.rows[key] = plain(what), ending
-        return plain(f"{self._heading}{what}" + (f": {ending}" if ending else " …"))
+
+class Ticker:
+    """The board for a client that shows one short message at a time."""
+
+    def __init__(self, card: str, hint: Callable[[Ledger], str]) -> None:
+        self._board, self._card, self._hint_for = Board(), card, hint
+        self._line, self._unshown = card, deque[str]()
+        self._mode = self._hint = ""
+
+    def update(self, ledger: Ledger, news: Ask | Event) -> None:
+        if (note := ledger.terms.mode_note) and self._card and not self._mode:
+            self._unshown.append(plain(f"Simulated rounds: {note}"))  # the card is cut before it
+        self._mode = "simulated" * bool(note)
+        if isinstance(news, Ask):
+            self._hint = self._hint_for(ledger)
+        self._unshown.extend(filter(None, [self._board.update(ledger, news)]))
+
+    def messages(self) -> Iterator[tuple[str, float]]:
+        """Each with the seconds that it needs. A line stays up until there is another."""
+        while self._unshown:
+            self._line = self._unshown.popleft()
+            yield self._message(), TIME_TO_READ / max(1, len(self._unshown) - 2)
+        yield self._message(), 0
+
+    def _message(self) -> str:
+        if self._card and self._line == self._card:
+            return self._card
+        asides = list(filter(None, (self._board.summary(), self._mode)))
+        if self._hint and len(" · ".join((self._line, *asides, self._hint))) < SHOWN:
+            asides.append(self._hint)
+        aside = " · ".join(asides)
+        return f"{self._line} ({aside})" if self._line and aside else self._line or aside
 
 
-def _ending(event: Replied | Failed) -> str:
-    if isinstance(event, Failed):
-        return "no answer"
-    if event.proofs:
-        return some(f"{proved.claim} {proved.proof.result}" for proved in event.proofs)
-    return "sent back" if event.problems else "done"
+def _marked(said: gist.Gist, room: int) -> str:
+    return f"🤝 {said.line(room - 3)}" if said.yields else said.line(room)
 
 
-def _tally(claims: list[Claim]) -> str | None:
-    raised = [claim for claim in claims if claim.side == "against"]
-    struck = sum(claim.struck for claim in raised)
-    note = f", {struck} struck for a false quote" if struck else ""
-    return f"{count(len(raised), 'objection')} raised{note}" if raised else None
+def _entered(stage: Entered) -> Iterator[str]:
+    for entry in stage.entries:
+        if isinstance(entry, Framed) and entry.options:
+            sides = " or ".join(f"“{clip(option.name, 60)}”" for option in entry.options)
+            yield f"{clip(entry.motion, 120)} {sides}"
+        elif isinstance(entry, Ground) and facts.is_one(entry):
+            yield f"You added a fact: {clip(entry.text, 160)}"
+    results = [entry.result for entry in stage.entries if isinstance(entry, FactCheck)]
+    if results:
+        yield "Fact-check: " + some(f"{results.count(r)} {r}" for r in sorted(set(results)))
+    if struck := sum(isinstance(entry, Claim) and entry.struck for entry in stage.entries):
+        yield f"{count(struck, 'claim')} struck for a false quote"

@@ -21,8 +21,10 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.masking import mask
+from loyal_critic.live import team
 from loyal_critic.render import markdown, progress
 from loyal_critic.render.text import harmless
+from loyal_critic.runs.facts import takes_facts
 from loyal_critic.server.location import project as project
 from loyal_critic.store import Run
 
@@ -63,17 +65,20 @@ async def judged(ctx: Context, started: Started) -> str:
 @asynccontextmanager
 async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
     """A watcher whose lines show live in the client, and never enter its model's context."""
-    board, lines, numbers = progress.Board(), asyncio.Queue[str](), count(1)
+    ticker, numbers, stirred = progress.Ticker(first, _hint), count(1), asyncio.Event()
 
     def watch(ledger: Ledger, news: Ask | Event) -> None:
-        if line := board.update(ledger, news):
-            opening = first and not ledger.replies  # the card stays up until there is news
-            note = f" · Simulated rounds: {ledger.terms.mode_note}" * bool(ledger.terms.mode_note)
-            lines.put_nowait(first if opening else board.summary() + note if board.rows else line)
+        ticker.update(ledger, news)
+        stirred.set()
 
     async def send() -> None:
-        while True:
-            await ctx.report_progress(next(numbers), message=await lines.get())
+        sent = first
+        while await stirred.wait():
+            stirred.clear()
+            for message, seconds in ticker.messages():
+                if message != sent:
+                    await ctx.report_progress(next(numbers), message=(sent := message))
+                await asyncio.sleep(seconds)
 
     if first:
         await ctx.report_progress(next(numbers), message=first)
@@ -82,6 +87,10 @@ async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
         yield watch
     finally:
         sender.cancel()
+
+
+def _hint(ledger: Ledger) -> str:
+    return "to add a fact, type “fact: …”" * (team.interactive() and takes_facts(ledger))
 
 
 @contextmanager

@@ -25,7 +25,10 @@ RepairsForm = Annotated[
     list[Any] | None, WithJsonSchema(schema_of(Repairs)["properties"]["repairs"])
 ]
 
-_AWAITED = "This debate is already awaited. End your turn: its verdict will come by itself."
+_AWAITED = (
+    "This debate is already awaited. If you were told to call seats_wait, do that. Otherwise end "
+    "your turn: its verdict will come by itself."
+)
 
 _referees: dict[str, Referee] = {}  # by run
 

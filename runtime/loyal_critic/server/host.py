@@ -2,11 +2,13 @@
 
 Only the lead can start a subagent, and only between tool calls. So a tool's work goes on as a
 job: when it needs seats, the call returns their tickets, and `seats_wait` takes the job up again.
+A job that is worth watching also returns before the client would move it out of sight.
 """
 
 import asyncio
 import functools
 import inspect
+import math
 import os
 import time
 from contextlib import suppress
@@ -27,6 +29,13 @@ from loyal_critic.engine import prompts
 from loyal_critic.live import seats, team
 from loyal_critic.server.arguments import Tool
 
+WATCHED = ("council", "debate", "debate_wait")
+_GO_ON = (
+    'It is still going on. Call seats_wait {{"job": {}}} now (load it with ToolSearch if need be), '
+    "and do not end your turn before you have: the user sees the argument, and the verdict reaches "
+    "you, only while you wait. It returns what your first call would have."
+)
+
 _numbers = count(1)
 _unattended: dict[int, "Job"] = {}  # those whose tickets the lead has, by number
 
@@ -37,9 +46,12 @@ class Job:
     def __init__(self, ctx: Context, tool: Tool, arguments: dict[str, Any]) -> None:
         self.request_context = ctx.request_context
         self._waiting: Context | None = ctx
+        self._watched = tool.__name__ in WATCHED and team.interactive()
+        self._shown: tuple[float, str] | None = None
         self._task = asyncio.create_task(self._work(tool, arguments))
 
     async def report_progress(self, progress: float, message: str) -> None:
+        self._shown = progress, message
         if self._waiting:
             await self._waiting.report_progress(progress, message=message)
 
@@ -47,10 +59,15 @@ class Job:
         """The tool's result, or the tickets that it needs first. Cancelling ends the job."""
         self._waiting, since = ctx, time.monotonic()
         try:
+            if self._shown:
+                await self.report_progress(*self._shown)
             while not (await asyncio.wait([self._task], timeout=seats.POLL))[0]:
                 if calls := self._tickets(time.monotonic() - since):
                     _unattended[number := next(_numbers)] = self
                     return prompts.render("host-start", calls=calls, job=number)
+                if self._watched and time.monotonic() - since > _time_in_sight():
+                    _unattended[number := next(_numbers)] = self
+                    return _GO_ON.format(number)
         except asyncio.CancelledError:
             self._task.cancel()
             raise
@@ -69,6 +86,12 @@ class Job:
         # A live debate outlasts the job that began it, and the next one carries its tickets.
         ours = (seat for seat in seats.OPEN if seat.owner is self._task or seat.owner.done())
         return [call for seat in ours if (call := seat.offer(waited))]
+
+
+def _time_in_sight() -> float:
+    """Seconds, a little short of when the client moves a call to the background."""
+    chosen = os.environ.get("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", "")
+    return 0.8 * (int(chosen) / 1000 or math.inf) if chosen.isdecimal() else 110
 
 
 def with_seats(tool: Tool) -> Tool:
@@ -97,9 +120,9 @@ async def needs_lead(started: Started) -> bool:
 
 
 async def seats_wait(
-    ctx: Context, job: Annotated[int, Field(description="As given with the latest tickets.")]
+    ctx: Context, job: Annotated[int, Field(description="As the latest result gave it.")]
 ) -> Any:
-    """Wait for the seats whose tickets you have used. Returns more tickets, or the result."""
+    """Go on waiting for a run's seats, when a result says to. Returns what to do, or the result."""
     if not (found := _unattended.pop(job, None)):
         raise ToolError(
             f"Job {job} is not open. If it is already awaited, end your turn: its result will "

@@ -123,7 +123,8 @@ def _find(id: str) -> Run:
 
 
 def _working(run: Run) -> dict[str, Any]:
-    doing = f"{progress.card(run.read())} {progress.now(run.read())}"
+    ledger = run.read()
+    doing = f"{progress.latest(ledger) or progress.card(ledger)} {progress.now(ledger)}"
     return _task(run) | {"status": "working", "statusMessage": doing}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -183,6 +184,9 @@ class Run:
                 f"To see where it stands: loyal-critic show {self.id}"
             ) from None
         try:
+            # By this the hook that takes the user's facts knows the runs of its own session.
+            with suppress(NoVerdict):
+                self.save("driver", f"{os.getppid()} {sys.executable}")
             yield
         finally:
             lock.release()

@@ -1,8 +1,9 @@
 """The fact-check. Confirmed and Refuted need a source; without one a claim is Unverified."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
-from loyal_critic.core import anonymise
+from loyal_critic.core import anonymise, facts
 from loyal_critic.core.entries import Claim, FactCheck, Ruling
 from loyal_critic.core.evidence import UNVERIFIED
 from loyal_critic.core.ledger import Ledger
@@ -23,7 +24,7 @@ def of_opponents(ledger: Ledger, *, always: bool) -> Step | None:
         terms, seats = ledger.terms, ledger.seats
         if always or terms.web or ledger.matter.source == "web":
             for checker, other in zip(seats, (*seats[1:], seats[0]), strict=True):
-                made = [claim for claim in ledger.claims.values() if claim.seat == other.name]
+                made = [claim for claim in _public(ledger) if claim.seat == other.name]
                 if top := sorted(made, key=lambda claim: claim.side != "for")[:TOP_CLAIMS]:
                     yield _ask(ledger, checker, top, required=True)
 
@@ -35,12 +36,21 @@ def on_the_web(ledger: Ledger) -> Step | None:
 
     def asks() -> Iterator[Ask]:
         unruled = ledger.since(Ruling, Claim) if ledger.all(Ruling) else ledger.all(Claim)
-        new = [claim for claim in unruled if not claim.struck]
+        public = {claim.id for claim in _public(ledger)}
+        new = [claim for claim in unruled if claim.id in public]
         new.sort(key=lambda claim: (claim.side == "for", claim.evidence.quoted))
         if ledger.terms.web and new:
             yield _ask(ledger, ledger.terms.clerk, new[:MOST_ON_THE_WEB], required=False)
 
     return _stage(ledger, asks())
+
+
+def _public(ledger: Ledger) -> list[Claim]:
+    """Of a public matter, a claim made after the user's fact could carry that to a search."""
+    online = ledger.matter.source == "web"
+    known = takewhile(lambda entry: not (online and facts.is_one(entry)), ledger.entries)
+    ids = {entry.id for entry in known if isinstance(entry, Claim)}
+    return [claim for claim in ledger.claims.values() if claim.id in ids]
 
 
 def _ask(ledger: Ledger, checker: Seat, claims: Sequence[Claim], *, required: bool) -> Ask:
@@ -53,7 +63,7 @@ def _ask(ledger: Ledger, checker: Seat, claims: Sequence[Claim], *, required: bo
         lambda reply: checks.exactly((check.claim for check in reply.checks), ids, "claim"),
         rows={"checks": ids},
         required=required,
-        sealed=ledger.terms.web and ledger.matter.source != "web",
+        sealed=bool(facts.added(ledger)) if ledger.matter.source == "web" else ledger.terms.web,
     )
 
 
