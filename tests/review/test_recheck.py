@@ -116,3 +116,19 @@ def test_the_command_takes_the_last_run_and_exits_by_the_new_verdict(repo, tmp_p
     (repo.root / "pay.py").unlink()
     done = cli("recheck", "--format=json", *options, cwd=repo.root)
     assert (done.returncode, json.loads(done.stdout)["calls"]) == (0, 3)
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_fix_on_disk_is_checked_alone_and_must_still_be_committed(repo, staged):
+    repo.write({"pay.py": PAY.replace(" * 100", "")})
+    if staged:
+        repo.git("add", "pay.py")
+    repo.write({"pay.py": PAY.replace(" * 100", "").replace("card", "last_four")})
+    court = recheck(repo.first)
+    assert [exhibit.name for exhibit in court.ledger.matter.exhibits] == ["pay.py"]
+    assert court.verdict.outcome == "ship"
+    assert "another version of pay.py, so commit" in court.verdict.caveats[0]
+    again = review(repo.root, {"*/opening/judge": opinion()}, question="")  # as before a push
+    assert "pay.py (committed)" in again.sent("*/opening/judge")
+    repo.commit({})
+    assert recheck(court).verdict.caveats == ()

@@ -174,6 +174,11 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
     withdrawn = {r.claim for r in ledger.all(Response) if r.move == "withdraw" and not r.struck}
     if still := [issue.id for issue in verdict.issues if issue.open and issue.id in withdrawn]:
         yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."
+    if matter.uncommitted:
+        yield (
+            f"This is about the files on disk. Git holds another version of "
+            f"{some(matter.uncommitted)}, so commit your edits before you push."
+        )
     if matter.listed:
         yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
     yield from unshown.caveats(ledger)

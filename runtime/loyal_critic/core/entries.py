@@ -176,6 +176,7 @@ class Changed(_Entry):
 class Appeal(Changed):
     text: str = ""
     revision: revisions.Revision | None = None  # where work that is not the checkout's is now
+    uncommitted: tuple[str, ...] = ()  # as the matter's
 
 
 class Moved(_Entry):

@@ -50,7 +50,8 @@ class Finding(Frozen):
 
     @property
     def title(self) -> str:
-        return next((r.title for r in self.rulings if r.title.strip()), self.claim.text)
+        own = (r.title for r in self.rulings if r.same_as in ("", *self.cause))
+        return next(filter(str.strip, own), self.claim.text)
 
     @property
     def leads(self) -> bool:

@@ -103,8 +103,9 @@ class Ledger:
         elif isinstance(entry, Changed):
             exhibits = {e.name: e for e in (*self.matter.exhibits, *entry.exhibits)}
             self.matter = replace(self.matter, exhibits=tuple(exhibits.values()))
-            if isinstance(entry, Appeal) and entry.revision:
-                self.matter = self.matter.at(entry.revision)
+            if isinstance(entry, Appeal):
+                matter = self.matter.at(entry.revision) if entry.revision else self.matter
+                self.matter = replace(matter, uncommitted=entry.uncommitted)
 
     def all(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]

@@ -79,6 +79,7 @@ class Matter(Frozen):
     axes: tuple[str, ...] = ()  # the key issues, and unstated facts, that the answer turns on
     investment: bool = False
     revision: Revision | None = None  # of work that is not the checkout's
+    uncommitted: tuple[str, ...] = ()  # edited files, of which git holds a version not judged here
 
     @property
     def folder(self) -> str:

@@ -42,7 +42,7 @@ async def appeal(
     with ExitStack() as stack:
         now = await asyncio.to_thread(stack.enter_context, as_it_is(ledger.matter))
     lodged = changes.lodged(ledger, "", (*now.exhibits, *given))
-    lodged = replace(lodged, revision=now.revision)
+    lodged = replace(lodged, revision=now.revision, uncommitted=now.uncommitted)
     if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
         lodged = replace(lodged, text=said(text, "appeal"))
     verdict = await conduct(run, watch, resumed(ledger, bounds), begin_appeal(ledger, lodged))

@@ -14,6 +14,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.core.sources import file_of
 from loyal_critic.intake import Project, copies, current, gather
 from loyal_critic.store import Run
 
@@ -54,11 +55,19 @@ def recheck(
 def as_it_is(matter: Matter) -> Iterator[Matter]:
     """A matter's files today: in the checkout, or in a copy of its revision's latest state."""
     if not matter.revision:
-        yield current(matter)
+        yield _on_disk(matter, current(matter))
         return
     own = Project.at(Path(matter.project))
     with copies.opened(own, target.again(matter.revision, own)) as copy:
         yield current(matter, copy).at(copy.revision)
+
+
+def _on_disk(before: Matter, now: Matter) -> Matter:
+    """A fix is checked before it is committed, when git still holds the flaw that is known."""
+    judged = {exhibit.name for exhibit in before.exhibits}
+    held = {e.name for e in now.exhibits if file_of(e.name) != e.name and e.name not in judged}
+    exhibits = tuple(exhibit for exhibit in now.exhibits if exhibit.name not in held)
+    return replace(now, exhibits=exhibits, uncommitted=tuple(sorted(set(map(file_of, held)))))
 
 
 def _merged(
