@@ -105,7 +105,7 @@ def test_closing_the_terminal_leaves_a_report(tmp_path, api):
     assert_left_interrupted(api, tmp_path)
 
 
-def test_escape_and_then_closing_claude_code_each_end_the_seats(tmp_path, api):
+def test_escape_killing_claude_code_and_closing_its_terminal_each_end_the_seats(tmp_path, api):
     def model(request):
         if is_seat(request):
             return stall()
@@ -127,5 +127,11 @@ def test_escape_and_then_closing_claude_code_each_end_the_seats(tmp_path, api):
         wait_until(lambda: sum(map(is_seat, api.requests)) == 8, timeout=60)
         os.kill(claude.pid, signal.SIGKILL)
         assert_left_interrupted(api, tmp_path)
-    assert len(list(store.runs())) == 2
+    with Terminal(tmp_path) as claude:
+        claude.say("/council plan.md")
+        wait_until(lambda: sum(map(is_seat, api.requests)) == 12, timeout=60)
+        claude.tmux("new-window", "-d", "sleep 60")  # so that tmux outlives the pane
+        claude.tmux("kill-pane")
+        assert_left_interrupted(api, tmp_path)
+    assert len(list(store.runs())) == 3
     wait_until(lambda: all((run.folder / "report.html").exists() for run in store.runs()))

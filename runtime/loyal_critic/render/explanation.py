@@ -102,7 +102,7 @@ def _fate(issue: Issue) -> str:
 
 def _objection(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     claims = (claim for claim in ledger.all(Claim) if claim.id in (issue.id, *issue.duplicates))
-    raised = dict.fromkeys(_who(ledger, claim.seat) for claim in claims)
+    raised = dict.fromkeys(title_of(ledger, claim.seat) for claim in claims)
     yield Note("The objection", issue.claim)
     yield Note("The objection", f"What goes wrong: {issue.failure}")
     yield Note("The objection", f"Raised by: {some(raised)}. The judge is not told who.")
@@ -124,12 +124,6 @@ def _proof(proof: Proof) -> Iterator[Note]:
             yield Note(
                 heading, f"{when} it {ended}{':' if trial.happened else '.'}", trial.happened
             )
-
-
-def _who(ledger: Ledger, seat: str) -> str:
-    """A recheck may keep the words of a seat that no longer sits."""
-    sits = any(seat == one.name for one in ledger.terms.everyone)
-    return title_of(ledger, seat) if sits else "An earlier run"
 
 
 def _source(evidence: Evidence) -> tuple[str, str]:
@@ -179,7 +173,7 @@ def _remarks(ledger: Ledger, entry: Entry, issue: Issue) -> Iterator[Note]:
     match entry:
         case said.Response() if entry.claim in ids:
             heading = "The defence" if entry.move in ("rebut", "concede") else "The critic's reply"
-            text = f"{_who(ledger, entry.seat)} {_MOVES[entry.move]}: "
+            text = f"{title_of(ledger, entry.seat)} {_MOVES[entry.move]}: "
             yield Note(heading, *_cited(text + (entry.text or entry.moved_by), entry.evidence))
         case said.FactCheck() if entry.claim in ids:
             text = f"It came out as {entry.result}: {entry.reason}"
