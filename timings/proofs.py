@@ -54,12 +54,22 @@ def one_proof(repo, matter):
     return [first[n] + closing[n] - own[n] for n in (0, 1)] + [later[n] - own[n] for n in (0, 1)]
 
 
-def measure(size):
-    with sealed() as (_, folder):
-        repo = shop(folder, {f"lib/part{n // 25}/m{n}.py": module(n) for n in range(size)})
-        repo.git("repack", "-adq")  # as in a clone
-        matter = gather(Project.at(repo.root), diff=True)
-        trials = [one_proof(repo, matter) for _ in range(TRIALS)]
+def project(folder, size):
+    """With its objects in a pack, as in a clone."""
+    repo = shop(folder)
+    stream = ["commit refs/heads/big\ncommitter T <t@example.invalid> 0 +0000\ndata 0\nfrom main\n"]
+    for n, text in enumerate(map(module, range(size))):
+        stream.append(f"M 644 inline lib/part{n // 25}/m{n}.py\ndata {len(text)}\n{text}\n")
+    fill = ["git", "fast-import", "--quiet", "--depth=0"]
+    subprocess.run(fill, cwd=repo.root, input="".join(stream), text=True, check=True)
+    repo.git("switch", "-q", "big")
+    return repo
+
+
+def measure(folder, size):
+    repo = project(folder / str(size), size)
+    matter = gather(Project.at(repo.root), diff=True)
+    trials = [one_proof(repo, matter) for _ in range(TRIALS)]
     first, first_cpu, later, later_cpu = map(statistics.median, zip(*trials, strict=True))
     target = "< 1 s" * (size == 5000)
     row(f"first proof, {size:,} files", f"{first:.2f} s", target, f"{first_cpu:.2f} s of CPU")
@@ -69,6 +79,7 @@ def measure(size):
 
 if __name__ == "__main__":
     sizes = [int(size) for size in sys.argv[1:]] or [5000, 50_000]
-    costs = [measure(size) for size in sizes]
+    with sealed() as (_, folder):
+        costs = [measure(folder, size) for size in sizes]
     clock, cpu = (large / small for small, large in zip(costs[0], costs[-1], strict=True))
     row("growth", f"{clock:.1f} x", f"<= {sizes[-1] / sizes[0]:g} x", f"{cpu:.1f} x in CPU")
