@@ -214,6 +214,34 @@ def test_a_ticket_carries_one_checked_message_to_one_debater(live):
     live(play)
 
 
+def test_a_fact_in_the_last_turn_gives_each_teammate_another_and_ends_their_searches(live):
+    async def play(ours, redis, postgres):
+        def search():
+            return before("WebSearch", {}, agent_id=postgres.caller.id).get("permissionDecision")
+
+        for teammate in (redis, postgres, *(redis, postgres) * 2, redis):
+            await teammate.speak()
+        last = argue(await postgres.take())
+        runs.add_fact(store.find(ours.run.id), "We run three servers.")
+        assert search() is None
+        task = await postgres.take(last)
+        assert "We run three servers." in task and search() == "deny"
+        assert ticket_in(await postgres.take(argue(task)))["to"] == redis.name
+        assert "The debate is over" in await redis.speak()
+        verdict = await ours.verdict(unwatched)
+        assert (verdict.mode, verdict.on_your_word) == ("live", True)
+
+    live(play)
+
+
+def test_teammates_are_named_for_their_stances_and_no_name_is_used_twice(live):
+    async def play(ours, *teammates):
+        return [teammate.name for teammate in teammates]
+
+    assert live(play) == ["for-redis", "for-postgres"]
+    assert live(play) == ["for-redis-2", "for-postgres-2"]
+
+
 def test_openings_stay_blind_while_a_quote_is_being_repaired(live):
     async def play(ours, redis, postgres):
         await redis.speak(points=[point("It lasts.", cite("Not in there.", "question"))])

@@ -67,8 +67,9 @@ def test_the_user_sees_each_point_adds_a_fact_and_gets_a_clean_ending(api, tmp_p
             team.answering.set()
             wait_until(lambda: hasattr(team, "judged"))
             lead.say("fact: One is a spare.")
-            lead.wait_for(re.compile("Queued|Too late"))
             team.ruling.set()
+            lead.wait_for("Too late for run")
+            wait_until(lambda: "`appeal` tool" in team.last["lead"].raw)
             lead.wait_for("The debaters are stopped.")
             wait_until(lambda: teams.members(lead.pid) == {"team-lead"})
         finally:
@@ -82,7 +83,6 @@ def test_the_user_sees_each_point_adds_a_fact_and_gets_a_clean_ending(api, tmp_p
     assert all(
         FACT in said for said in (team.judged, team.last["redis"].raw, team.last["postgres"].raw)
     )
-    assert "Too late for run" in screen and "`appeal` tool" in team.last["lead"].raw
     assert re.search(r"Round\s1\.\sRedis concedes", screen)
     assert not re.search("problem|Done\\.|background\\b(?! agents)", screen)
     assert 'summary="Redis concedes: Not what postgres' in team.last["postgres"].user
