@@ -91,13 +91,15 @@ def lead(request):
     if "Please stop the task" in heard:
         return tool_call("TaskStop", task_id=re.findall(r'task_id "(\w+)"', told)[-1])
     if "The user's request: this branch" in heard or TOOL + "review" not in request.tools:
-        return tool_call("ToolSearch", query=f"select:{TOOL}review,{TOOL}status,{TOOL}cancel")
+        return tool_call(
+            "ToolSearch", query=f"select:TaskStop,{TOOL}review,{TOOL}status,{TOOL}cancel"
+        )
     if done.name == "ToolSearch":
         return tool_call(TOOL + "review")
     if dialog := re.search(r'^\{"questions".*', done.text, re.MULTILINE):
         return tool_call("AskUserQuestion", **json.loads(dialog[0]))
     if done.name == "AskUserQuestion":
-        assert "★ Quick" in done.text, done.text
+        assert "Quick" in done.text, done.text
         return tool_call(TOOL + "review", answered=True, deep=False)
     if task := re.search(r"started server-side task ([\w-]+)", done.text):
         return tool_call(TOOL + "status", run=task[1])
@@ -149,7 +151,8 @@ def test_interactive_claude_code_offers_lenses_and_reviews_in_the_background(
         card = "Contrarian; at most 2 rounds (quick); budget $5"
         keys = (
             ("Space", "✔"),
-            ("Right", "★ Quick"),
+            ("Right", "★ Screen"),
+            ("Down", "❯ 2. Quick"),
             ("Enter", "Only read"),
             ("Enter", "Submit answers"),
             ("Enter", card),
