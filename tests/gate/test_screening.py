@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 
 import pytest
@@ -95,6 +96,15 @@ def test_a_sound_plan_costs_one_call_once(session):
     assert again.outcome == "ship" and "has not changed" in again.items[0]
     [call] = session.model.log
     assert "Move sessions to Redis." in call.setting.system and last().matter.source == "project"
+
+
+def test_only_a_session_that_is_long_over_is_forgotten(session):
+    session.present(SOUND, id="over")
+    (old,) = (store.home() / "plans").iterdir()
+    session.present(SOUND, id="recent")
+    os.utime(old, (0, 0))
+    session.present(SOUND)
+    assert (old.exists(), len(list(old.parent.iterdir()))) == (False, 2)
 
 
 def test_a_mended_plan_is_rechecked_and_ships(session):

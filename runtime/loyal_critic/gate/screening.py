@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 import signal
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import field, replace
@@ -23,6 +24,7 @@ from loyal_critic.store.folder import disk
 
 MOST_SENT_BACK = 2
 DEADLINE = 540  # seconds. At 600 Claude Code ends the hook, and says nothing.
+KEPT_DAYS = 30  # of a session's file, after its last plan
 MOST_SAID = 100_000  # characters of the user's messages
 QUESTION = (
     "Is this plan sound enough to go ahead in this project, and does it do what was asked? The "
@@ -83,6 +85,7 @@ async def screen(presented: Presented) -> Answer:
             file.write_bytes(to_json(planning))
     except (BadInput, NoVerdict) as error:
         return Answer(telling.not_judged(str(error)))
+    _remove_old(file.parent)
     return decided
 
 
@@ -178,6 +181,15 @@ def _load(file: Path, approved: str) -> _Planning:
         if (planning := from_json(file.read_bytes(), _Planning)).after == approved:
             return planning
     return _Planning(approved)
+
+
+def _remove_old(folder: Path) -> None:
+    """A session that comes back after that has its plan screened anew."""
+    oldest = time.time() - KEPT_DAYS * 86_400
+    for file in folder.glob("*.json"):
+        with suppress(OSError):
+            if file.stat().st_mtime < oldest:
+                file.unlink()
 
 
 def _stored(run: str | None) -> Verdict | None:
