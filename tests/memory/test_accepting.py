@@ -109,7 +109,10 @@ def test_it_counts_at_once_for_whoever_accepted_and_until_it_is_deleted(repo, fa
     assert later.keys == []
     assert again.verdict.issues[0].history == ("overturned" if false_alarm else "stands")
     (repo.root / NAME).unlink()
-    assert recheck(later).verdict.outcome == "block"
+    last = recheck(later)
+    assert last.verdict.outcome == "block"
+    story = explanation.of(rulings.as_concluded(last.run), last.verdict.issues[0])
+    assert "covered it then. That entry no longer counts." in explanation.as_text(story, 999)
 
 
 def test_the_file_is_readable_and_accepting_twice_adds_nothing(repo):
@@ -151,6 +154,21 @@ def test_a_change_cannot_widen_an_entry_but_can_delete_it(repo):
     assert review(repo).verdict.issues[0].remembered.reason == REASON
     repo.commit({NAME: "# Nothing.\n"})
     assert review(repo).verdict.outcome == "block"
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("asked", [{"target": "work"}, {"staged": True}])
+def test_so_it_is_for_work_that_is_not_checked_out(repo, asked, whole):
+    kept, deleted, added = (ENTRY.replace("Two", many) for many in ("Two", "Three", "Four"))
+    repo.commit({NAME: kept + deleted})
+    repo.branch("work").write({"job.py": JOB, NAME: None if whole else kept + added})
+    repo.git("add", "-A")
+    if "target" in asked:
+        repo.commit()
+        repo.git("switch", "-q", "main")
+    terms = convened(repo.root, "review", question="", **asked).read().terms
+    assert [entry.about for entry in terms.memory] == ([] if whole else ["Two workers race"])
+    assert ["1 new or edited entry" in note for note in terms.memory_notes] == [True] * (not whole)
 
 
 def test_the_judge_decides_cover_in_both_orders_and_only_the_judge_is_shown_it(repo):

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from loyal_critic import runs
+from loyal_critic.convene.request import Bounds
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.proofs import Proof, Script, Trial
+from loyal_critic.intake import Project
 from loyal_critic.render import explanation
-from loyal_critic.store import rulings
+from loyal_critic.store import Run, rulings
 from support.runs import RUNS, to_the_end
 from support.script import (
     BLOCKED,
@@ -49,6 +52,23 @@ def test_an_issue_is_told_from_its_claim_to_both_rulings(tmp_path):
         "The plan rules out any sign-out.",
         "order reversed\n  Upheld, as a blocker. Nothing is copied.",
         "Fall back to Postgres on a miss.",
+    ]
+    assert sorted(parts, key=text.index) == parts
+
+
+def test_a_fix_is_not_shown_as_the_evidence_nor_an_old_ruling_as_the_one_in_force(tmp_path):
+    first = hold(tmp_path, BLOCKED)
+    (tmp_path / "plan.md").write_text(PLAN.replace(FLAW, "A miss is read from Postgres."))
+    again = Run.create(runs.recheck(first.run, Bounds(), Project.at(tmp_path)))
+    script = {"*/ruling/*": ruling_all(holds=False), "*/judge": opinion()}
+    text = told(Court(again, script).drive(), "C1")
+    parts = [
+        "The evidence, before the edit",
+        f">   5 | {FLAW}",
+        "That place, since the edit",
+        ">   5 | A miss is read from Postgres.",
+        "An earlier ruling\n  Upheld",
+        "The judge's ruling\n  Dismissed",
     ]
     assert sorted(parts, key=text.index) == parts
 

@@ -12,6 +12,7 @@ from loyal_critic.config import yamlfile
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.memory import Kind
+from loyal_critic.core.revision import Revision
 from loyal_critic.core.text import squash
 from loyal_critic.core.value import Frozen, fields_of
 from loyal_critic.intake.git import Git, fields
@@ -82,11 +83,24 @@ def at_revision(root: Path, revision: str) -> bytes:
     git = Git(root)
     for record in fields(git.run("ls-tree", "-z", "--end-of-options", revision, NAME)):
         mode, _, blob = record.partition("\t")[0].split()
-        if not mode.startswith("100"):
-            raise _link(f"{revision[:10]}:{NAME}")
-        with git.blobs() as read:
-            return read(blob)
+        return _stored(git, mode, blob, f"{revision[:10]}:{NAME}")
     return b""
+
+
+def after(root: Path, change: Revision) -> bytes:
+    """As the change leaves it. Its private copy has the base's file instead."""
+    for details, _, path in (record.partition("\t") for record in change.staged):
+        if path == NAME:
+            mode, blob = details.split()
+            return _stored(Git(root), mode, blob, NAME) if int(mode) else b""
+    return at_revision(root, change.head)
+
+
+def _stored(git: Git, mode: str, blob: str, name: str) -> bytes:
+    if not mode.startswith("100"):
+        raise _link(name)
+    with git.blobs() as read:
+        return read(blob)
 
 
 def _link(name: str) -> BadInput:

@@ -79,9 +79,12 @@ def _counted(matter: Matter, note: Callable[[str], None]) -> Iterator[tuple[Entr
     @cache
     def read(root: Path, revision: str = "") -> tuple[Entry, ...] | None:
         try:
-            data = (
-                memory_file.at_revision(root, revision) if revision else memory_file.on_disk(root)
-            )
+            if revision:
+                data = memory_file.at_revision(root, revision)
+            elif matter.revision and root == work:
+                data = memory_file.after(root, matter.revision)
+            else:
+                data = memory_file.on_disk(root)
             if data not in parsed:
                 parsed[data] = memory_file.parse(data, f"{revision[:10]}:{NAME}".lstrip(":"))
         except BadInput as error:

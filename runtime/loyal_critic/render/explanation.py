@@ -53,6 +53,7 @@ _EFFECTS = {
     "ship": "It does not hold the work up.",
 }
 _RULINGS = ("The judge's ruling", "The judge's second ruling, with the order reversed")
+_REPLACED = ("An earlier ruling", "An earlier second ruling")
 
 
 def of(ledger: Ledger, issue: Issue | None = None) -> list[Story]:
@@ -106,8 +107,14 @@ def _objection(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     yield Note("The objection", issue.claim)
     yield Note("The objection", f"What goes wrong: {issue.failure}")
     yield Note("The objection", f"Raised by: {some(raised)}. The judge is not told who.")
+    heading = "The evidence"
+    first = next(claim.evidence for claim in ledger.all(Claim) if claim.id == issue.id)
+    moves = [moved for moved in ledger.all(said.Moved) if moved.claim == issue.id]
+    if moves and first.quoted and all(now.quote != first.quote for now in moves[-1].cited):
+        yield Note("The evidence, before the edit", *_source(first))
+        heading = "That place, since the edit"
     for evidence in (issue.evidence, *issue.more_evidence):
-        yield Note("The evidence", *_source(evidence))
+        yield Note(heading, *_source(evidence))
 
 
 def _proof(proof: Proof) -> Iterator[Note]:
@@ -156,8 +163,10 @@ def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
 def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     """All that was said and ruled on it, in order. A later ruling replaces an earlier one."""
     seen, answered = set[Note](), False
+    latest = {ruling.reversed: ruling for ruling in ledger.all(Ruling) if _rows(ruling, issue)}
     for entry in ledger.entries:
-        notes = list(_remarks(ledger, entry, issue))
+        replaced = isinstance(entry, Ruling) and entry is not latest.get(entry.reversed)
+        notes = list(_remarks(ledger, entry, issue, replaced=replaced))
         if notes and isinstance(entry, said.Response):
             # An answer covers a cause, so the log has it once for each duplicate.
             notes, answered = [note for note in notes if note not in seen], True
@@ -168,7 +177,7 @@ def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
         yield from notes
 
 
-def _remarks(ledger: Ledger, entry: Entry, issue: Issue) -> Iterator[Note]:
+def _remarks(ledger: Ledger, entry: Entry, issue: Issue, *, replaced: bool) -> Iterator[Note]:
     ids = (issue.id, *issue.duplicates)
     match entry:
         case said.Response() if entry.claim in ids:
@@ -186,14 +195,19 @@ def _remarks(ledger: Ledger, entry: Entry, issue: Issue) -> Iterator[Note]:
         case said.Moved(touched=True) if entry.claim == ids[0]:
             yield Note("An edit", "The lines that it cites were changed.")
         case Ruling():
-            rows = [ruled for ruled in entry.claims if ruled.claim in ids]
-            for ruled in sorted(rows, key=lambda ruled: (not ruled.holds, bool(ruled.same_as)))[:1]:
-                yield from (
-                    Note(_RULINGS[entry.reversed], *n) for n in _ruled(ledger, ruled, issue)
-                )
+            heading = (_REPLACED if replaced else _RULINGS)[entry.reversed]
+            for ruled in _rows(entry, issue)[:1]:
+                yield from (Note(heading, *n) for n in _ruled(ledger, ruled, issue, replaced))
 
 
-def _ruled(ledger: Ledger, ruled: ClaimRuling, issue: Issue) -> Iterator[tuple[str, str]]:
+def _rows(ruling: Ruling, issue: Issue) -> list[ClaimRuling]:
+    rows = (ruled for ruled in ruling.claims if ruled.claim in (issue.id, *issue.duplicates))
+    return sorted(rows, key=lambda ruled: (not ruled.holds, bool(ruled.same_as)))
+
+
+def _ruled(
+    ledger: Ledger, ruled: ClaimRuling, issue: Issue, replaced: bool
+) -> Iterator[tuple[str, str]]:
     memory = usable(ledger, issue.proof)
     view = view_of(ruled, own_words(ledger), memory)
     result = {
@@ -202,8 +216,11 @@ def _ruled(ledger: Ledger, ruled: ClaimRuling, issue: Issue) -> Iterator[tuple[s
     }
     yield _cited(f"{result.get(view.disposition, 'Dismissed')}. {ruled.tipped}", ruled.evidence)
     if entry := covering(ruled, memory):
-        stale = " It was told that what this was about has changed since." * entry.stale
+        stale = " It was told that what this was about has changed since."
+        stale *= entry.stale and not replaced  # the run knows only what is stale today
         yield f"The judge found that {entry.title} covers it: “{entry.reason}”{stale}", ""
+    elif ruled.covered_by:
+        yield "An entry of the memory covered it then. That entry no longer counts.", ""
     elif view.disposition == "trade-off":
         yield f"You said: “{ruled.user_words}”", ""
     questions = {test.id: test.question.partition("?")[0] for test in ledger.terms.rubric.criteria}
