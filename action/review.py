@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,7 +16,7 @@ from loyal_critic.convene import sealed
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import from_plain, to_json
 from loyal_critic.core.verdict import NoRun, Verdict
-from loyal_critic.render import markdown, sarif
+from loyal_critic.render import comments, markdown, sarif
 
 
 def given(name: str) -> str:
@@ -100,8 +99,8 @@ def review() -> tuple[Verdict | NoRun, int]:
 
 
 def publish(result: Verdict | NoRun) -> None:
-    if isinstance(result, Verdict):  # the report's path means nothing off the runner
-        report, text = result.report, markdown.render(replace(result, report=None))
+    if isinstance(result, Verdict):
+        report, text = result.report, markdown.render(comments.for_others(result))
     else:
         report, text = None, markdown.inline(result.reason) + "\n"
     files = {"json": to_json(result).decode(), "markdown": text}

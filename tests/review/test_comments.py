@@ -23,6 +23,7 @@ from loyal_critic.core.comments import LONGEST, MARK
 from loyal_critic.core.suggestions import Suggestion, fitted
 from loyal_critic.intake import Project
 from loyal_critic.render import comments
+from support import proofs
 from support.github import BOT
 from support.repo import Repo
 from support.script import (
@@ -111,6 +112,20 @@ def test_each_issue_goes_as_near_its_lines_as_the_diff_allows_and_only_when_aske
     github.requests.clear()
     assert run({}, "comment", "last").exit_code == 0
     assert not github.writes
+
+
+def test_a_comment_has_its_proof_and_its_rule_and_no_command_for_a_run_kept_elsewhere(github, run):
+    rule = "A total must count every price."
+    github.repo.commit({proofs.PRICES: proofs.GOOD, "REVIEW.md": rule})
+    github.push({proofs.PRICES: proofs.BAD, "REVIEW.md": "Anything goes."})
+    replies = {"*/prover": proofs.scripts(proofs.written())}
+    replies |= script(proofs.DROPS | {"more_evidence": [cite(rule, "REVIEW.md")]})
+    assert run(replies, "review", "7", "--comment", "--prove").exit_code == 1
+    (thread,), (summary,) = github.threads, github.summaries
+    assert r"**Happened:** total(\[5, 5\]) gave 5" in thread.body
+    assert f"`REVIEW.md:1 (removed)`: `{rule}`" in thread.body
+    assert "Fix C1, then check again." in summary.body
+    assert "loyal-critic recheck" not in summary.body
 
 
 def test_a_later_push_edits_the_summary_resolves_the_fixed_and_repeats_nothing(github, run):

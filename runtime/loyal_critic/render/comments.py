@@ -16,9 +16,15 @@ _MARKED = re.compile(rf"{MARK}issue (\w+) (\S+) -->\n\n.*")
 _SETTLED = f"{MARK}settled -->"
 
 
+def for_others(verdict: Verdict) -> Verdict:
+    """For readers whose computer has neither the report, nor the run that a command would name."""
+    verdict = replace(verdict, report=None)
+    return verdict.then(verdict.next.advice) if verdict.next else verdict
+
+
 def summary(verdict: Verdict, head: str, carried: str = "") -> str:
     """`carried` is for the next push. It is left out before any of the verdict is."""
-    text = f"{markdown.render(replace(verdict, report=None))}\nReviewed at {head}.\n"
+    text = f"{markdown.render(for_others(verdict))}\nReviewed at {head}.\n"
     if len(text) > LONGEST - 200:
         kept = text[: LONGEST - 400].rpartition("\n")[0]
         text = f"{kept}\n\nThe rest does not fit in a comment. Reviewed at {head}.\n"
@@ -61,8 +67,8 @@ def inline(issue: Issue, matter: Matter, patches: Mapping[str, str]) -> Inline |
     exhibit = next((e for e in files if e.name in patches), None)
     if not exhibit:
         return None
-    path, patch, body = exhibit.name, patches[exhibit.name], "\n\n".join(_paragraphs(issue))
-    fix = issue.suggestion
+    path, patch, fix = exhibit.name, patches[exhibit.name], issue.suggestion
+    body = "\n\n".join(_paragraphs(issue, matter))
     if fix and _shown(patch, fix.line, fix.end_line) == _of(exhibit.text, fix.line, fix.end_line):
         text = "".join(f"{line}\n" for line in fix.lines)
         fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
@@ -94,8 +100,20 @@ def _heading(issue: Issue) -> str:
     return f"{mark}\n\n**{issue.id}, {issue.state}:** {title}"
 
 
-def _paragraphs(issue: Issue) -> Iterator[str]:
+def _paragraphs(issue: Issue, matter: Matter) -> Iterator[str]:
     yield _heading(issue)
-    for label, text in (("", issue.failure or issue.claim), ("**Fix:** ", issue.fix)):
-        if text.strip():
-            yield label + markdown.inline(sentence(clip(text, lines.LONGEST)))
+    yield from _said("", issue.failure or issue.claim)
+    if (proof := issue.proof) and proof.stands:
+        yield from _said("**Ran:** ", proof.input)
+        yield from _said("**Expected:** ", proof.expected)
+        yield from _said("**Happened:** ", proof.happened)
+    names = {rules.name for rules in matter.rules}  # a rule that the change removes is cited so
+    for rule in (more for more in issue.more_evidence if more.quoted and more.path in names):
+        quote = markdown.code(clip(rule.quote, lines.LONGEST_QUOTE))
+        yield f"At {markdown.code(rule.place)}: {quote}"
+    yield from _said("**Fix:** ", issue.fix)
+
+
+def _said(label: str, text: str) -> Iterator[str]:
+    if text.strip():
+        yield label + markdown.inline(sentence(clip(text, lines.LONGEST)))
