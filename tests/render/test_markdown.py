@@ -7,9 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from loyal_critic.core.text import plain
 from loyal_critic.core.verdict import Next
 from loyal_critic.render import markdown, outline
-from loyal_critic.render.text import plain
 from support.review import objecting, review
 from support.script import objection
 

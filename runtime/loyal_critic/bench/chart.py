@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from loyal_critic.bench.scoring import Figures, Rate
-from loyal_critic.core.text import clip
-from loyal_critic.render.text import plain
+from loyal_critic.core.text import clip, plain
 
 LEFT, TOP, SIDE = 72, 84, 420  # of the square plot
 WIDTH, HEIGHT = 870, 570

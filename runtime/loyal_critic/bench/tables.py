@@ -8,8 +8,7 @@ from loyal_critic.bench.cases import Case
 from loyal_critic.bench.plan import Plan, applies
 from loyal_critic.bench.report import SCRIPTED, Report
 from loyal_critic.bench.scoring import Bill, Figures, Rate
-from loyal_critic.core.text import count, some
-from loyal_critic.render.text import plain
+from loyal_critic.core.text import count, plain, some
 
 _CASES = ("caught", "false_alarm", "false_block", "both_right")
 _PAIRS = ("right", "wrong", "both_right", "orders_agree")

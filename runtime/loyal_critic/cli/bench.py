@@ -118,7 +118,7 @@ def _preview(plan: "Plan") -> dict[str, object]:
 
 def _progress(evaluation: "Evaluation", result: "Result") -> None:
     from loyal_critic.bench.tables import dollars
-    from loyal_critic.render.text import plain
+    from loyal_critic.core.text import plain
 
     call_cache = evaluation.call_cache
     arm, trials = next(iter(result.trials.items()))

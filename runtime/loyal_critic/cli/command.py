@@ -64,8 +64,8 @@ class Group(click.Group):
 
 
 def _failure(cause: str, code: int) -> SystemExit:
+    from loyal_critic.core.text import harmless
     from loyal_critic.intake.masking import mask
-    from loyal_critic.render.text import harmless
 
     try:
         click.echo(f"Error: {harmless(mask(cause))}", err=True)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 def comment(name: str) -> None:
     """Post a review's verdict on its pull request, or bring it up to date."""
     from loyal_critic import store
+    from loyal_critic.core.text import plain
     from loyal_critic.intake import Project
-    from loyal_critic.render.text import plain
     from loyal_critic.runs import posting
 
     click.echo(plain(posting.post(store.find(name, Project.at(Path.cwd()).root))))
@@ -26,8 +26,8 @@ def comment(name: str) -> None:
 
 def posted(run: "Run") -> bool:
     """A failure here must not lose a verdict that is paid for."""
+    from loyal_critic.core.text import plain
     from loyal_critic.intake.masking import mask
-    from loyal_critic.render.text import plain
     from loyal_critic.runs import posting
 
     again = f"loyal-critic comment {run.id}"

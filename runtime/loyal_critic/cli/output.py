@@ -9,6 +9,7 @@ import click
 
 from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
 from loyal_critic.core.choices import FailOn
+from loyal_critic.core.text import plain
 from loyal_critic.core.value import to_plain
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, text
@@ -59,7 +60,7 @@ def print_no_run(
 
         print_json(sarif.render(nothing))
     elif status != "incomplete":
-        click.echo(markdown.inline(reason) if output_format == "markdown" else text.plain(reason))
+        click.echo(markdown.inline(reason) if output_format == "markdown" else plain(reason))
 
 
 def print_json(value: object) -> None:

@@ -11,11 +11,10 @@ from loyal_critic.core.calls import Call, split_model
 from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import count
+from loyal_critic.core.text import count, plain
 from loyal_critic.engine import call_for, prompts
 from loyal_critic.formats import most_calls, next_step
 from loyal_critic.formats.steps import Calls
-from loyal_critic.render.text import plain
 
 _DESTINATIONS = {
     "claude": "through Claude Code",

@@ -36,8 +36,8 @@ def install(enable_teams: bool, plan_gate: bool | None, uninstall: bool) -> None
 @click.command(cls=Command)
 def doctor() -> None:
     """Check the set-up, and say how to mend it. Spends nothing."""
+    from loyal_critic.core.text import harmless
     from loyal_critic.install.doctor import examine
-    from loyal_critic.render.text import harmless
 
     failed = []
     for check in examine():

@@ -162,7 +162,7 @@ def report(name: str, open_report: bool) -> None:
 @click.option("--run", "execute", is_flag=True, help="Run it, confined, on the work as it is now.")
 def proof(name: str, issue: str, execute: bool) -> None:
     """Print the script that was run for an issue. With --run, exit 0 if it passes now."""
-    from loyal_critic.render.text import harmless
+    from loyal_critic.core.text import harmless
     from loyal_critic.runs import proofs
 
     run = _find(name)

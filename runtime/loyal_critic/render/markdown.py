@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from loyal_critic.core.text import harmless, plain
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render import debated, outline
 from loyal_critic.render.lines import Line
-from loyal_critic.render.text import harmless, plain
 
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
 _CODE = re.compile(

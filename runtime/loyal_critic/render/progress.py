@@ -9,11 +9,10 @@ from loyal_critic.core.composition import composition
 from loyal_critic.core.entries import Claim, FactCheck, Framed, Ground
 from loyal_critic.core.events import Entered, Event, Failed, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import clip, count, some
+from loyal_critic.core.text import clip, count, plain, some
 from loyal_critic.formats import next_step
 from loyal_critic.formats.steps import Ask, Calls
 from loyal_critic.render.outline import cost, paid_by
-from loyal_critic.render.text import plain
 
 SHOWN = 200  # characters of a message that Claude Code shows, as one line
 ROOM = 160  # of those, for what was said

@@ -6,12 +6,11 @@ from itertools import takewhile
 
 from loyal_critic.core.entries import Assessed, Decision, Question, Said
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import clip, sentence
+from loyal_critic.core.text import clip, plain, sentence
 from loyal_critic.formats.grill import record
 from loyal_critic.formats.grill.interview import LETTERS, RECOMMENDED, Interview, gist, steering
 from loyal_critic.render.lines import LONGEST
 from loyal_critic.render.markdown import inline
-from loyal_critic.render.text import plain
 
 HOW = "Answer in your own words, or say: ok (as recommended), don't know, skip, back, stop."
 

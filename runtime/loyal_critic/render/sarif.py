@@ -6,11 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from loyal_critic import __version__
-from loyal_critic.core.text import clip, sentence
+from loyal_critic.core.text import clip, plain, sentence
 from loyal_critic.core.verdict import Issue, Location, NoRun, Verdict
 from loyal_critic.render import markdown
 from loyal_critic.render.lines import LONGEST, LONGEST_QUOTE
-from loyal_critic.render.text import plain
 
 Json = dict[str, Any]
 

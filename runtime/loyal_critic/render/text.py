@@ -3,8 +3,7 @@
 import textwrap
 from collections.abc import Callable
 
-from loyal_critic.core.text import harmless as harmless
-from loyal_critic.core.text import plain as plain
+from loyal_critic.core.text import harmless, plain
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.render.lines import Line
 from loyal_critic.render.outline import COLUMNS, Outline, fitted

@@ -16,14 +16,13 @@ from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.text import some
+from loyal_critic.core.text import harmless, some
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.masking import mask
 from loyal_critic.live import team
 from loyal_critic.render import markdown, progress
-from loyal_critic.render.text import harmless
 from loyal_critic.runs.facts import takes_facts
 from loyal_critic.server.location import project as project
 from loyal_critic.store import Run

@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from loyal_critic import store
-from loyal_critic.core.text import fence
-from loyal_critic.render.text import harmless
+from loyal_critic.core.text import fence, harmless
 from loyal_critic.server import common
 
 _AS_TEST = (
