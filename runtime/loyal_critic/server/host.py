@@ -33,7 +33,7 @@ WATCHED = ("council", "debate", "debate_wait")
 _GO_ON = (
     'It is still going on. Call seats_wait {{"job": {}}} now (load it with ToolSearch if need be), '
     "and do not end your turn before you have: the user sees the argument, and the verdict reaches "
-    "you, only while you wait. It returns what your first call would have."
+    "you, only while you wait. It takes the place of the call that you just made."
 )
 
 _numbers = count(1)
