@@ -5,12 +5,15 @@ import re
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import runs, store
+from loyal_critic.convene.request import Bounds
 from loyal_critic.core.calls import Reply, Usage
+from loyal_critic.intake import Project
 from loyal_critic.render import markdown
 from support.debate import MOTION, STANCES, argue, checked, judge
 from support.script import (
     PLAN,
+    Court,
     answer,
     cite,
     cli,
@@ -152,6 +155,13 @@ def test_in_a_web_debate_each_side_checks_the_others_top_three_claims(tmp_path):
     assert court.calls["0/opening/stance-1"].setting.source == "web"
     assert court.calls["closing/ruling/forward"].setting.source == "none"
     assert court.verdict.winner == "Redis"
+
+
+def test_a_recheck_keeps_what_a_fact_check_took_off(tmp_path):
+    first = on_the_web(tmp_path, checks("refuted", link(URL), (URL,)))
+    started = runs.recheck(first.run, Bounds(), Project.at(tmp_path))
+    verdict = Court(store.Run.create(started), {}).drive().verdict
+    assert (verdict.winner, verdict.scores) == ("Postgres", first.verdict.scores)
 
 
 def test_a_refuted_claim_lowers_the_score_in_code(tmp_path):

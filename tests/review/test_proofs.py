@@ -193,6 +193,10 @@ def test_a_recheck_runs_the_proof_again_with_no_prover(repo):
     assert len(court.keys) == 3 and "as it is now, it passed" in court.sent("*/forward")
     assert "fixed, proof now passes" in markdown.render(court.verdict)
 
+    repo.write({PRICES: BAD})
+    (issue,) = rechecked(court, holds=True).verdict.issues
+    assert (issue.id, issue.history, issue.gate) == ("C1", "new", "block")
+
 
 def test_an_appeal_on_an_edit_runs_the_proof_again(repo, monkeypatch):
     court = proved(repo)

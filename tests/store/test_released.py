@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import formats, store
+from loyal_critic import formats, runs, store
+from loyal_critic.convene.request import Bounds
 from loyal_critic.core.value import to_plain
+from loyal_critic.intake import Project
 from loyal_critic.render import markdown, sarif, text
 from loyal_critic.runs import files
 from loyal_critic.store import results
@@ -62,3 +64,16 @@ def test_it_can_be_resumed_from_halfway(log):
     first = next(line["verdict"] for line in lines if "verdict" in line)
     court = to_the_end(Court(store.find("last"), RUNS[log.stem][1]))
     assert court.verdict.label == first["label"]
+
+
+@pytest.mark.parametrize("name", ["council", "debate", "duel", "review"])
+def test_its_verdict_stands_at_a_recheck_of_the_same_work(name, tmp_path):
+    log = next(log for log in RELEASED if log.stem == name)
+    here = tmp_path / log.name
+    here.write_text(log.read_text("utf-8").replace("/example/project", str(tmp_path)), "utf-8")
+    run, lines = stored(here)
+    for exhibit in run.read().matter.exhibits:
+        (tmp_path / exhibit.name).write_text(exhibit.text)
+    started = runs.recheck(run, Bounds(), Project.at(tmp_path))
+    verdict = Court(store.Run.create(started), {}).drive().verdict
+    assert (verdict.calls, verdict.label) == (0, lines[-1]["verdict"]["label"])

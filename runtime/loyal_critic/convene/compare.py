@@ -1,16 +1,20 @@
-"""Finds the earlier run that a new one is compared with."""
+"""Finds the earlier run that a new one is compared with.
+
+It is taken as of its last verdict: the edits of an unfinished appeal have been read by nobody.
+"""
 
 from loyal_critic import formats, store
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
+from loyal_critic.store.rulings import as_concluded
 
 
 def named(name: str) -> Ledger:
-    ledger = store.find(name).read()
+    ledger = (run := store.find(name)).read()
     if not ledger.verdicts or formats.of(ledger).interviews:
         raise BadInput(f"Run {ledger.run} has no ruling to compare with.")
-    return ledger
+    return as_concluded(run)
 
 
 def latest_review(matter: Matter) -> Ledger | None:
@@ -19,9 +23,10 @@ def latest_review(matter: Matter) -> Ledger | None:
     A branch's name outlives its work, so the two must also have a file in common.
     """
     names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
-    for ledger in (run.read() for run in store.recent()) if matter.identity else ():
+    for run in store.recent() if matter.identity else ():
+        ledger = run.read()
         same = (ledger.matter.project, ledger.matter.identity) == (matter.project, matter.identity)
         overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
         if same and overlap and formats.of(ledger).takes_branch and ledger.verdicts:
-            return ledger
+            return as_concluded(run)
     return None

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from loyal_critic.convene import changes
-from loyal_critic.core import follow, hunks, ids, overflow
+from loyal_critic.core import follow, hunks, ids, issues, overflow
 from loyal_critic.core.entries import (
     Changed,
     Claim,
     Entry,
+    FactCheck,
     Ground,
     Moved,
     Proved,
@@ -93,20 +94,28 @@ def _is_small(changed: Changed) -> bool:
 
 
 def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Entry]:
-    """All that still stands, with what was said and ruled on it."""
-    issues = [i for i in before.verdicts[-1].issues if i.disposition != "dismissed" or i.remembered]
-    noted = {issue.id: (issue.evidence,) for issue in issues if issue.disposition == "noted"}
+    """All that still stands, could come back or counts in a score, with what was said on it."""
+    alive = [i for i in before.verdicts[-1].issues if i.disposition != "dismissed" or i.remembered]
+    noted = {issue.id: (issue.evidence,) for issue in alive if issue.disposition == "noted"}
     edited = {m.claim for m in follow.moves(noted, before.matter, changed) if m.touched}
-    kept = {id for i in issues if i.id not in edited for id in (i.id, *i.duplicates)}
+    kept = {id for i in alive if i.id not in edited for id in (i.id, *i.duplicates)}
     kept |= {id for id, claim in before.claims.items() if claim.side == "for"}
     found, entries = findings(before), list[Entry]()
+    fixed = issues.fixed(before) - kept
+    refuted = {check.claim for check in before.all(FactCheck) if check.result == "refuted"}
+    dismissed = (refuted & found.keys()) - kept - fixed
+    kept |= fixed | dismissed
     for entry in before.entries:
         match entry:
             case Proved() if _outdates_proofs(started.terms, changed):
                 pass
+            case Claim(id=id) if id in fixed:
+                entries.append(replace(entry, carried="fixed"))
+            case Claim(id=id) if id in dismissed:
+                entries.append(replace(entry, carried="dismissed"))
             case Claim(id=id) if id in kept:
                 entries.append(replace(entry, carried="unchanged"))
-            case Response() | Proved() if entry.claim in kept:
+            case Response() | Proved() | FactCheck() if entry.claim in kept:
                 entries.append(entry)
             case Ruling():
                 claims = tuple(ruled for ruled in entry.claims if ruled.claim in kept)

@@ -97,7 +97,7 @@ def again(was: Revision, project: Project) -> Revision:
         now = revisions.staged(project, was.base).revision
         if now.branch != was.branch:
             raise BadInput(
-                f"The run judged work staged on {was.branch}. Switch to it, then appeal."
+                f"The run judged work staged on {was.branch}. Switch to it, then try again."
             )
     elif was.branch:
         now = replace(was, head=history.commit(Git(project.root), was.branch) or was.head)

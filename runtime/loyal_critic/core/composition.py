@@ -10,6 +10,7 @@ from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
     Assessed,
+    Changed,
     Claim,
     Confined,
     Question,
@@ -19,6 +20,7 @@ from loyal_critic.core.entries import (
 )
 from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
 from loyal_critic.core.memory import Settled
 from loyal_critic.core.terms import Mode
 from loyal_critic.core.text import clip, count, sentence, some
@@ -156,8 +158,38 @@ def _use(issue: Issue, entry: Settled) -> str:
     )
 
 
+def _out_of_sight(matter: Matter) -> str:
+    """Where a fix may be that a recheck does not see."""
+    if revision := matter.revision:
+        if revision.is_final:
+            return "A commit has no later state."
+        if revision.pull:
+            return "Only what is pushed to the pull request is read."
+        branch = revision.branch.split("/", 2)[-1]
+        where = "staged" if revision.base == revision.head else f"committed on {branch}"
+        return f"Only what is {where} is read."
+    if any(exhibit.kind == "text" or exhibit.unapplied for exhibit in matter.exhibits):
+        return "What came as text or as a patch must be given anew: loyal-critic recheck --file -"
+    if matter.exhibits and not matter.base:
+        return "For a fix in another file: loyal-critic recheck --file PATH"
+    return ""
+
+
+def _of_recheck(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
+    if not any(any(changed.changes) for changed in ledger.all(Changed)):
+        hint = _out_of_sight(ledger.matter)
+        yield f"Nothing that was judged has changed. {hint}".strip()
+    aside = {claim.id for claim in ledger.objections if claim.aside}
+    for issue in (i for i in verdict.issues if i.id in aside and i.disposition == "noted"):
+        yield (
+            f"{issue.id} was raised as a major on text that did not change, so it was not ruled "
+            f"on: {sentence(clip(issue.title, 200))} {issue.evidence.place}"
+        )
+
+
 def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
     matter = ledger.matter
+    yield from _of_recheck(ledger, verdict) if verdict.recheck else ()
     yield from (_use(issue, issue.remembered) for issue in verdict.issues if issue.remembered)
     yield from ledger.terms.memory_notes
     if verdict.quotes_struck:

@@ -29,7 +29,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         first_reading=findings.first_reading(ledger),
         held=next((reading.held[:MOST_HELD] for reading in reversed(ledger.all(Reading))), ()),
     )
-    verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
+    verdict = (_choice if ledger.matter.kind == "choice" else _proposal)(ledger, verdict)
     notes, on_word = tuple(caveats(ledger, verdict)), _on_word(ledger, verdict)
     notes += (f"It ended early: {ended}.",) * ended.startswith(OUT_OF_BUDGET)
     verdict = replace(verdict, caveats=notes, on_your_word=on_word)
@@ -53,7 +53,7 @@ def _conditions(found: Sequence[Issue]) -> tuple[str, ...]:
     return tuple(map(condition, _serious(found)))
 
 
-def _proposal(verdict: Verdict) -> Verdict:
+def _proposal(ledger: Ledger, verdict: Verdict) -> Verdict:
     gate, serious = _gate(verdict.issues), _serious(verdict.issues)
     verdict = replace(
         verdict, outcome=gate, gate=gate, label=gate, conditions=_conditions(verdict.issues)
@@ -75,11 +75,17 @@ def _proposal(verdict: Verdict) -> Verdict:
         verdict = replace(verdict, crux=top.would_settle or top.split or top.title)
         return verdict.then(advice, fact, f"about {top.id}: …")
     advice = f"{'Do not go ahead. ' * (gate == 'block')}Fix {ids}, then check again."
-    return verdict.then(advice, f"recheck {verdict.run}", "fix it and check again")
+    command = f"recheck {verdict.run}"
+    if (revision := ledger.matter.revision) and revision.is_final:  # the fix is in the checkout
+        command = f"review --base {revision.base[:12]} --compare {verdict.run}"
+        command += " --screen" * ledger.terms.screen + " --deep" * ledger.terms.deep
+    return verdict.then(advice, command, "fix it and check again")
 
 
 def _why_it_ships(verdict: Verdict) -> str:
     fates = {issue.disposition for issue in verdict.issues if issue.history != "fixed"}
+    if any(i.disposition == "noted" and i.severity != "minor" for i in verdict.issues):
+        return "Nothing serious stands in what changed. A major elsewhere was not ruled on."
     if any(issue.history == "fixed" for issue in verdict.issues):
         return "What was fixed holds, and nothing serious is left."
     if any(i.disposition == "trade-off" and i.severity != "minor" for i in verdict.issues):

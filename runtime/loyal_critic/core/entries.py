@@ -55,8 +55,9 @@ class Claim(_Entry):
     option: str = ""
     failure: str = ""
     severity: Severity = "minor"  # as its author rates it; the judge is not told
-    # From the run that this one is compared with: whether the work has changed since.
-    carried: Literal["changed", "unchanged"] | None = None
+    # From the run that this one is compared with: whether the work has changed since, or how it was
+    # closed. A fixed one is kept in case it comes back, a dismissed one for its fact-check.
+    carried: Literal["changed", "unchanged", "fixed", "dismissed"] | None = None
     more: tuple[Evidence, ...] = ()  # its other citations; `evidence` is the strongest
     aside: bool = False  # raised at a recheck, on text that did not change, and no blocker
 

@@ -38,6 +38,12 @@ def is_near_change(cited: Evidence, changed: Changed) -> bool:
     return near or is_changed_text(cited, changed)
 
 
+def is_old_text(cited: Iterable[Evidence], matter: Matter, changed: Changed) -> bool:
+    """Whether all of these quote text that was judged before, away from any edit."""
+    judged = {exhibit.name for exhibit in matter.exhibits}
+    return all(e.quoted and e.path in judged and not is_near_change(e, changed) for e in cited)
+
+
 def _edited(patch: str) -> str:
     lines = zip(patch.split("\n"), hunks.rows(patch), strict=True)
     return "\n".join(line for line, row in lines if not (row.old and row.new))

@@ -22,6 +22,7 @@ def issues(ledger: Ledger) -> tuple[Issue, ...]:
         sorted((found[id] for id in cause), key=_less_telling)
         for cause in dict.fromkeys(finding.cause for finding in found.values())
     ]
+    groups = [group for group in groups if not all(_is_over(ledger, one) for one in group)]
     groups.sort(key=lambda group: _place(group[0]))
     prints = _fingerprints(ledger, groups)
     return tuple(_issue(ledger, group, next(prints)) for group in groups)
@@ -32,6 +33,28 @@ def renaming(ledger: Ledger) -> Renamed | None:
     settled, causes = given_out(ledger), [(i.id, *i.duplicates) for i in issues(ledger)]
     used = max([ids.highest(settled), *(changed.issues_before for changed in ledger.all(Changed))])
     return Renamed(new) if (new := ids.dense(causes, settled, used)) else None
+
+
+def fixed(ledger: Ledger) -> set[str]:
+    """The claims that an edit has put an end to, as of the last verdict."""
+    shown = (issue for verdict in ledger.verdicts[-1:] for issue in verdict.issues)
+    ids = {issue.id for issue in shown if issue.history == "fixed"}
+    ids |= {claim.id for claim in ledger.all(Claim) if claim.carried == "fixed"}
+    closed = (f for id, f in findings(ledger).items() if id in ids and f.disposition == "dismissed")
+    return {twin for finding in closed for twin in finding.cause}
+
+
+def _is_over(ledger: Ledger, finding: Finding) -> bool:
+    """An earlier run closed it, and there is nothing more to say. A failing proof is never that."""
+    proof, carried = finding.proof, finding.claim.carried
+    fails = proof and proof.rerun and proof.rerun.ended == "failed"
+    closed = carried == "dismissed" or (carried == "fixed" and not fails)
+    return closed and finding.disposition == "dismissed" and not _was_open(ledger, finding)
+
+
+def _was_open(ledger: Ledger, finding: Finding) -> bool:
+    """In an earlier verdict of this run."""
+    return any(i.open and i.id in finding.cause for v in ledger.verdicts for i in v.issues)
 
 
 def _noted(ledger: Ledger, ruled: Collection[str]) -> dict[str, Finding]:
@@ -157,14 +180,11 @@ def _suggestion(
 
 def _history(ledger: Ledger, group: Sequence[Finding], *, covered: bool) -> History | None:
     dismissed = group[0].disposition == "dismissed"
-    carried = any(finding.claim.carried for finding in group)
-    was_open = {i.id for verdict in ledger.verdicts for i in verdict.issues if i.open}
-    if (
-        dismissed
-        and not covered
-        and (carried or not was_open.isdisjoint(group[0].cause))
-        and _edited(ledger, group)
-    ):
+    carried = any(finding.claim.carried in ("changed", "unchanged") for finding in group)
+    was_open = _was_open(ledger, group[0])
+    edited = (carried or was_open) and _edited(ledger, group)
+    still_fixed = not was_open and any(finding.claim.carried == "fixed" for finding in group)
+    if dismissed and not covered and (edited or still_fixed):
         return "fixed"
     if carried:
         return "overturned" if dismissed else "stands"

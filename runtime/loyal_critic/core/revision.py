@@ -10,3 +10,8 @@ class Revision(Frozen):
     branch: str = ""  # the name by which an appeal finds its later commits
     pull: str = ""  # the address of its pull request
     folder: str = ""  # where its private copy stands while the run goes on
+
+    @property
+    def is_final(self) -> bool:
+        """One commit, or a range that ends at one, has no later state."""
+        return not (self.pull or self.branch or self.staged or self.base == self.head)

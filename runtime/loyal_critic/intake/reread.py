@@ -50,11 +50,13 @@ def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
 def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
     judged = _judged(matter)
     kind, _, branch = matter.identity.partition(":")
-    if not judged or not (matter.base or kind == "branch"):
+    # A fix may have emptied the change. A patch has a base too, and is no work of the checkout's.
+    emptied = matter.base and not any(exhibit.unapplied for exhibit in matter.exhibits)
+    if not (judged or emptied) or not (matter.base or kind == "branch"):
         return
     git = Git(project.root)
     if kind == "branch" and history.current_branch(git) != branch:
-        raise BadInput(f"The run judged the branch {branch}. Switch to it, then appeal.")
+        raise BadInput(f"The run judged the branch {branch}. Switch to it, then try again.")
     states.refuse_unsettled(project, git, None, diff=False)
     if not matter.base:  # the first log format kept none, but it did keep each file's text there
         for exhibit in judged:

@@ -1,6 +1,7 @@
 """The second part of a verdict: scores, issues, what held, checked facts, and decisions."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from loyal_critic import formats
 from loyal_critic.core.text import clip, count, sentence, some
@@ -19,7 +20,7 @@ _FATES = {"trade-off": "accepted trade-off", "noted": "minor, not ruled on"}
 
 
 def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
-    debate = formats.named(verdict.format).stances
+    debate, verdict = formats.named(verdict.format).stances, news(verdict)
     yield from (Line(1, "", line) for line in verdict.recap)
     yield from _scores(verdict, room)
     issues = sorted(verdict.issues, key=lambda issue: issue.option not in ("", verdict.winner))
@@ -37,6 +38,18 @@ def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
     yield from _dismissed(dismissed, room)
     yield from _facts(verdict, room)
     yield from decisions(verdict, room)
+
+
+def news(verdict: Verdict) -> Verdict:
+    """Of a recheck, only what is fixed, stands or is new. JSON and the report have the rest."""
+
+    def matters(issue: Issue) -> bool:
+        ended = issue.history in ("fixed", "overturned") and not issue.remembered
+        return issue.open or ended or (issue.disposition, issue.history) == ("trade-off", "new")
+
+    if not verdict.recheck:
+        return verdict
+    return replace(verdict, issues=tuple(filter(matters, verdict.issues)), held=(), fact_checks=())
 
 
 def _scores(verdict: Verdict, room: Room) -> Iterator[Line]:

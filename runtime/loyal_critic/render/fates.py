@@ -69,6 +69,7 @@ def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
     order = {id: place for place, id in enumerate(now)}
     twins = {id for issue in verdict.issues for id in issue.duplicates}
     raised = [c for c in ledger.all(Claim) if c.side == "against" and c.id not in twins]
+    raised = [c for c in raised if c.id in now or c.carried not in ("fixed", "dismissed")]
     raised.sort(key=lambda claim: order.get(claim.id, len(order) + claim.struck))
     return [_fate(ledger, claim, first.get(claim.id), now.get(claim.id)) for claim in raised]
 
@@ -77,6 +78,7 @@ def tally(found: Sequence[Fate]) -> str:
     """The picture in a sentence."""
     ends = Counter(fate.end.partition(" ")[0] if fate.stands else fate.end for fate in found)
     words = {"trade-off": "accepted", "minor, not ruled on": "minor and not ruled on"}
+    words |= {"major, not ruled on": "major and not ruled on"}
     words |= {"no ruling yet": "with no ruling yet"}
     counted = (f"{n}\u00a0{words.get(end, end)}" for end, n in ends.items())
     return f"{len(found)} raised: {', '.join(counted)}."
@@ -109,7 +111,8 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
         stops[1] = Stop("ended", "false quote")
         return Fate(claim.id, claim.text, option, stops, "struck", "gone")
     if issue and issue.disposition == "noted":
-        return Fate(claim.id, issue.title, option, stops, "minor, not ruled on", "plain", issue.id)
+        end = f"{issue.severity}, not ruled on"
+        return Fate(claim.id, issue.title, option, stops, end, "plain", issue.id)
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:
         return Fate(claim.id, claim.text, option, stops, "no ruling yet", "gone")

@@ -169,7 +169,8 @@ def _appeal(appeal: Appealed, room: Room, *, latest: bool) -> Iterator[Line]:
 
 def history(verdict: Verdict) -> str:
     kinds = {"fixed": "fixed", "stands": "still standing", "overturned": "overturned", "new": "new"}
-    found = {kind: [i.id for i in verdict.issues if i.history == kind] for kind in kinds}
+    issues = debated.news(verdict).issues
+    found = {kind: [i.id for i in issues if i.history == kind] for kind in kinds}
     parts = [f"{len(ids)} {kinds[kind]} ({some(ids)})" for kind, ids in found.items() if ids]
     return ", ".join(parts) + "." if parts else "no issue was open then, and none is now."
 

@@ -15,6 +15,7 @@ from loyal_critic.core.events import Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.sources import file_of
+from loyal_critic.core.text import some
 from loyal_critic.intake import Project, copies, current, gather
 from loyal_critic.store import Run
 
@@ -36,12 +37,17 @@ def recheck(
     if not before.concluded:
         raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
     was = before.matter
+    on_disk = any(e.kind != "text" and not e.unapplied for e in was.exhibits)
+    if on_disk and not Path(was.project).is_dir():
+        raise BadInput(f"The run judged work in {was.project}, which is gone. Judge it afresh.")
     kind, _, saved = was.identity.partition(":")
     if not files and kind == "files" and any(exhibit.unapplied for exhibit in was.exhibits):
         files = [str(Path(was.project, name)) for name in saved.split("\n")]
     given = gather(project, files=files, passages=passages or {}, stdin=stdin, confined=confined)
     with as_it_is(was) as now:
         matter = replace(now, exhibits=_merged(was.exhibits, now.exhibits, given.exhibits))
+        if was.exhibits and all(e.kind == "file" for e in was.exhibits):
+            _refuse_gone(was, matter)
         terms = seating.rebound(before.terms, bounds, matter)
         if terms.mode == "live":
             terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
@@ -49,6 +55,13 @@ def recheck(
         started = told.carried(second_look.following(before, started, wanted=True), before)
     refuse_too_much(Ledger(started))
     return started
+
+
+def _refuse_gone(was: Matter, now: Matter) -> None:
+    """A plan that was moved is no plan whose flaws were fixed."""
+    if not any(exhibit.text.strip() for exhibit in now.exhibits):
+        names = some(exhibit.name for exhibit in was.exhibits)
+        raise BadInput(f"Nothing is left of {names}. If it has moved: recheck --file PATH")
 
 
 @contextmanager

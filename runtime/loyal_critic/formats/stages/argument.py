@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from loyal_critic.core import anonymise, ids, overflow
+from loyal_critic.core import anonymise, follow, ids, overflow
 from loyal_critic.core.entries import (
     Changed,
     Claim,
@@ -225,7 +225,15 @@ def enter_turns(
             elif (entry.serious or not late) and not any(_repeats(entry, c) for c in made):
                 letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
                 given.append(f"{letter}{ids.highest(given, letter) + 1}")
-                yield replace(entry, id=given[-1])
+                yield replace(entry, id=given[-1], aside=_is_aside(ledger, entry))
+
+
+def _is_aside(ledger: Ledger, claim: Claim) -> bool:
+    """So that rechecks end, a major that cites only unchanged text is noted, and not argued."""
+    first_read = any(round.kind == "sweep" for round in ledger.all(Round))
+    if claim.severity != "major" or not ledger.terms.rechecks or ledger.verdicts or first_read:
+        return False
+    return follow.is_old_text((claim.evidence, *claim.more), ledger.matter, ledger.all(Changed)[-1])
 
 
 def _repeats(new: Claim, old: Claim) -> bool:

@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from loyal_critic.core import follow
+from loyal_critic.core import evidence, follow, issues
 from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Proved, Ruling
-from loyal_critic.core.findings import findings
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.core.findings import Finding, findings, scorecards, standings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Opinion, Reconsidered
+from loyal_critic.core.replies import Citation, Opinion, Reconsidered
+from loyal_critic.core.text import clip
 from loyal_critic.formats.stages import argument, checks, judging, remembering
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Step, stage
@@ -26,10 +28,21 @@ def step(ledger: Ledger, roles: Roles) -> Step:
 
 
 def consequences(ledger: Ledger, changed: Changed) -> Iterator[Entry]:
-    """Each changed file is a ground for all that is open, whose places follow the edit."""
+    """Each changed file is a ground for all that is open, whose places follow the edit.
+
+    What was fixed is open again if the edit is in its file, or in that of its fix.
+    """
     found = findings(ledger)
     names = [e.name for e, change in zip(changed.exhibits, changed.changes, strict=True) if change]
-    still = [id for id, finding in found.items() if finding.open]
+    fixed = issues.fixed(ledger)
+    back = {
+        twin
+        for finding in (found[id] for id in fixed)
+        for cited in (*finding.cited, *(ruled.evidence for ruled in finding.rulings))
+        if changed.of(cited.path)[1]
+        for twin in finding.cause
+    }
+    still = [id for id, finding in found.items() if finding.open or id in back]
     touches = (*still, *(option.id for option in ledger.matter.options))
     for number, name in enumerate(names, len(ledger.all(Ground)) + 1):
         yield Ground(f"G{number}", "file", name, touches)
@@ -60,26 +73,30 @@ def reading(ledger: Ledger) -> Step | None:
         Opinion,
         news(ledger),
         check,
+        partial(_cites_no_edit, ledger),
         rows={"claims": (), "scores": ()},
     )
 
-    def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Entry]:
-        entries = argument.enter_turns(ledger, heard)
-        return (_admitted(ledger, entry) for entry in entries)
-
-    name = argument.name_of(ledger, "opening")
+    name, enter = argument.name_of(ledger, "opening"), partial(argument.enter_turns, ledger)
     return stage(ledger, name, [ask], enter, then=argument.judge_next(ledger))
 
 
 def reopened(ledger: Ledger) -> list[Claim]:
-    touched = {id for ground in ledger.this_round(Ground) for id in ground.touches}
-    return [f.claim for id, f in findings(ledger).items() if id in touched and f.leads]
+    """One claim for each cause, with all of its places, or half a fix would pass for a whole."""
+    touched, found = _touched(ledger), findings(ledger)
+
+    def whole(lead: Finding) -> Claim:
+        places = [lead.claim.evidence, *lead.claim.more]
+        for cited in (cited for twin in lead.cause for cited in found[twin].cited):
+            places += [cited] * (cited.quoted and not any(map(cited.meets, places)))
+        return replace(lead.claim, more=tuple(places[1:]))
+
+    return [whole(f) for f in found.values() if f.leads and not touched.isdisjoint(f.cause)]
 
 
 def ruling(ledger: Ledger) -> Step | None:
     """Rule on what is new, and again on what was reopened."""
-    touched = {id for ground in ledger.this_round(Ground) for id in ground.touches}
-    if not (touched or argument.answered(ledger)):
+    if not (_touched(ledger) or argument.answered(ledger)):
         return None
 
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Entry]:
@@ -99,26 +116,65 @@ def ruling(ledger: Ledger) -> Step | None:
                 assumptions=made.assumptions if moved else (),
                 on_word=tuple(id for id in on_word if id not in edited),
             )
-        yield from (_admitted(ledger, e) for e in argument.enter_turns(ledger, heard, late=True))
+        yield from argument.enter_turns(ledger, heard, late=True)
+
+    def asked(ask: Ask) -> Ask:
+        both = (ask.soft_check, partial(_quotes_no_edit, ledger))
+        return replace(ask, soft_check=lambda reply: (p for check in both for p in check(reply)))
 
     claims = [*reopened(ledger), *argument.answered(ledger)]
-    view = {**news(ledger), "scores": ledger.verdicts[-1].scores if ledger.verdicts else ()}
+    view = {**news(ledger), "scores": standings(ledger, scorecards(ledger))}
     asks = judging.both_orders(ledger, claims, "reconsider", Reconsidered, **view)
-    return stage(ledger, argument.name_of(ledger, "ruling"), asks, enter)
+    return stage(ledger, argument.name_of(ledger, "ruling"), map(asked, asks), enter)
 
 
-def _admitted(ledger: Ledger, entry: Entry) -> Entry:
-    """So that rechecks end, a major that cites only unchanged text is noted, and not argued."""
-    if not (
-        isinstance(entry, Claim) and entry.severity == "major" and ledger.round.kind == "recheck"
-    ):
-        return entry
-    changed, cited = ledger.all(Changed)[-1], (entry.evidence, *entry.more)
-    judged = {exhibit.name for exhibit in ledger.matter.exhibits}
-    old = all(
-        e.quoted and e.path in judged and not follow.is_near_change(e, changed) for e in cited
-    )
-    return replace(entry, aside=old)
+def _touched(ledger: Ledger) -> set[str]:
+    touched = {id for ground in ledger.this_round(Ground) for id in ground.touches}
+    return touched | (_turned(ledger) & issues.fixed(ledger))
+
+
+def _turned(ledger: Ledger) -> set[str]:
+    """The claims whose proof the edit has turned, either way."""
+    fresh = ledger.this_round(Proved)
+    earlier = {proved.claim: proved.proof for proved in ledger.all(Proved)[: -len(fresh)]}
+    again = (proved for proved in fresh if proved.claim in earlier)
+    return {p.claim for p in again if p.proof.stands != earlier[p.claim].stands}
+
+
+def _at_edit(ledger: Ledger) -> set[str]:
+    return {moved.claim for moved in ledger.this_round(Moved) if moved.touched} | _turned(ledger)
+
+
+def _checked(ledger: Ledger, cited: Citation | None) -> Evidence:
+    return evidence.check(cited, ledger.matter) if cited else evidence.UNVERIFIED
+
+
+def _cites_no_edit(ledger: Ledger, reply: Opinion) -> Iterator[str]:
+    """Worth one resend. A fix that breaks an untouched caller would otherwise be set aside."""
+    changed = ledger.all(Changed)[-1]
+    for made in reply.objections if ledger.round.kind == "recheck" else ():
+        cited = (_checked(ledger, one) for one in (made.evidence, *made.more_evidence))
+        if made.severity == "major" and follow.is_old_text(cited, ledger.matter, changed):
+            yield (
+                f"{clip(made.claim, 80)!r} cites no edited line, so it would not be ruled on. If "
+                "an edit brings it about, quote that edit in `more_evidence`."
+            )
+
+
+def _quotes_no_edit(ledger: Ledger, reply: Reconsidered) -> Iterator[str]:
+    """Worth one resend. A fix away from the cited lines would otherwise read as failed."""
+    changed, found, known = ledger.all(Changed)[-1], findings(ledger), _at_edit(ledger)
+    known |= {id for g in ledger.this_round(Ground) if g.kind != "file" for id in g.touches}
+    for ruled in reply.claims if any(changed.changes) else ():
+        holds = all(test.met for test in ruled.criteria)
+        earlier = (found[id] for id in (ruled.claim, *ruled.also) if id in found)
+        turns = any(f.open != holds and known.isdisjoint(f.cause) for f in earlier)
+        if turns and not follow.is_changed_text(_checked(ledger, ruled.evidence), changed):
+            yield (
+                f"In {ruled.claim}: you change the ruling, and no edit is at its place. As "
+                "`evidence`, quote the edited line that changes it, or the line next to what was "
+                "taken out. If no edit does, the earlier ruling stands."
+            )
 
 
 def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
@@ -131,10 +187,7 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     changed, found = ledger.all(Changed)[-1], findings(ledger)
     if not any(changed.changes):
         return set()
-    ids = {moved.claim for moved in ledger.this_round(Moved) if moved.touched}
-    fresh = ledger.this_round(Proved)
-    earlier = {proved.claim: proved.proof for proved in ledger.all(Proved)[: -len(fresh)]}
-    ids |= {p.claim for p in fresh if p.proof.turned and earlier[p.claim].stands}
+    ids = _at_edit(ledger)
     for ruled in (ruled for made in rulings for ruled in made.claims if ruled.claim in found):
         worse = ruled.holds and ruled.severity == "blocker" != found[ruled.claim].severity
         if worse or follow.is_changed_text(ruled.evidence, changed):
