@@ -68,7 +68,7 @@ def test_a_reproduced_major_still_blocks_if_one_order_rates_it_a_blocker(repo):
 def test_a_reproduced_major_blocks_with_one_more_call_and_no_more_stages(repo):
     twin = objection("Repeats vanish.", DROPS["evidence"], severity="major")
     plain = proved(repo, SHOWN, DROPS, twin, prove=None)
-    court = proved(repo, scripts(written("C1", "C2")), DROPS, twin)
+    court = proved(repo, scripts(written("C1", "C2")), DROPS, twin, compare="none")
     assert (plain.verdict.outcome, court.verdict.outcome) == ("revise", "block")
     assert plain.verdict.issues[0].proof is None
     assert set(court.keys) - set(plain.keys) == {"2/cross/prover"}
@@ -82,7 +82,8 @@ def test_a_reproduced_major_blocks_with_one_more_call_and_no_more_stages(repo):
     result = valid_sarif(sarif.render(court.verdict))["results"][0]
     assert (result["level"], result["properties"]["proof"]["result"]) == ("error", "regression")
     assert SHOWS_IT.strip() in html.unescape(report.render(court.ledger, court.verdict))
-    assert "gave 5" in markdown.render(court.verdict)
+    shown = markdown.render(court.verdict)
+    assert "gave 5" in shown and "2 reproduced major issues stand." in shown
 
 
 def test_the_judge_still_rules(repo):

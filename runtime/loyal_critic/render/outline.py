@@ -130,8 +130,13 @@ def _tally(serious: list[Issue]) -> str:
         return f"{top.id} may be a blocker: the judge ruled on it twice, and differently."
     if top.gate == "undecided":
         return f"The judge holds {top.id} to be a blocker, but no quote shows it."
-    nouns = {"block": "blocker", "undecided": "possible blocker", "revise": "major issue"}
-    gates = [issue.gate for issue in serious]
+    nouns = {
+        "block": "blocker",
+        "proved": "reproduced major issue",
+        "undecided": "possible blocker",
+        "revise": "major issue",
+    }
+    gates = ["proved" if (i.gate, i.severity) == ("block", "major") else i.gate for i in serious]
     counts = [count(gates.count(gate), noun) for gate, noun in nouns.items() if gate in gates]
     verb = "stands" if len(serious) == 1 else "stand"
     none = " None is a blocker." * (top.gate == "revise" and len(serious) > 1)
