@@ -23,7 +23,7 @@ SOURCE = Path(__file__).resolve().parent
 def options():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     for flag, effect in (
-        ("--demo", "then replay a recorded council, which needs no sign-in"),
+        ("--demo", "then replay a recorded review, which needs no sign-in"),
         ("--enable-teams", "turn on agent teams in Claude Code's settings, for live debates"),
         ("--plan-gate", "screen each plan before you are asked to approve it"),
         ("--no-plan-gate", "stop screening plans"),

@@ -3,6 +3,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -126,18 +127,24 @@ def test_a_dry_run_says_what_would_be_sent_and_sends_nothing(run, api):
     assert (api.requests, list(store.runs())) == ([], [])
 
 
-def test_the_demo_shows_the_judge_at_work_without_a_sign_in(tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_the_demo_finds_reproduces_and_rechecks_without_a_sign_in(tmp_path, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     done = cli("demo", cwd=tmp_path)
-    assert (done.returncode, done.stdout.splitlines()[0]) == (
-        0,
-        "Council verdict: 🔴 block (a recording)",
-    )
-    assert "This is a recording" in done.stderr
-    assert len(done.stdout.encode()) < 4096
-    verdict = store.find("last").read().verdicts[0]
-    assert [issue.disposition for issue in verdict.issues] == ["upheld", "dismissed"]
-    assert verdict.quotes_struck == 1
+    assert (done.returncode, "This is a recording" in done.stderr) == (0, True)
+    assert re.findall("^Review verdict: . (.*)", done.stdout, re.MULTILINE) == [
+        "block (a recording)",
+        "ship (a recording)",
+    ]
+    runs = re.findall(r"Run (\d\S+)", done.stdout)
+    (found,), (fixed,) = (store.find(run).read().verdicts[0].issues for run in runs)
+    assert (found.proof.result, fixed.history, fixed.proof.turned) == ("regression", "fixed", True)
+    assert not list(tmp_path.glob("*.py"))
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    for sample in re.findall(r"```text\n(.*?)```", readme, re.DOTALL):
+        parts = re.split(r"^(?:\$ .*|…)\n", sample, flags=re.MULTILINE)
+        assert all(part.strip() in done.stdout for part in parts)
+    assert json.loads(cli("demo", "--format", "json", cwd=tmp_path).stdout)["outcome"] == "block"
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "json", "sarif"])

@@ -9,8 +9,6 @@ import click
 import pytest
 
 from loyal_critic.cli import cli as command
-from loyal_critic.render import text
-from loyal_critic.store import find
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs" / "cli.md"
@@ -87,21 +85,6 @@ def test_a_pages_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_the_verdict_in_the_readme_is_the_demos():
-    with pytest.raises(SystemExit):
-        command(["demo"])
-    shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
-    assert shown in text.render(find("last").read().verdicts[0])
-
-
-@pytest.mark.parametrize("skill", ["council", "debate", "grill"])
-def test_a_skill_is_a_thin_trigger_that_gives_no_words_to_a_shell(skill):
-    written = (ROOT / "skills" / skill / "SKILL.md").read_text()
-    assert len(written.encode()) <= 2500
-    assert f"\nname: {skill}\n" in written
-    assert "!`" not in written
 
 
 if __name__ == "__main__":

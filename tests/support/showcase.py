@@ -2,8 +2,8 @@
 
 import json
 import subprocess
+from pathlib import Path
 
-from loyal_critic.convene import demo
 from loyal_critic.core.calls import CallFailed, Reply, Usage
 from loyal_critic.core.entries import Appeal
 from loyal_critic.formats.grill import questions as grills
@@ -32,6 +32,7 @@ BACKGROUND = (
     "they cause 38% of all writes. The plan moves them to a managed Redis: two days of writing to "
     "both stores, then a flag that switches reads. It requires that no customer is signed out."
 )
+QUESTION = "Is this plan to move sessions to Redis ready to go ahead?"
 ACCEPTED = "We can live with losing a second of writes."
 STUDY = "https://research.example/four-day-week?year=2&lang=en"
 
@@ -54,7 +55,7 @@ def said(title, tipped, fix="", converged="", split="", **fields):
 
 def council(folder):
     """Every end that an objection can come to, short of an appeal."""
-    (folder / "plan.md").write_text((demo.FOLDER / "plan.md").read_text("utf-8"))
+    (folder / "plan.md").write_text(Path(__file__).with_name("redis-plan.md").read_text("utf-8"))
     memory = said(
         "Evictions are alerted on, but not prevented",
         "No eviction policy is named.",
@@ -109,7 +110,7 @@ def council(folder):
         "*": dutiful,
     }
     return hold(
-        folder, script, question=demo.QUESTION, brief=ACCEPTED, files=("plan.md",), proposal=True
+        folder, script, question=QUESTION, brief=ACCEPTED, files=("plan.md",), proposal=True
     )
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from loyal_critic import __version__
-from loyal_critic.cli import bench, comment, grill, memory, setup, stored, verdicts
+from loyal_critic.cli import bench, comment, demo, grill, memory, setup, stored, verdicts
 from loyal_critic.cli.command import Group
 from loyal_critic.install import in_use
 
@@ -33,6 +33,7 @@ def serve() -> None:
 
 for command in (
     *verdicts.COMMANDS,
+    *demo.COMMANDS,
     *grill.COMMANDS,
     *stored.COMMANDS,
     *memory.COMMANDS,

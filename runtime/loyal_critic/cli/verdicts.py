@@ -1,6 +1,5 @@
 """The commands that begin a run and end in a verdict."""
 
-from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -52,23 +51,6 @@ def review(**given: Any) -> None:
         print_no_run(nothing.status, str(nothing), given["output_format"])
 
 
-@click.command(cls=Command)
-@options.output
-def demo(output_format: str, open_report: bool) -> None:
-    """Replay a recorded council. Needs no sign-in."""
-    from loyal_critic import runs
-    from loyal_critic.cli import output, watching
-    from loyal_critic.convene import demo
-    from loyal_critic.intake import Project
-    from loyal_critic.store import Run
-
-    click.echo(demo.INTRODUCTION, err=True)
-    run = Run.create(demo.started(Project.at(Path.cwd()).root))
-    watching.announce(run.read())
-    verdict = watching.watched(run, lambda watch: runs.conduct(run, watch))
-    output.finish(verdict, output_format, "never", open_report)
-
-
 def _judge(command: str, output_format: str, open_report: bool, **given: Any) -> NoReturn:
     from loyal_critic import runs
     from loyal_critic.cli import output, watching
@@ -84,4 +66,4 @@ def _judge(command: str, output_format: str, open_report: bool, **given: Any) ->
     )
 
 
-COMMANDS = (council, debate, review, demo)
+COMMANDS = (council, debate, review)

@@ -1,30 +1,56 @@
-"""A council on an example plan, replayed from recorded replies through the real engine.
+"""A review of an example change, its fix and the recheck, from recorded replies.
 
-A model wrote the replies in answer to the real prompts. One nitpick and one false quote were
-added to the openings on purpose, and the defence and rulings were recorded after that.
+A model wrote the replies in answer to the real prompts. All else is done for real: the quotes are
+checked, the proof is run in its sandbox, and the outcomes are computed.
 """
 
+import os
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from loyal_critic import config, store
+from loyal_critic import config, formats, store
 from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
-from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.intake import Project, gather
+from loyal_critic.intake.git import Git
 
 FOLDER = Path(__file__).parents[1] / "library" / "demo"
-QUESTION = "Is this plan to move sessions to Redis ready to go ahead?"
+FILE = "payments.py"
 INTRODUCTION = (
-    "This is a recording: model-written replies about an example plan, replayed through the real "
-    f"engine.\nNo model is asked and nothing is sent. The plan: {FOLDER / 'plan.md'}\n"
+    "This is a recording: model-written replies about an example change, replayed through the real "
+    "engine.\nNo model is asked and nothing is sent. The example: {root}\n"
 )
 
 
-def started(project: Path) -> Started:
-    plan = Exhibit("plan.md", "text", (FOLDER / "plan.md").read_text("utf-8"))
-    matter = Matter(QUESTION, str(project), exhibits=(plan,), target=plan.name, kind="proposal")
+def example() -> Project:
+    """A new repository in the state folder, with one uncommitted change."""
+    store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (root := store.home() / "demo" / store.new_id()).mkdir(parents=True)
+    shutil.copyfile(FOLDER / "base.txt", root / FILE)
+    author = ("-c", "user.name=demo", "-c", "user.email=demo@example.invalid")
+    env = {"GIT_DIR": ".git", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    for command in (
+        ("init", "-b", "main"),
+        ("add", FILE),
+        (*author, "commit", "-m", "Take payment"),
+    ):
+        Git(root).run(*command, stdin=b"", ok=(0,), **env)
+    shutil.copyfile(FOLDER / "change.txt", root / FILE)
+    return Project.at(root)
+
+
+def started(project: Project) -> Started:
     recording = f"scripted:{FOLDER / 'replies.json'}"
-    request = Request(command="council", model=recording, judge=recording)
+    request = Request(command="review", prove=True, model=recording, judge=recording)
+    question = formats.named(request.format).stock_question
+    matter = replace(gather(project, diff=True), question=question, unasked=True)
+    matter = replace(matter, kind="proposal", source="project")
     return Started(
         store.new_id(), matter, seating.terms_for(request, matter, config.built_in(), ())
     )
+
+
+def fix(project: Project) -> None:
+    shutil.copyfile(FOLDER / "fix.txt", project.root / FILE)
