@@ -262,3 +262,17 @@ def test_a_fix_that_a_recheck_cannot_see_is_not_left_a_riddle(repo, target, hint
     repo.write({"pay.py": MENDED})
     shown = printed(recheck(first))
     assert "Nothing that was judged has changed." in shown and hint in shown
+
+
+def test_a_fixed_issue_keeps_its_title_and_a_defender_knows_what_stands(repo):
+    titles = [issue.title for issue in repo.first.verdict.issues]
+    repo.write({"pay.py": MENDED})
+
+    def judge(call):
+        return opinion(
+            *(ruled(id, holds=False, title="Other words") for id in to_rule(call.prompt))
+        )
+
+    court = recheck(repo.first, judge, objection("It underpays.", cite("send(cents)", "pay.py")))
+    assert {issue.id: issue.title for issue in court.verdict.issues}["C1"] == titles[0]
+    assert "It overpays." in court.sent("*/defence/*").partition("already raised")[2]

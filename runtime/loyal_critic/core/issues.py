@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from loyal_critic.core import follow, ids, places
-from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed
+from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed, Ruling
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.findings import Finding, covering, findings, given_out, rank, usable
 from loyal_critic.core.ledger import Ledger
@@ -143,7 +143,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         tipped = f"One ruling: {sentence(tipped)} The other: {sentence(rulings[-1].tipped)}"
     return Issue(
         id=worst.cause[0],
-        title=squash(said("title") or worst.claim.text),
+        title=squash(_known_as(ledger, worst) or said("title") or worst.claim.text),
         disposition=worst.disposition,
         severity=worst.severity,
         claim=worst.claim.text,
@@ -165,6 +165,13 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         proof=worst.proof,
         fingerprint=fingerprint,
     )
+
+
+def _known_as(ledger: Ledger, finding: Finding) -> str:
+    """An issue that is gone keeps the title under which it stood."""
+    ruled = (r for ruling in reversed(ledger.all(Ruling)) for r in ruling.claims)
+    held = (r.title for r in ruled if r.holds and r.claim == finding.cause[0])
+    return next(filter(str.strip, held), "") if finding.disposition == "dismissed" else ""
 
 
 def _suggestion(

@@ -68,7 +68,10 @@ def turn(
     **view: Any,
 ) -> Ask:
     """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
-    seen = tuple(claim.id for claim in shown)
+    seen, found = tuple(claim.id for claim in shown), findings(ledger)
+    others = (c for c in ledger.arguable if c.id not in seen)
+    others = (c for c in others if c.id not in found or found[c.id].leads)
+    view = {"elsewhere": [case.text for case in anonymise.cases(ledger, others)], **view}
     return Ask(
         seat,
         task,
