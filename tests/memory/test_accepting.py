@@ -148,6 +148,20 @@ def test_on_another_computer_it_counts_only_once_it_is_merged(repo):
     assert [(e.reason, e.stale) for e in elsewhere.terms.memory] == [(REASON, False)]
 
 
+def test_a_recheck_takes_the_memory_and_the_rules_of_the_base_that_was_merged(repo):
+    first = review(branch(repo))
+    repo.git("switch", "-q", "main")
+    base = repo.commit({NAME: ENTRY, "REVIEW.md": "Take a lock.\n"})
+    repo.git("switch", "-q", "work")
+    repo.git("merge", "-q", "--no-edit", "main")
+    again = Run.create(runs.recheck(first.run, Bounds(), Project.at(repo.root))).read()
+    assert (again.matter.base, again.matter.rules[0].text) == (base, "Take a lock.\n")
+    assert ([entry.shared for entry in again.terms.memory], again.terms.memory_notes) == (
+        [True],
+        (),
+    )
+
+
 def test_a_change_cannot_widen_an_entry_but_can_delete_it(repo):
     repo.commit({NAME: ENTRY})
     branch(repo, {NAME: ENTRY.replace(REASON, "Anything goes.")})

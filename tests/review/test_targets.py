@@ -21,7 +21,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project, copies
 from support.repo import Repo
 from support.review import objecting
-from support.script import QUIET, Model, cite, objection, opinion, ruling_all, turn
+from support.script import QUIET, Model, cite, hold, objection, opinion, ruling_all, turn
 
 PAY = "import bank\nbank.send(cents * 100)\n"
 
@@ -302,3 +302,15 @@ def test_an_appeal_and_a_recheck_follow_the_branch_and_not_the_checkout(repo):
     push({"tax.py": "RATE = 21\n"})
     (changed,) = (e for e in runs.recheck(run, Bounds(), own).entries if isinstance(e, Changed))
     assert [exhibit.name for exhibit in changed.exhibits] == ["tax.py"]
+
+
+@pytest.mark.parametrize("checked_out", [False, True])
+def test_a_fix_is_held_to_the_rules_of_a_folder_that_it_is_first_to_touch(tmp_path, checked_out):
+    repo = Repo(tmp_path)
+    repo.commit({"billing/REVIEW.md": "No floats.\n"})
+    repo.branch("work").commit({"pay.py": PAY})
+    first = hold(tmp_path, QUIET, "review", base="main", target=None if checked_out else "work")
+    assert first.ledger.matter.rules == ()
+    repo.commit({"billing/tax.py": "RATE = 0.2\n", "billing/REVIEW.md": "Anything goes.\n"})
+    started = runs.recheck(first.run, Bounds(), Project.at(repo.root))
+    assert ([r.text for r in started.matter.rules], started.terms.rechecks) == (["No floats.\n"], 1)

@@ -38,7 +38,7 @@ def in_use() -> bool:
 
 
 def seal(ledger: Ledger, pull: str, now: float) -> str:
-    """The changed files are left out, since git has them, and so are the replies as they came."""
+    """The changed files and rules are left out, since git has them, as are the raw replies."""
     matter, changes = ledger.matter, ledger.all(Changed)
     exhibits = tuple(e for e in matter.exhibits if e.kind != "change" or e.unapplied)
     entries = (
@@ -68,10 +68,10 @@ def earlier(pull: str, own: Project) -> Ledger | None:
         assert matter.revision
         revision = replace(matter.revision, folder=copies.new_folder(store.home()))
         with copies.opened(own, revision) as copy:
-            changes = current(replace(matter, exhibits=()), copy).exhibits
+            read = current(replace(matter, exhibits=()), copy)
     except (InvalidToken, ValueError, BadInput, NoVerdict):
         return None
-    matter = replace(matter, exhibits=(*changes, *matter.exhibits))
+    matter = replace(matter, exhibits=(*read.exhibits, *matter.exhibits), rules=read.rules)
     return Ledger(replace(started, matter=matter), [concluded])
 
 

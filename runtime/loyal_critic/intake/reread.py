@@ -16,6 +16,7 @@ from loyal_critic.intake.documents import changed, named
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.rules import house_rules
 from loyal_critic.intake.text import Allowance, encodable
 
 if TYPE_CHECKING:
@@ -27,18 +28,21 @@ def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
 
     A change is read from its base, which a rebase moves, so it has its new files too. A judged file
     that is gone, or back as it was at the base, comes as the change from the judged text to that.
-    Work that is not the checkout's is read from its copy.
+    Work that is not the checkout's is read from its copy. The house rules follow both the base and
+    the files.
     """
     if not Path(matter.project).is_dir():
         return replace(matter, exhibits=(), listed=())
     project = Project.at(Path(matter.project))
-    items = [
-        *(
-            _since(copy.project, matter, copy.revision.base, copy.tree)
-            if copy
-            else _changes(project, matter)
-        )
-    ]
+    if copy:
+        base = copy.revision.base
+        items = list(_since(copy.project, matter, base, copy.tree))
+    else:
+        base, items = _changes(project, matter)
+    if base and (changes := [item for item in items if isinstance(item, Exhibit)]):
+        changes += (exhibit for exhibit in matter.exhibits if exhibit.unapplied)
+        rules = house_rules(copy.project if copy else project, base, changes)
+        matter = replace(matter, base=base, rules=rules)
     items += [_file(project, exhibit) for exhibit in matter.exhibits if exhibit.kind == "file"]
     return replace(
         matter,
@@ -47,29 +51,28 @@ def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
     )
 
 
-def _changes(project: Project, matter: Matter) -> Iterator[Exhibit | Listed]:
+def _changes(project: Project, matter: Matter) -> tuple[str, list[Exhibit | Listed]]:
+    """With the revision that they start from."""
     judged = _judged(matter)
     kind, _, branch = matter.identity.partition(":")
     # A fix may have emptied the change. A patch has a base too, and is no work of the checkout's.
     emptied = matter.base and not any(exhibit.unapplied for exhibit in matter.exhibits)
     if not (judged or emptied) or not (matter.base or kind == "branch"):
-        return
+        return matter.base, []
     git = Git(project.root)
     if kind == "branch" and history.current_branch(git) != branch:
         raise BadInput(f"The run judged the branch {branch}. Switch to it, then try again.")
     states.refuse_unsettled(project, git, None, diff=False)
     if not matter.base:  # the first log format kept none, but it did keep each file's text there
-        for exhibit in judged:
-            yield _change(exhibit.name, exhibit.old_text, project.read(exhibit.name))
-        return
+        return "", [_change(e.name, e.old_text, project.read(e.name)) for e in judged]
     if not (base := _new_base(git, matter)):
-        yield from _since(project, matter, matter.base)
-        return
+        return matter.base, list(_since(project, matter, matter.base))
     # The branch's older commits were no part of a run on its uncommitted work.
     edited = {entry.path for entries in worktree.changed(git, matter.base) for entry in entries}
     names = {*map(encodable, edited), *(exhibit.name for exhibit in judged)}
-    items = _since(project, matter, base)
-    yield from (item for item in items if names & {item.name, file_of(item.name)})
+    items = list(_since(project, matter, base))
+    ours = [item for item in items if names & {item.name, file_of(item.name)}]
+    return base if len(ours) == len(items) else matter.base, ours
 
 
 def _new_base(git: Git, matter: Matter) -> str:
