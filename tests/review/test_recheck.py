@@ -30,6 +30,7 @@ from support.script import (
     point,
     ruled,
     ruling_all,
+    score,
     scripted,
     to_rule,
     turn,
@@ -276,3 +277,22 @@ def test_a_fixed_issue_keeps_its_title_and_a_defender_knows_what_stands(repo):
     court = recheck(repo.first, judge, objection("It underpays.", cite("send(cents)", "pay.py")))
     assert {issue.id: issue.title for issue in court.verdict.issues}["C1"] == titles[0]
     assert "It overpays." in court.sent("*/defence/*").partition("already raised")[2]
+
+
+@pytest.mark.parametrize(
+    ("edit", "winner"),
+    [(PLAN.replace(FLAW, "A miss falls back."), "Redis"), (f"Draft.\n{PLAN}", "Postgres")],
+    ids=["a fix", "a stray edit"],
+)
+def test_an_option_is_scored_again_when_an_edit_bears_on_its_objection(tmp_path, edit, winner):
+    def marks(redis):
+        return [score("redis", redis, "plan"), score("postgres", 2, "plan")]
+
+    script = {
+        "*/opening/judge": opinion(objections=[objection(option="redis")], scores=marks(1)),
+        "*/ruling/*": ruling_all(scores=marks(1), crux="How many are idle."),
+        "*": dutiful,
+    }
+    first = hold(tmp_path, script, options=("Redis", "Postgres"), screen=True)
+    (tmp_path / "plan.md").write_text(edit)
+    assert recheck(first, ruling_all(holds=False, scores=marks(3))).verdict.winner == winner

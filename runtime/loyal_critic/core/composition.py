@@ -162,7 +162,7 @@ def _out_of_sight(matter: Matter) -> str:
     """Where a fix may be that a recheck does not see."""
     if revision := matter.revision:
         if revision.is_final:
-            return "A commit has no later state."
+            return f"A commit has no later state. Review its fix from base {revision.base[:12]}."
         if revision.pull:
             return "Only what is pushed to the pull request is read."
         branch = revision.branch.split("/", 2)[-1]

@@ -105,6 +105,8 @@ def ruling(ledger: Ledger) -> Step | None:
         edited = _edited(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
         moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
+        if any(ledger.all(Changed)[-1].changes):  # an option's score goes with its objections
+            moved |= {ledger.claims[id].option for id in moved | edited} - {""}
         moved |= edited | grounded.keys() | remembering.moved(ledger, rulings)
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
         for made in rulings:
