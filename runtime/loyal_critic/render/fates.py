@@ -43,8 +43,6 @@ def tone(issue: Issue) -> str:
         return "plain"
     if issue.gate == "block":
         return "bad"
-    if issue.gate == "block":
-        return "bad"
     if issue.open:
         return {"blocker": "bad", "major": "warn", "minor": "plain"}[issue.severity]
     return "known" if issue.disposition == "trade-off" else "gone"
