@@ -66,8 +66,8 @@ def test_the_offer_stars_the_best_match_and_spends_nothing(repo):
     told = call()
     lenses, intensity, _ = questions(told)
     assert lenses["options"][0]["label"] == "★ security + product"
-    assert "login, password, token" in lenses["options"][0]["description"]
-    assert [option["label"] for option in intensity["options"]] == ["★ Quick", "Deep"]
+    assert "decides who may do what" in lenses["options"][0]["description"]
+    assert [option["label"] for option in intensity["options"]] == ["★ Screen", "Quick", "Deep"]
     assert "numbered list" in told
     assert not list(store.runs())
 
@@ -269,7 +269,7 @@ def test_a_task_ends_with_its_server_and_the_next_server_says_how_to_go_on(held)
 
     id, told = asyncio.run(main())
     assert "incomplete, no verdict" in told
-    assert f"loyal-critic resume {id}" in told
+    assert id in told and "Say “resume the run”" in told
 
 
 def test_last_is_this_projects_and_a_branchs_name_is_no_question(repo, tmp_path):

@@ -90,8 +90,7 @@ def _started(
         store.new_id(), matter, recall.into(terms, matter, project) if rules else terms
     )
     if before:
-        named = bool(request.lenses or request.seats)
-        started = second_look.following(before, started, own_seats=named)
+        started = second_look.following(before, started)
     return told.carried(started, before) if rules and request.compare != "none" else started
 
 

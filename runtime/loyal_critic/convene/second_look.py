@@ -7,6 +7,7 @@ only the edits are read. Otherwise every seat reads it all, and what was open is
 from collections.abc import Iterator
 from dataclasses import replace
 
+from loyal_critic import formats
 from loyal_critic.convene import changes
 from loyal_critic.core import follow, hunks, ids, issues, overflow
 from loyal_critic.core.entries import (
@@ -31,16 +32,14 @@ from loyal_critic.formats.stages import recheck, remembering
 from loyal_critic.intake.lookup import Lookup
 
 
-def following(
-    before: Ledger, started: Started, *, own_seats: bool = False, wanted: bool = False
-) -> Started:
-    """`wanted`: the user asked for a recheck. `own_seats`: they named the seats."""
+def following(before: Ledger, started: Started, *, wanted: bool = False) -> Started:
+    """`wanted`: the user asked for a recheck."""
     matter, was = started.matter, before.matter
     changed = changes.since(was, (*matter.exhibits, *_left_out(was, matter)))
     used = [ids.highest(given_out(before)), *(c.issues_before for c in before.all(Changed))]
     changed = replace(changed, issues_before=max(used))
     terms = replace(started.terms, compared_with=before.run, rechecks=0)
-    same = wanted or _asked(matter, terms, own_seats) == _asked(was, before.terms, own_seats)
+    same = wanted or _asked(matter, terms) == _asked(was, before.terms)
     same = same and (wanted or not (terms.prover and _lacks_proofs(before)))
     if not (same and _same_base(was, matter) and _is_small(changed)):
         return replace(started, terms=terms, entries=tuple(_afresh(before, matter, terms, changed)))
@@ -61,10 +60,12 @@ def following(
     return replace(started, entries=(*started.entries, *reopened))
 
 
-def _asked(matter: Matter, terms: Terms, own_seats: bool) -> tuple[object, ...]:
+def _asked(matter: Matter, terms: Terms) -> tuple[object, ...]:
+    """Lenses that code picked, with spare ones on call, may change with a fix. Named ones count."""
+    picked = formats.named(terms.format).takes_branch and terms.on_call
     seats = [(seat.name, seat.model) for seat in terms.seats]
     how = (terms.format, terms.deep, terms.screen, terms.rounds, terms.web, terms.rubric)
-    who = seats if own_seats else {model for _, model in seats}, terms.judge.model
+    who = {model for _, model in seats} if picked else seats, terms.judge.model
     return matter.question, matter.brief, [option.name for option in matter.options], how, who
 
 
