@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from loyal_critic.core.calls import Payer
+from loyal_critic.core.proofs import Proof
 from loyal_critic.core.verdict import Held
 from loyal_critic.render import markdown, outline, text
 from support.review import objecting, review
@@ -73,6 +74,17 @@ def test_it_fits_a_screen_and_says_each_thing_once(verdict, write, issues, most)
         assert [shown.count(f"{part}{n}") for part in ("Title", "Failure", "Remedy")] == [1, 1, 1]
     assert "logo.bin" in shown
     assert not re.search("also raised|Nowhere|Tipped|Converged|narrow|orders", shown)
+
+
+@WRITERS
+@pytest.mark.parametrize(("issues", "most"), [(1, 28), (3, 45)])
+def test_reproduced_issues_fit_too(verdict, write, issues, most):
+    said = {"input": prose(20, "Input"), "expected": prose(12, "Hoped")}
+    proof = Proof("regression", "It passes before.", happened=prose(30, "Seen"), **said)
+    long = wordy(verdict, issues)
+    shown = write(replace(long, issues=tuple(replace(i, proof=proof) for i in long.issues)))
+    assert outline.height(shown) <= most
+    assert [shown.count(part) for part in ("Input", "Hoped", "Seen")] == [issues] * 3
 
 
 @WRITERS

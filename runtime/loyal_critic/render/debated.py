@@ -29,7 +29,8 @@ def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
     if broke and debate:
         yield Line(0, "What broke")
     for issue in broke:  # in a choice, only what stands against the winner needs its whole story
-        yield from _issue(issue, room, brief=verdict.winner not in (None, issue.option))
+        brief = verdict.winner not in (None, issue.option)
+        yield from _issue(issue, room, brief=brief, again=verdict.recheck)
     if verdict.held and (debate or (verdict.gate == "ship" and not verdict.scores)):
         yield Line(0, "What survived" if debate else "Checked, and it held")
         yield from (
@@ -67,7 +68,7 @@ def _scores(verdict: Verdict, room: Room) -> Iterator[Line]:
             yield from room.told(1, f"The best case for “{clip(standing.name, 60)}”:", best.reason)
 
 
-def _issue(issue: Issue, room: Room, *, brief: bool) -> Iterator[Line]:
+def _issue(issue: Issue, room: Room, *, brief: bool, again: bool) -> Iterator[Line]:
     label, headline = f"{issue.id} ({_kind(issue)}):", sentence(room.short(issue.title))
     place = issue.evidence.place
     if issue.disposition == "dismissed":
@@ -77,6 +78,10 @@ def _issue(issue: Issue, room: Room, *, brief: bool) -> Iterator[Line]:
     elif issue.severity == "minor":
         yield Line(1, label, headline, place)
         yield from room.told(2, "Fix:", issue.fix * room.asides)
+    elif issue.history == "stands" and again:  # its story has been told
+        yield Line(1, label, headline, place)
+        yield from room.told(2, "Why:", issue.tipped)
+        yield from _fix(issue, room)
     else:
         quote = room.quote(issue.evidence) if issue.evidence.quoted else ()
         yield Line(1, label, headline, place, quote)
@@ -111,11 +116,13 @@ def _story(issue: Issue, room: Room) -> Iterator[Line]:
     disputed = bool(issue.split) and room.asides
     if disputed:
         yield from room.told(2, "In dispute:", issue.split)
-    if issue.failure and (
-        disputed or issue.disposition == "contested" or issue.history == "stands"
-    ):
-        yield from room.told(2, "Ruling:", issue.tipped)
-    yield from room._replace(field=max(room.field, ROOMS[3].field)).told(2, "Fix:", issue.fix)
+    if issue.failure and room.asides and (disputed or issue.disposition == "contested"):
+        yield from ROOMS[0].told(2, "Ruling:", issue.tipped)  # of two, both or neither
+    yield from _fix(issue, room)
+
+
+def _fix(issue: Issue, room: Room) -> Iterator[Line]:
+    return room._replace(field=max(room.field, ROOMS[3].field)).told(2, "Fix:", issue.fix)
 
 
 def _dismissed(issues: Sequence[Issue], room: Room) -> Iterator[Line]:

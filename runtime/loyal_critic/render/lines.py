@@ -71,4 +71,5 @@ ROOMS = (
     Room(165, 2, asides=False, code_width=88),
     Room(145, 1, asides=False, code_width=88),
     Room(75, 1, asides=False, code_width=88),
+    Room(40, 1, asides=False, code_width=88),
 )

@@ -163,7 +163,7 @@ def _appeal(appeal: Appealed, room: Room, *, latest: bool) -> Iterator[Line]:
         result = "brought no new fact, quote or change that bears on a claim. The verdict stands."
     yield Line(0, "Appeal:", f"{said} {result}")
     yield from (Line(1, "Not so:", untrue) for untrue in appeal.contradicted)
-    yield from (Line(1, "New", ground) for ground in appeal.grounds)
+    yield from (Line(1, "Admitted", ground) for ground in appeal.grounds)
     yield from (Line(1, "", room.short(change)) for change in appeal.changes)
     if latest and appeal.after == appeal.before:
         wanted = appeal.would_change or (

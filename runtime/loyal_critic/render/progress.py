@@ -119,7 +119,9 @@ class Board:
         if isinstance(event, Failed):
             return f"{who} gave no answer."
         if event.proofs:
-            return f"{who}: " + some(f"{one.claim} {one.proof.result}" for one in event.proofs)
+            shown = {one.proof.happened or one.proof.why: one.proof for one in event.proofs}
+            told = "; ".join(f"{proof.label}: {what}" for what, proof in shown.items())
+            return plain(clip(f"{who}: {told}", self._room))
         if event.problems:
             return f"{who}'s answer was sent back."
         if not (said := gist.of(ledger, event)):
