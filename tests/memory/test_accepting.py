@@ -170,6 +170,14 @@ def test_a_change_cannot_widen_an_entry_but_can_delete_it(repo):
     assert review(repo).verdict.outcome == "block"
 
 
+def test_an_old_base_brings_back_no_entry_that_the_default_branch_has_deleted(repo):
+    repo.commit({NAME: ENTRY})
+    branch(repo).git("switch", "-q", "main")
+    repo.commit({NAME: "# Nothing.\n"})
+    repo.git("switch", "-q", "-")
+    assert review(repo).verdict.outcome == "block"
+
+
 @pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("asked", [{"target": "work"}, {"staged": True}])
 def test_so_it_is_for_work_that_is_not_checked_out(repo, asked, whole):

@@ -97,6 +97,8 @@ def _counted(matter: Matter, note: Callable[[str], None]) -> Iterator[tuple[Entr
     base = matter.base or _base(work)
     agreed = (read(work, base) or ()) if base is not None else ()
     kept = {entry.subject for entry in (agreed if present is None else present)}
+    for tip in history.default_tips(Git(own), base) if base and agreed else ():
+        kept &= {entry.subject for entry in read(own, tip) or ()}  # no old base brings one back
     shared = {entry.key: entry for entry in agreed if entry.subject in kept}  # or it was deleted
     unshared = receipts.keys() - shared.keys()
     mine = {entry.key: entry for entry in read(own) or () if entry.key in unshared}

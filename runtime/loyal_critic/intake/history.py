@@ -63,6 +63,14 @@ def is_default(git: Git) -> bool:
     return f"refs/heads/{current_branch(git)}" in _default_branch(_refs(git))[1]
 
 
+def default_tips(git: Git, base: str) -> list[str]:
+    """Where the default branch has got to since this revision, in each of its copies."""
+    if not (base := commit(git, base)):
+        return []
+    tips = {commit(git, ref) for ref in _default_branch(_refs(git))[1]} - {base}
+    return [tip for tip in tips if git.ask("merge-base", base, tip) == base]
+
+
 def _refs(git: Git) -> dict[str, str]:
     listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     return dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
