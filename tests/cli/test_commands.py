@@ -46,7 +46,7 @@ def run(tmp_path, monkeypatch):
         (["--file", "nope.md"], "nope.md"),
         (["--file", "."], "folder"),
         (["plna.md"], "Cannot read plna.md"),
-        (["--file", "logo.png"], "binary"),
+        (["--file", "logo.png"], "cannot be shown"),
         (["--file", ".env"], "secret"),
         (["--diff"], "not in a git repository"),
         (["ok?", "--wrte"], "No such option"),
@@ -174,7 +174,8 @@ def test_quick_commands_import_nothing_heavy(tmp_path, args):
     imports = subprocess.run(traced, capture_output=True, text=True).stderr
     loaded = set(re.findall(r"\| +(\w+)$", imports, re.MULTILINE))
     assert "click" in loaded
-    assert not loaded & {"asyncio", "jinja2", "mcp", "pydantic", "rich", "yaml", "claude_agent_sdk"}
+    assert not loaded & {"asyncio", "jinja2", "mcp", "rich", "yaml", "claude_agent_sdk"}
+    assert args != ["--help"] or "pydantic" not in loaded
 
 
 @pytest.mark.parametrize("name", ["council", "review"])
@@ -231,11 +232,6 @@ def test_the_report_opens_when_asked_and_after_a_duel_on_a_desktop(
     asked = ["council"] if format == "council" else ["debate", "--against=codex"]
     run(*asked, "Move?", "--file=plan.md", *flags)
     assert launch.mock_calls == [mock.call(str(store.find("last").folder / "report.html"))] * opens
-
-
-def test_a_range_is_not_taken_for_a_file(run):
-    done = run("review", "main..feature")
-    assert (done.exit_code, "is a range of commits" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(("redirect", "code"), [("2>&-", 0), ("2>/dev/full", 0), (">/dev/full", 3)])

@@ -193,7 +193,8 @@ def test_only_contested_claims_go_to_another_round(tmp_path):
         "2/ruling/reversed": ruling_all(),
     }
     court = hold(tmp_path, script)
-    assert "key names are ugly" not in court.sent("2/*")
+    assert "Objection: The key names are ugly" in court.sent("1/ruling/*")
+    assert "Objection: The key names are ugly" not in court.sent("2/*")
     assert (court.verdict.outcome, court.verdict.rounds) == ("block", 2)
 
 

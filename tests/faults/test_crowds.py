@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-from loyal_critic import store
+from loyal_critic import runs, store
 from loyal_critic.backends.reaper import MAX_PROCESSES
 from support.claude_code import seats
 from support.messages_api import structured
@@ -15,8 +15,8 @@ def test_twenty_runs_at_once_damage_no_log_and_share_one_bound_on_seats(tmp_path
         alive.append(len(seats()))
         return structured(opinion() if "claims" in request.schema["properties"] else turn())
 
-    async def all_at_once(runs):
-        return await asyncio.gather(*map(runs.conduct, runs))
+    async def all_at_once(stored):
+        return await asyncio.gather(*map(runs.conduct, stored))
 
     api.model = model
     verdicts = asyncio.run(all_at_once([convened(tmp_path) for _ in range(20)]))

@@ -24,6 +24,7 @@ def test_a_fact_from_an_appeal_reaches_each_later_ruling_until_a_fresh_start(tmp
     for _ in range(2):
         later = hold(tmp_path, BLOCKED)
         assert later.calls["1/ruling/reversed"].prompt.count(FACT) == 1
+        assert FACT not in later.sent("1/opening/*")
         assert f"On your word alone: “{FACT}”" in later.verdict.assumptions
     assert FACT not in hold(tmp_path, BLOCKED, compare="none").sent("*")
     assert FACT not in hold(tmp_path, BLOCKED).sent("*")

@@ -11,8 +11,13 @@ def is_one(entry: Entry) -> bool:
     return isinstance(entry, Ground) and entry.kind == "fact" and not entry.touches
 
 
+def was_added(ledger: Ledger, entry: Entry) -> bool:
+    """Not one that came along from an earlier run, which is for the judge alone."""
+    return is_one(entry) and entry not in ledger.started.entries
+
+
 def added(ledger: Ledger) -> list[str]:
-    return [ground.text for ground in ledger.all(Ground) if is_one(ground)]
+    return [ground.text for ground in ledger.all(Ground) if was_added(ledger, ground)]
 
 
 def adding(ledger: Ledger, text: str) -> Entered:

@@ -30,13 +30,16 @@ def pack() -> Path:
     return PACKAGE / "plugin" if (PACKAGE / "plugin").is_dir() else PACKAGE.parents[1]
 
 
+_LITTER = frozenset({".DS_Store", ".ruff_cache"})
+
+
 def files_in(root: Path, *names: str) -> dict[str, bytes]:
     """The named files and all that is in the named folders, by path from the root."""
     paths = sorted(path for name in names for path in (root / name, *root.glob(f"{name}/**/*")))
     return {
         path.relative_to(root).as_posix(): path.read_bytes()
         for path in paths
-        if path.is_file() and path.suffix != ".pyc" and path.name != ".DS_Store"
+        if path.is_file() and path.suffix != ".pyc" and _LITTER.isdisjoint(path.parts)
     }
 
 

@@ -48,7 +48,7 @@ def on_the_web(ledger: Ledger) -> Step | None:
 def _public(ledger: Ledger) -> list[Claim]:
     """Of a public matter, a claim made after the user's fact could carry that to a search."""
     online = ledger.matter.source == "web"
-    known = takewhile(lambda entry: not (online and facts.is_one(entry)), ledger.entries)
+    known = takewhile(lambda entry: not (online and facts.was_added(ledger, entry)), ledger.entries)
     ids = {entry.id for entry in known if isinstance(entry, Claim)}
     return [claim for claim in ledger.claims.values() if claim.id in ids]
 
