@@ -12,7 +12,7 @@ import pytest
 from loyal_critic import store
 from support import wait_until
 from support.claude_code import Terminal, seats
-from support.council import is_seat, lead, replaying
+from support.council import bare, is_seat, lead, replaying
 from support.messages_api import stall
 from support.plugin import place_plugin
 from support.runs import RUNS, to_the_end
@@ -57,12 +57,16 @@ def test_after_sigkill_a_resume_gives_the_same_verdict_and_pays_nothing_twice(
 ):
     request, script = RUNS[format]
     expected = to_the_end(Court(convened(tmp_path, format, **request), script))
-    last = expected.model.log[-1].prompt
+    last = bare(expected.model.log[-1].prompt)
     model = replaying(expected)
-    api.model = lambda request: stall() if last in request.user else model(request)
+    api.model = lambda request: stall() if last in bare(request.user) else model(request)
 
     with start(*COMMANDS[format], cwd=tmp_path) as process:
-        wait_until(lambda: any(last in request.user for request in api.requests), timeout=120)
+        wait_until(
+            lambda: process.poll() is not None or any(last in bare(r.user) for r in api.requests),
+            120,
+        )
+        assert process.poll() is None, process.stderr.read()
         process.kill()
     assert_left_interrupted(api, tmp_path)
     finished = len(store.find("last").read().bills)

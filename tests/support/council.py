@@ -1,5 +1,7 @@
 """Loopback models that play whole runs, for tests and benchmarks that use the real clients."""
 
+import re
+
 from support.messages_api import once_loaded, structured, text, tool_call
 from support.plugin import TOOL
 from support.script import objection, opinion, owed, ruled, to_rule, turn
@@ -33,11 +35,16 @@ def lead(request, tool="council", **arguments):
     return once_loaded(request, tool_call(TOOL + tool, **arguments))
 
 
+def bare(prompt):
+    """Without any reply that it quotes, since a client fills in a reply's empty fields."""
+    return re.sub(r"<<\w+ your (last )?reply>>\n.*\n<<\w+ end>>", "", prompt)
+
+
 def replaying(court):
     """A model that answers each prompt as it was answered in this run in memory."""
 
     def model(request):
-        prompt = max((p for p in court.model.replies if p in request.user), key=len)
+        prompt = max((p for p in court.model.replies if bare(p) in bare(request.user)), key=len)
         reply = court.model.replies[prompt]
         return text(reply) if isinstance(reply, str) else structured(reply)
 
