@@ -1,9 +1,12 @@
 """Every test runs in a sealed environment, from which no hosted model can be reached."""
 
 import os
+import re
 import socket
 import tempfile
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -19,6 +22,10 @@ settings.register_profile("quick", max_examples=50, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run those in thorough.txt")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: starts another program, or is a property test")
 
@@ -26,6 +33,16 @@ def pytest_configure(config):
 def pytest_itemcollected(item):
     if is_slow(item):
         item.add_marker("slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that is named in full, with `::`, is always run."""
+    if config.getoption("thorough") or any("::" in arg for arg in config.args):
+        return
+    globs = re.findall(r"^\w.*", Path(__file__).with_name("thorough.txt").read_text(), re.M)
+    left = {i for i in items if any(fnmatchcase(i.nodeid, f"tests/{glob}") for glob in globs)}
+    config.hook.pytest_deselected(items=list(left))
+    items[:] = [item for item in items if item not in left]
 
 
 @contextmanager
