@@ -62,7 +62,8 @@ def test_it_can_be_resumed_from_halfway(log):
     kept = log.read_bytes().splitlines(keepends=True)[: len(lines) // 3]
     (run.folder / store.LOG).write_bytes(b"".join(kept))
     first = next(line["verdict"] for line in lines if "verdict" in line)
-    court = to_the_end(Court(store.find("last"), RUNS[log.stem][1]))
+    script = {key: r[-1] if isinstance(r, list) else r for key, r in RUNS[log.stem][1].items()}
+    court = to_the_end(Court(store.find("last"), script))  # with each seat's last attempt
     assert court.verdict.label == first["label"]
 
 
