@@ -50,8 +50,12 @@ class Finding(Frozen):
 
     @property
     def title(self) -> str:
-        own = (r.title for r in self.rulings if r.same_as in ("", *self.cause))
+        own = (r.title for r in self.rulings if self.is_told_by(r))
         return next(filter(str.strip, own), self.claim.text)
+
+    def is_told_by(self, ruling: ClaimRuling) -> bool:
+        """Not so if that order took it for a copy of another issue, and told of that one."""
+        return ruling.same_as in ("", *self.cause)
 
     @property
     def leads(self) -> bool:

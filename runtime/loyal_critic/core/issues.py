@@ -126,9 +126,7 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
         others += [one] * (not any(map(one.meets, (worst.evidence, *others))))
     elsewhere = (places.locate(one, ledger.matter) for one in others)
 
-    about = [
-        r for r in rulings if r.same_as in ("", *worst.cause)
-    ]  # the rest told of another issue
+    about = list(filter(worst.is_told_by, rulings))
 
     def said(field: str) -> str:
         return next((text for r in about if (text := getattr(r, field).strip())), "")

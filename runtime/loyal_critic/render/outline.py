@@ -35,9 +35,10 @@ def fitted(verdict: Verdict, write: Callable[[Outline], str], *, chat: bool = Fa
     few = len(verdict.issues) <= 3 and not verdict.decisions
     for room in ROOMS if few else ROOMS[: _TIGHTEST_OF_MANY + 1]:
         outline = Outline(title(verdict), _subject(verdict), _parts(verdict, room, chat), None)
-        if height(write(outline)) > HALF_SCREEN:
-            last = _next(verdict, chat)._replace(label=f"{title(verdict)}. Next:")
-            outline = outline._replace(closing=last)
+        if height(write(outline)) <= HALF_SCREEN:
+            break
+        last = _next(verdict, chat)._replace(label=f"{outline.title}. Next:")
+        outline = outline._replace(closing=last)
         if height(write(outline)) <= most:
             break
     return outline
@@ -90,8 +91,6 @@ def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
     yield from ROOMS[0].told(0, "A question is no appeal, so the verdict stands:", verdict.answer)
     for appeal in verdict.appeals:
         yield from _appeal(appeal, room, latest=appeal is verdict.appeals[-1])
-    serious = [issue for issue in verdict.issues if issue.gate != "ship"]
-    ruled = serious and verdict.status == "complete" and not verdict.scores
     yield Line(0, "", reason(verdict))
     if winners := winning_models(verdict):
         yield Line(0, "The winning side was argued by", f"{winners}.")
@@ -99,7 +98,7 @@ def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
         yield from ROOMS[1].told(0, "What would flip it:", verdict.crux)
         yield from room.told(0, "The sides still differ on:", verdict.divided_on)
         yield from room.told(0, "Not offered, and worth a look:", verdict.other_option)
-    elif ruled and verdict.crux != serious[0].title:
+    elif (serious := _counted(verdict)) and verdict.crux != serious[0].title:
         yield from room.told(0, "What would settle it:", verdict.crux)
     if verdict.compared_with and verdict.status == "complete":
         yield Line(0, f"Since run {verdict.compared_with}:", history(verdict))
@@ -111,9 +110,13 @@ def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
 
 
 def reason(verdict: Verdict) -> str:
-    serious = [issue for issue in verdict.issues if issue.gate != "ship"]
-    ruled = serious and verdict.status == "complete" and not verdict.scores
-    return _tally(serious) if ruled else verdict.reason
+    return _tally(serious) if (serious := _counted(verdict)) else verdict.reason
+
+
+def _counted(verdict: Verdict) -> list[Issue]:
+    """The issues that keep a proposal from shipping."""
+    ruled = verdict.status == "complete" and not verdict.scores
+    return [issue for issue in verdict.issues if ruled and issue.gate != "ship"]
 
 
 def winning_models(verdict: Verdict) -> str:

@@ -68,10 +68,8 @@ def turn(
     **view: Any,
 ) -> Ask:
     """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
-    seen, found = tuple(claim.id for claim in shown), findings(ledger)
-    others = (c for c in ledger.arguable if c.id not in seen)
-    others = (c for c in others if c.id not in found or found[c.id].leads)
-    view = {"elsewhere": [case.text for case in anonymise.cases(ledger, others)], **view}
+    seen = tuple(claim.id for claim in shown)
+    view = {"elsewhere": _elsewhere(ledger, seen) if owed else [], **view}
     return Ask(
         seat,
         task,
@@ -84,6 +82,13 @@ def turn(
         shown=seen,
         own=tuple(own),
     )
+
+
+def _elsewhere(ledger: Ledger, seen: Collection[str]) -> list[str]:
+    """The other objections, so that a seat which answers some does not raise those again."""
+    found, plain = findings(ledger), anonymise.anonymiser(ledger)
+    others = (claim for claim in ledger.arguable if claim.id not in seen)
+    return [plain(c.text) for c in others if c.id not in found or found[c.id].leads]
 
 
 def reading(ledger: Ledger, parts: Sequence[str] = ()) -> Ask:
