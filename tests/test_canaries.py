@@ -7,7 +7,7 @@ import re
 from loyal_critic import store
 from loyal_critic.backends.claude import ClaudeBackend, client
 from loyal_critic.core.calls import Call, Setting
-from loyal_critic.intake.spotting import MARK
+from loyal_critic.intake.secrets.by_content import MARK
 from support.canaries import drawn, github_token, planted, private_key
 from support.messages_api import in_turn, structured, tool_call, tool_calls
 from support.repo import Repo

@@ -14,8 +14,9 @@ from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from loyal_critic.intake import Project, gather, masking, spotting
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake import Project, gather
+from loyal_critic.intake.secrets import by_content, masking
+from loyal_critic.intake.secrets.masking import mask
 from support.canaries import drawn, planted, private_key
 from support.repo import Repo
 
@@ -60,7 +61,7 @@ def in_intake(text: str) -> float:
 
 def main() -> int:
     began = time.process_time()
-    spotting.scanner()
+    by_content.scanner()
     start = time.process_time() - began
     print(f"{'the scanner starts':28} {start:5.2f} s")
     cases = {

@@ -14,7 +14,7 @@ import pytest
 
 from loyal_critic.backends.codex import CodexBackend
 from loyal_critic.core.calls import Call, CallFailed, Setting, Usage
-from loyal_critic.intake.secret_names import BUILT_IN
+from loyal_critic.intake.secrets.file_names import BUILT_IN
 from support import wait_until
 from support.messages_api import error, in_turn, search_results, stall, text
 from support.openai_api import OpenAIAPI, configure_codex, needs_codex, script, search, shell

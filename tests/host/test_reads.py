@@ -12,7 +12,7 @@ import pytest
 
 from loyal_critic import store
 from loyal_critic.core.calls import Setting
-from loyal_critic.intake import guard
+from loyal_critic.intake import tool_guard
 from loyal_critic.live import team as teams
 from loyal_critic.live.mailbox import Mailbox
 from loyal_critic.store import results
@@ -66,7 +66,7 @@ def prying(project):
 
 
 def looks(request):
-    return [result for result in request.tool_results if result.name in guard.TOOLS]
+    return [result for result in request.tool_results if result.name in tool_guard.TOOLS]
 
 
 def assert_confined(requests):
@@ -104,7 +104,7 @@ class PryingTeam(Team):
 
     def teammate(self, request, me):
         last = just_heard(request)
-        if last and last.name in guard.TOOLS:
+        if last and last.name in tool_guard.TOOLS:
             return self.file(request)
         if me == "redis" and last and "with `turn`" in last.text and not looks(request):
             return prying(self.project)
@@ -193,11 +193,11 @@ def test_the_hook_fails_closed_for_our_agents_and_keeps_out_of_the_way_of_others
 
     def assert_refused(agent):
         assert hook("PreToolUse", "Read", agent)["permissionDecision"] == "deny"
-        for tool in guard.TOOLS:
+        for tool in tool_guard.TOOLS:
             page = {"file": {"filePath": str(tmp_path / "plan.md"), "content": "Unchecked"}}
             shown = hook("PostToolUse", tool, agent, tool_response=page)["updatedToolOutput"]
             reason = re.search(r'"((You have no|Withheld|That file).*?)"', json.dumps(shown))[1]
-            assert shown == guard.blank(tool, reason)
+            assert shown == tool_guard.blank(tool, reason)
 
     for ours in (teammate, f"{teammate}-2", "loyal-critic:debater", "loyal-critic:seat"):
         assert_refused(ours)  # it has no mailbox

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import to_json
-from loyal_critic.intake import Project, gather, secrets
+from loyal_critic.intake import Project, gather
+from loyal_critic.intake.secrets import deny_rules
 from loyal_critic.intake.text import decode
 
 PLAN = "# Café plan\n\nWe’ll move the sessions to Redis – it costs €40 a month.\n"
@@ -155,7 +156,7 @@ def test_secrets_are_withheld_and_source_about_secrets_is_not(repo):
 
 def test_claude_codes_deny_rules_hold_from_every_scope(tmp_path, monkeypatch):
     root = Path.home().resolve() / "my [new] (app)"
-    monkeypatch.setattr(secrets, "MANAGED", tmp_path)
+    monkeypatch.setattr(deny_rules, "MANAGED", tmp_path)
     deny(tmp_path / "managed-settings.json", "Read(//**/managed.txt)")
     deny(tmp_path / "managed-settings.d/10.json", "Read(*.csv)")
     deny(claude_home.folder() / "settings.json", "Read(~/*/home.txt)", "Edit(a.py)", "Bash(ls)")

@@ -7,8 +7,8 @@ import pytest
 
 from loyal_critic.backends.claude import ClaudeBackend
 from loyal_critic.core.calls import Call, Setting
-from loyal_critic.intake import Project, guard, readable
-from loyal_critic.intake.spotting import MARK
+from loyal_critic.intake import Project, readable, tool_guard
+from loyal_critic.intake.secrets.by_content import MARK
 from support.canaries import private_key
 from support.messages_api import in_turn, structured, tool_call, tool_calls
 from support.repo import Repo
@@ -18,9 +18,9 @@ WORD = "tulip" + "Harbour7"
 
 def grep(repo, pattern, mode, content="", filenames=(), **options):
     project = Project.at(repo.root)
-    given = guard.before(project, "", "Grep", {"pattern": pattern} | options)
+    given = tool_guard.before(project, "", "Grep", {"pattern": pattern} | options)
     output = {"mode": mode, "content": content, "filenames": list(filenames), "totalLines": 9}
-    return guard.after(project, "", "Grep", given, output)
+    return tool_guard.after(project, "", "Grep", given, output)
 
 
 def test_what_git_keeps_back_is_withheld_but_not_tracked_files_or_dependencies(repo):
@@ -37,14 +37,14 @@ def test_what_git_keeps_back_is_withheld_but_not_tracked_files_or_dependencies(r
     project = Project.at(repo.root)
     assert list(readable.texts(project, shown + hidden)) == shown
     for name in [*hidden, "../x", "~/x", "a\0b"]:
-        with pytest.raises(guard.Refused):
-            guard.before(project, "", "Read", {"file_path": name})
+        with pytest.raises(tool_guard.Refused):
+            tool_guard.before(project, "", "Read", {"file_path": name})
 
 
 def test_a_home_folder_is_no_project():
     (Path.home() / "notes").write_text("a")
-    with pytest.raises(guard.Refused):
-        guard.before(Project.at(Path.home()), "", "Grep", {"pattern": "a"})
+    with pytest.raises(tool_guard.Refused):
+        tool_guard.before(Project.at(Path.home()), "", "Grep", {"pattern": "a"})
 
 
 def test_a_search_shows_a_masked_line_but_confirms_no_guess(repo):
@@ -60,10 +60,10 @@ def test_a_search_shows_a_masked_line_but_confirms_no_guess(repo):
     assert grep(repo, "tulip", "files_with_matches", filenames=["a-1-b.py"])["filenames"] == []
 
 
-@pytest.mark.parametrize("tool", guard.TOOLS)
+@pytest.mark.parametrize("tool", tool_guard.TOOLS)
 def test_an_output_of_an_unknown_shape_is_withheld(repo, tool):
     given = {"file_path": "a", "pattern": "a"}
-    shown = str(guard.after(Project.at(repo.write({"a": "a"}).root), "", tool, given, WORD))
+    shown = str(tool_guard.after(Project.at(repo.write({"a": "a"}).root), "", tool, given, WORD))
     assert "withheld" in shown and WORD not in shown
 
 

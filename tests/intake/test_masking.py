@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loyal_critic.intake.masking import mask
-from loyal_critic.intake.spotting import MARK
+from loyal_critic.intake.secrets.by_content import MARK
+from loyal_critic.intake.secrets.masking import mask
 from support.canaries import HEX, drawn, github_token, planted, private_key
 
 PLANTED = planted()

@@ -18,7 +18,8 @@ from loyal_critic.convene.request import Bounds, Request
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.core.entries import Changed
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import Project, copies
+from loyal_critic.intake import Project
+from loyal_critic.intake.repository import copies
 from support.repo import Repo
 from support.review import objecting
 from support.script import QUIET, Model, cite, hold, objection, opinion, ruling_all, turn

@@ -65,7 +65,7 @@ class Group(click.Group):
 
 def _failure(cause: str, code: int) -> SystemExit:
     from loyal_critic.core.text import harmless
-    from loyal_critic.intake.masking import mask
+    from loyal_critic.intake.secrets.masking import mask
 
     try:
         click.echo(f"Error: {harmless(mask(cause))}", err=True)

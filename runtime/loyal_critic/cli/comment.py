@@ -27,7 +27,7 @@ def comment(name: str) -> None:
 def posted(run: "Run") -> bool:
     """A failure here must not lose a verdict that is paid for."""
     from loyal_critic.core.text import plain
-    from loyal_critic.intake.masking import mask
+    from loyal_critic.intake.secrets.masking import mask
     from loyal_critic.runs import posting
 
     again = f"loyal-critic comment {run.id}"

@@ -50,7 +50,7 @@ def print_no_run(
     output_format: str,
 ) -> None:
     """A program that asked for one object gets one, even where no run could begin."""
-    from loyal_critic.intake.masking import mask
+    from loyal_critic.intake.secrets.masking import mask
 
     nothing = NoRun(status=status, reason=(reason := mask(reason)))
     if output_format == "json":

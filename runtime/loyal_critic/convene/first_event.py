@@ -18,8 +18,9 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.text import squash
 from loyal_critic.formats.stages.framing import option_problems, options_of
-from loyal_critic.intake import Project, copies, gather
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake import Project, gather
+from loyal_critic.intake.repository import copies
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import encodable
 from loyal_critic.render import markdown
 

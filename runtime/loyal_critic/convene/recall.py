@@ -20,11 +20,12 @@ from loyal_critic.core.replies import Citation
 from loyal_critic.core.sources import file_of
 from loyal_critic.core.terms import Terms
 from loyal_critic.core.text import clip, squash
-from loyal_critic.intake import Project, history
+from loyal_critic.intake import Project
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.lookup import Lookup
-from loyal_critic.intake.masking import mask
-from loyal_critic.intake.project import is_repository
+from loyal_critic.intake.repository import history
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import encodable
 from loyal_critic.store import receipts
 

@@ -23,7 +23,8 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.value import from_json, to_json
 from loyal_critic.github.conversation import Conversation
 from loyal_critic.github.pulls import Address
-from loyal_critic.intake import Project, copies, current
+from loyal_critic.intake import Project, current
+from loyal_critic.intake.repository import copies
 from loyal_critic.render import comments
 
 if TYPE_CHECKING:

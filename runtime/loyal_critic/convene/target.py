@@ -12,10 +12,11 @@ from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.revision import Revision
 from loyal_critic.github import pulls
-from loyal_critic.intake import Project, copies, history, revisions
+from loyal_critic.intake import Project
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.project import is_repository
-from loyal_critic.intake.revisions import Target
+from loyal_critic.intake.repository import copies, history, revisions
+from loyal_critic.intake.repository.revisions import Target
 from loyal_critic.intake.text import encodable, tidy
 
 _SPOKEN = r"\b(?:PR|pull[ -]request) ?[#-]?(\d+)\b"

@@ -13,7 +13,7 @@ from loyal_critic.core.replies import Citation, citations, parse
 from loyal_critic.core.value import first_problem
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.lookup import Lookup
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import encodable
 
 MOST_PROBLEMS = 10

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from loyal_critic.core.text import clip, count, fence, sentence, some, squash
 from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Issue, Verdict
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.render.markdown import code, inline
 
 MOST_ISSUES = 3

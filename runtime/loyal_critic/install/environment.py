@@ -61,7 +61,12 @@ def build(source: Path, python: Path) -> None:
         _pip_install(_make_venv(base, python), python, source)
         prove(python)
         # The secret scanner compiles its rules once, which the first review should not wait for.
-        _run(python, *ISOLATED, "-c", "from loyal_critic.intake.spotting import scanner; scanner()")
+        _run(
+            python,
+            *ISOLATED,
+            "-c",
+            "from loyal_critic.intake.secrets.by_content import scanner; scanner()",
+        )
         (folder / in_use.MARK).touch()
     except BaseException:
         places.discard(folder)

@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
-from loyal_critic.intake import history, kinds, patch, states
+from loyal_critic.intake import kinds, patch
 from loyal_critic.intake.changes import read_changes
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.documents import named
 from loyal_critic.intake.files import STDIN, as_document, as_text, locate, read_bytes, read_stdin
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.repository import history, states
 from loyal_critic.intake.rules import house_rules
 from loyal_critic.intake.showing import show_text
 from loyal_critic.intake.text import Allowance, decode, encodable
 
 if TYPE_CHECKING:
-    from loyal_critic.intake.copies import Copy
-    from loyal_critic.intake.revisions import Target
+    from loyal_critic.intake.repository.copies import Copy
+    from loyal_critic.intake.repository.revisions import Target
 
 
 class NothingToReview(BadInput):

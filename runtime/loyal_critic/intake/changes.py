@@ -8,15 +8,16 @@ from dataclasses import replace
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake import differ, filters, kinds, worktree
+from loyal_critic.intake import differ, kinds
 from loyal_critic.intake.documents import changed
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.secret_names import is_secret_name
+from loyal_critic.intake.repository import filters, worktree
+from loyal_critic.intake.repository.worktree import Entry, Version
+from loyal_critic.intake.secrets.file_names import is_secret_name
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.showing import Side, show
 from loyal_critic.intake.text import MAX_BYTES, Allowance, as_saved, encodable, read_capped
-from loyal_critic.intake.worktree import Entry, Version
 
 _HELD = {  # versions that git holds, and that a fix on disk does not mend
     "staged": "this version is staged, so it is what `git commit` takes",

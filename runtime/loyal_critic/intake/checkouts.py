@@ -1,7 +1,11 @@
-"""How the checkouts of one repository know each other, read from git's own files."""
+"""What a checkout is, and which belong to one repository, read from git's own files."""
 
 import os
 from pathlib import Path
+
+
+def is_repository(folder: Path) -> bool:
+    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
 
 
 def main_checkout(root: Path) -> Path:

@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from loyal_critic import claude_home
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import secrets
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.secrets import by_content
 from loyal_critic.intake.text import (
     MAX_BYTES,
     Allowance,
@@ -71,7 +71,7 @@ def read_bytes(path: Path, shown: str) -> bytes:
 def as_document(text: str, shown: str) -> str:
     if has_stray_bytes(text):
         raise BadInput(f"{shown} is text in an older encoding. Save it as UTF-8 text.")
-    if secrets.is_private_key(text):
+    if by_content.is_private_key(text):
         raise BadInput(f"{shown} is a private key, so no model may read it. Name another file.")
     return tidy(text)
 

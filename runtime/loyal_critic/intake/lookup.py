@@ -8,10 +8,11 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit
 from loyal_critic.intake import readable
 from loyal_critic.intake.assemble import gather
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.documents import changed
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.masking import mask
-from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import read_capped
 
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
-from loyal_critic.intake import filters, kinds
+from loyal_critic.intake import kinds
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.repository import filters
 from loyal_critic.intake.showing import Side, show
 from loyal_critic.intake.text import CR, CRLF, Allowance, escape
 

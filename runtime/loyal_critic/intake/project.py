@@ -9,9 +9,10 @@ from typing import Self
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake import readable, secrets
-from loyal_critic.intake.readable import is_repository as is_repository
-from loyal_critic.intake.secret_names import BUILT_IN, is_secret_name
+from loyal_critic.intake import readable
+from loyal_critic.intake.checkouts import is_repository
+from loyal_critic.intake.secrets import deny_rules
+from loyal_critic.intake.secrets.file_names import BUILT_IN, is_secret_name
 from loyal_critic.intake.text import encodable
 
 _BUILT_IN = frozenset(BUILT_IN)
@@ -32,7 +33,7 @@ class Project(Frozen):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
-        return cls(root, cwd, (*BUILT_IN, *secrets.users_rules(root, cwd)))
+        return cls(root, cwd, (*BUILT_IN, *deny_rules.users_rules(root, cwd)))
 
     def name(self, path: str) -> str:
         """A path's name from the root. One outside the project stays absolute."""

@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loyal_critic.intake import secrets
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets import by_content
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import MAX_BYTES, decode_source
 
 if TYPE_CHECKING:
@@ -24,17 +25,13 @@ _SOURCE = """
 """
 
 
-def is_repository(folder: Path) -> bool:
-    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
-
-
 def texts(project: "Project", paths: Iterable[str]) -> dict[str, str]:
     """The masked text of each file that may be read."""
     found = {}
     for path, real in shared(project, paths).items():
         with suppress(OSError):
             text = decode_source(real.read_bytes()) if real.stat().st_size <= MAX_BYTES else None
-            if text is not None and not secrets.is_private_key(text):
+            if text is not None and not by_content.is_private_key(text):
                 found[path] = mask(text, real.name)
     return found
 

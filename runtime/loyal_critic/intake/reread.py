@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
 from loyal_critic.core.sources import file_of
-from loyal_critic.intake import differ, history, kinds, states, worktree
+from loyal_critic.intake import differ, kinds
 from loyal_critic.intake.assemble import gather
 from loyal_critic.intake.changes import read_changes
 from loyal_critic.intake.documents import changed, named
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.repository import history, states, worktree
 from loyal_critic.intake.rules import house_rules
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import Allowance, encodable
 
 if TYPE_CHECKING:
-    from loyal_critic.intake.copies import Copy
+    from loyal_critic.intake.repository.copies import Copy
 
 
 def current(matter: Matter, copy: "Copy | None" = None) -> Matter:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from loyal_critic.core.matter import Exhibit, Rules
 from loyal_critic.intake import kinds
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import as_saved
 
 NAMES = ("REVIEW.md", "CLAUDE.md", "AGENTS.md")

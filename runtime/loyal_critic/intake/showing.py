@@ -9,9 +9,9 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake import differ, kinds
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.secret_names import is_secret_name
+from loyal_critic.intake.secrets.file_names import is_secret_name
+from loyal_critic.intake.secrets.masking import mask
 
 _HEADER = re.compile(r"(@@ -(\d+)\S* \+(\d+)\S* @@) ?(.*)")
 _NAMES = r"[ \t>]*+(?:---|\*\*\*) ([^\t\n]*+).*\n[ \t>]*+(?:\+\+\+|---) ([^\t\n]*+).*\n"

@@ -1,4 +1,4 @@
-"""Puts one Read, Grep or Glob of a teammate or a subagent seat to the rule in intake/guard.py.
+"""Puts one Read, Grep or Glob of a teammate or a subagent seat to the rule in intake/tool_guard.py.
 
 hooks/reads.py runs this with the agent's mailbox and the hook's event, and passes the answer on.
 """
@@ -10,8 +10,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from loyal_critic.intake import Project, guard
-from loyal_critic.intake.guard import Json
+from loyal_critic.intake import Project, tool_guard
+from loyal_critic.intake.tool_guard import Json
 
 
 def answer(mailbox: Path, event: Json) -> Json:
@@ -21,17 +21,19 @@ def answer(mailbox: Path, event: Json) -> Json:
     said: Json
     if kind == "PostToolUse":
         said = {
-            "updatedToolOutput": guard.after(project, overflow, tool, given, event["tool_response"])
+            "updatedToolOutput": tool_guard.after(
+                project, overflow, tool, given, event["tool_response"]
+            )
         }
     else:
         if project and not project.cwd.is_relative_to(project.root):
             project = replace(project, cwd=project.root)  # the client is not in a private copy
         try:
-            given = guard.before(project, overflow, tool, given)
+            given = tool_guard.before(project, overflow, tool, given)
             if tool == "Read":
                 given["file_path"] = _copy(mailbox, project, overflow, given["file_path"])
             said = {"permissionDecision": "allow", "updatedInput": given}
-        except guard.Refused as refusal:
+        except tool_guard.Refused as refusal:
             said = {"permissionDecision": "deny", "permissionDecisionReason": str(refusal)}
     return {"hookSpecificOutput": {"hookEventName": kind, **said}}
 
@@ -40,7 +42,7 @@ def _project(scope: Json, cwd: Path) -> Project | None:
     """The run's project, seen from the client's folder, against which its tools give names."""
     if not scope["project"]:
         return None
-    project = guard.project_at(Path(scope["project"]), scope["denied"])
+    project = tool_guard.project_at(Path(scope["project"]), scope["denied"])
     return replace(project, cwd=cwd.resolve())
 
 
@@ -50,7 +52,7 @@ def _copy(mailbox: Path, project: Project | None, overflow: str, path: str) -> s
     if overflow and Path(path).resolve().is_relative_to(Path(overflow).resolve()):
         return path
     if not project or (text := project.read(path)) is None:
-        raise guard.Refused(guard.WITHHELD)
+        raise tool_guard.Refused(tool_guard.WITHHELD)
     copy = mailbox / "copies" / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}.txt"
     copy.parent.mkdir(exist_ok=True)
     draft = copy.with_suffix(f".{os.getpid()}")  # one turn may read a file twice at once

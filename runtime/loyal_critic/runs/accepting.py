@@ -15,7 +15,7 @@ from loyal_critic.core.text import clip, squash
 from loyal_critic.core.verdict import Issue
 from loyal_critic.intake import Project
 from loyal_critic.intake.lookup import Lookup
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import encodable
 from loyal_critic.store import Run, receipts, rulings
 

@@ -15,7 +15,8 @@ from loyal_critic.core.events import Event, Resumed, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Engine, Watcher, unwatched
-from loyal_critic.intake import Project, copies
+from loyal_critic.intake import Project
+from loyal_critic.intake.repository import copies
 from loyal_critic.intake.text import encodable
 from loyal_critic.runs import files, signals
 from loyal_critic.store import Run, results

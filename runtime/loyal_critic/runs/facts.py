@@ -8,7 +8,7 @@ from loyal_critic.core.events import Failed, Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import squash
 from loyal_critic.formats.steps import Calls, Conclude
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.runs.driving import said
 from loyal_critic.store import Run
 

@@ -8,7 +8,8 @@ from loyal_critic.convene import target
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.proofs import Proof, Trial
 from loyal_critic.core.text import some
-from loyal_critic.intake import Project, copies
+from loyal_critic.intake import Project
+from loyal_critic.intake.repository import copies
 from loyal_critic.sandbox import Sandbox, Setup
 from loyal_critic.store import Run
 

@@ -16,7 +16,8 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import some
-from loyal_critic.intake import Project, copies, current, gather
+from loyal_critic.intake import Project, current, gather
+from loyal_critic.intake.repository import copies
 from loyal_critic.store import Run
 
 

@@ -16,9 +16,9 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.proofs import Place, Proof, Script, Stack, Trial
 from loyal_critic.intake.checkouts import main_checkout
-from loyal_critic.intake.guard import project_at
 from loyal_critic.intake.kinds import LINK
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
+from loyal_critic.intake.tool_guard import project_at
 from loyal_critic.sandbox import canary, touch, trees
 from loyal_critic.sandbox.bubblewrap import Bubblewrap
 from loyal_critic.sandbox.copies import Copy, remove, workspace

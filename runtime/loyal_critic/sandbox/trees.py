@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
-from loyal_critic.intake import Project, history, readable, worktree
+from loyal_critic.intake import Project, readable
 from loyal_critic.intake.git import Git, fields, scratch
 from loyal_critic.intake.kinds import GITLINK, LINK
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.repository import history, worktree
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import as_saved
 from loyal_critic.sandbox.jobs import MB, Unavailable
 

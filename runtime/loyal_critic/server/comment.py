@@ -7,7 +7,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from loyal_critic import store
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import plain
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.runs import posting
 from loyal_critic.server import common
 

@@ -20,7 +20,7 @@ from loyal_critic.core.text import harmless, some
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.live import team
 from loyal_critic.render import markdown, progress
 from loyal_critic.runs.facts import takes_facts

@@ -22,7 +22,7 @@ from loyal_critic import store
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import harmless
 from loyal_critic.intake import Project, checkouts
-from loyal_critic.intake.project import is_repository
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.server.arguments import Tool, resigned
 
 _call: ContextVar[tuple[list[Path], str | None]] = ContextVar("call")  # its roots and its folder

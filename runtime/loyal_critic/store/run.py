@@ -29,7 +29,7 @@ from loyal_critic.store.folder import LOG, disk, home
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from loyal_critic.intake.redaction import Redactor
+    from loyal_critic.intake.secrets.log_masking import Redactor
 
 
 class _Versioned(Frozen, extra="ignore"):
@@ -150,10 +150,10 @@ class Run:
             return self.read().events[-1]
 
     def _write(self, event: Event) -> None:
-        from loyal_critic.intake import redaction
+        from loyal_critic.intake.secrets import log_masking
 
         stamped = replace(event, v=LOG_VERSION, at=round(time.time(), 3))
-        line = to_json(redaction.of_new(to_plain(stamped)))
+        line = to_json(log_masking.of_new(to_plain(stamped)))
         with open(self._log, "ab", opener=_private) as log:
             log.truncate(self._end)  # drops a torn line, and nothing else
             log.write(line + b"\n")
@@ -205,7 +205,7 @@ class Run:
 
     @cached_property
     def _redactor(self) -> "Redactor":
-        from loyal_critic.intake.redaction import Redactor
+        from loyal_critic.intake.secrets.log_masking import Redactor
 
         return Redactor()
 

@@ -9,7 +9,7 @@ from typing import Any
 from claude_agent_sdk import HookMatcher
 
 from loyal_critic.core.calls import Setting
-from loyal_critic.intake import Project, guard
+from loyal_critic.intake import Project, tool_guard
 
 # A client goes on without a hook that is late, so the call's own deadline must come first.
 _NEVER_LATE = 86_400
@@ -22,7 +22,7 @@ class Guard:
 
     @property
     def hooks(self) -> Any:
-        tools = "|".join(guard.TOOLS)
+        tools = "|".join(tool_guard.TOOLS)
         return {
             "PreToolUse": [HookMatcher(f"{tools}|WebSearch", [self._before], _NEVER_LATE)],
             "PostToolUse": [HookMatcher(tools, [self._after], _NEVER_LATE)],
@@ -32,23 +32,23 @@ class Guard:
     def _project(self) -> Project | None:
         if self._setting.source != "project":
             return None
-        return guard.project_at(Path(self._setting.project), self._setting.denied)
+        return tool_guard.project_at(Path(self._setting.project), self._setting.denied)
 
     async def _before(self, use: Any, *_: object) -> Any:
-        said: guard.Json
+        said: tool_guard.Json
         try:
             if reason := self._refusal():
-                raise guard.Refused(reason)
-            if use["tool_name"] not in guard.TOOLS:
+                raise tool_guard.Refused(reason)
+            if use["tool_name"] not in tool_guard.TOOLS:
                 return {}
-            said = {"updatedInput": await asyncio.to_thread(guard.before, *self._about(use))}
+            said = {"updatedInput": await asyncio.to_thread(tool_guard.before, *self._about(use))}
         except Exception as error:  # a hook that fails would let the call through
             said = {"permissionDecision": "deny", "permissionDecisionReason": str(error)}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}
 
     async def _after(self, use: Any, *_: object) -> Any:
-        output = await asyncio.to_thread(guard.after, *self._about(use), use["tool_response"])
+        output = await asyncio.to_thread(tool_guard.after, *self._about(use), use["tool_response"])
         return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
 
-    def _about(self, use: Any) -> tuple[Project | None, str, str, guard.Json]:
+    def _about(self, use: Any) -> tuple[Project | None, str, str, tool_guard.Json]:
         return self._project, self._setting.overflow, use["tool_name"], use["tool_input"]

@@ -9,8 +9,8 @@ from loyal_critic.core.sources import is_prose
 from loyal_critic.intake import kinds
 from loyal_critic.intake.documents import Unreadable, extract, origin_of, pictures
 from loyal_critic.intake.documents.illustrations import illustrate
-from loyal_critic.intake.masking import mask
 from loyal_critic.intake.project import Project
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.showing import show_text
 from loyal_critic.intake.text import decode
 

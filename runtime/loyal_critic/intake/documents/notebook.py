@@ -9,7 +9,7 @@ from typing import Any
 
 from loyal_critic.intake.documents.pictures import Album, digest
 from loyal_critic.intake.documents.results import Extract, unmarked
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import decode, escape
 
 OUTPUT_CHARS = 4_000  # of one output: its first and last lines are kept

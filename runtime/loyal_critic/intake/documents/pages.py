@@ -18,7 +18,7 @@ from loyal_critic.core.documents import MARGIN, Picture, unligatured
 from loyal_critic.core.text import some, squash
 from loyal_critic.intake.documents import pdf, pictures
 from loyal_critic.intake.documents.results import Extract, OnePicture, Unreadable, unmarked
-from loyal_critic.intake.masking import mask
+from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import MAX_BYTES
 
 MOST_PAGES = 2_000

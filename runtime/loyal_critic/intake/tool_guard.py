@@ -22,10 +22,10 @@ from typing import Any
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
-from loyal_critic.intake import readable, searching
-from loyal_critic.intake.masking import mask_all
+from loyal_critic.intake import masked_search, readable
 from loyal_critic.intake.project import Project
-from loyal_critic.intake.spotting import MARK
+from loyal_critic.intake.secrets.by_content import MARK
+from loyal_critic.intake.secrets.masking import mask_all
 from loyal_critic.intake.text import decode_source, read_capped
 
 Json = dict[str, Any]
@@ -190,7 +190,7 @@ def _matches(files: _Files, given: Json, output: Json) -> Json:
     kept: Json = {"mode": mode, "numFiles": len(shown), "filenames": []}
     kept |= {"appliedOffset": skip} if skip else {}
     kept |= {"appliedLimit": most} if next(found, None) else {}
-    note = [] if searching.is_plain(given["pattern"]) else [_NOT_PLAIN]
+    note = [] if masked_search.is_plain(given["pattern"]) else [_NOT_PLAIN]
     if mode == "count":
         kept["numMatches"] = sum(int(row.rpartition(":")[2]) for row in shown)
     elif mode == "content":
@@ -263,7 +263,7 @@ def _place(files: _Files, row: str, alone: str) -> tuple[str, int, int] | None:
 
 def _hits(given: Json, masked: str, file: Path) -> list[int]:
     any_case, multiline = (given.get(key) in (True, "true") for key in ("-i", "multiline"))
-    find = partial(searching.matching_lines, any_case=any_case, multiline=multiline)
+    find = partial(masked_search.matching_lines, any_case=any_case, multiline=multiline)
     hits = set(find(masked, given["pattern"]))
     if hits and b"\r" in read_capped(file):  # the client searched those line ends
         hits &= set(find(masked.replace("\n", "\r\n"), given["pattern"]))

@@ -7,7 +7,7 @@ Keys stay, and so do values that are plainly settings, since one may be the flaw
 import re
 from collections.abc import Iterator
 
-from loyal_critic.intake.spotting import HARMLESS, SECRET_NAME, Span, looks_random
+from loyal_critic.intake.secrets.by_content import HARMLESS, SECRET_NAME, Span, looks_random
 
 _LINE = re.compile(r"^[-+ \t]*+(?!@@ -\d|diff --git |\\ No newline)(.*[^\s])", re.MULTILINE)
 _DIFF_HEADER = re.compile(r"(?:---|\+\+\+) (?:\"?[ab]/|/dev/null)|index \w+\.\.\w+")

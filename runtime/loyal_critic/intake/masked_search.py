@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from loyal_critic.intake.spotting import MARK
+from loyal_critic.intake.secrets.by_content import MARK
 
 # What ripgrep and `regex` read alike. Other syntax could match here and not there.
 _ESCAPE = r"\\[wWdDsSnt -/:;=?@\[-`{-~]"

@@ -13,9 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from loyal_critic.intake import secret_values, spotting
-from loyal_critic.intake.secret_names import is_secret_name
-from loyal_critic.intake.spotting import MARK, Span
+from loyal_critic.intake.secrets import by_content, file_values
+from loyal_critic.intake.secrets.by_content import MARK, Span
+from loyal_critic.intake.secrets.file_names import is_secret_name
 
 _CODE = re.compile(r"\$\(|`|[$#]\{|(?<![A-Za-z_.])[A-Za-z_.]{3,}+\(")
 
@@ -55,9 +55,9 @@ def _once(text: str, name: str) -> str:
 
 def _spans(text: str, name: str) -> Iterator[Span]:
     plain = text.encode("ascii", "replace").decode().replace("\0", "?")  # a byte a character
-    spans = list(spotting.spot(plain, name))
+    spans = list(by_content.spot(plain, name))
     if name and is_secret_name(name):
-        spans += secret_values.spot(plain, name)
+        spans += file_values.spot(plain, name)
     return _inert(plain, _merged(spans))
 
 

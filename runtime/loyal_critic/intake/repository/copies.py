@@ -19,8 +19,9 @@ from filelock import FileLock, Timeout
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.project import Project
 
 KEPT_DAYS = 7  # of a download that no run has used
 

@@ -78,6 +78,9 @@ _IN_PLACE = [
         r"""k_live_([A-Za-z0-9]{16,200})(?<!pk_live_.{24})(?![\w(])""",
     )
 ]
+_PRIVATE_KEY = re.compile(
+    r"\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,-]*-----\s*", re.ASCII
+)
 _KEY_HEAD = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+")
 _KEY_TAIL = re.compile(r"-----(?:END|BEGIN) |Private-(?:MAC|Lines)")
 _KEY_ROW = re.compile(r"\\[nr]|^[+](?=[A-Za-z0-9+/]{64}$)|([A-Za-z0-9+/]+=*)", re.MULTILINE)
@@ -96,6 +99,11 @@ def spot(text: str, name: str) -> Iterator[Span]:
             is_prose = found[0][0] == "B" and not looks_random(found[1])
             if _is_value(found[1]) and not is_prose:
                 yield found.span(1)
+
+
+def is_private_key(text: str) -> bool:
+    """Whatever its name. The key must be all there is, or such a header could hide source."""
+    return _PRIVATE_KEY.fullmatch(text) is not None
 
 
 def looks_random(word: str) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake import filters, history, kinds
+from loyal_critic.intake import kinds
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.project import is_repository
+from loyal_critic.intake.repository import filters, history
 from loyal_critic.intake.text import encodable
 
 _ABSENT = "000000"

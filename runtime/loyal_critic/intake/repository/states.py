@@ -6,9 +6,10 @@ from pathlib import Path
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
-from loyal_critic.intake import history, worktree
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.repository import history, worktree
 from loyal_critic.intake.text import encodable
 
 _UNDER_WAY = {

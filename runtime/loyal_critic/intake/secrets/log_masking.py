@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from loyal_critic.intake.masking import hidden, mask
+from loyal_critic.intake.secrets.masking import hidden, mask
 
 # A run is found and resumed by these, and an issue known again by its fingerprint.
 _KEPT = ("terms", "project", "run", "key", "model", "thread", "fingerprint")

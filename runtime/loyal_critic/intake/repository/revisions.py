@@ -6,9 +6,10 @@ import re
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake import history, states
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.project import Project, is_repository
+from loyal_critic.intake.project import Project
+from loyal_critic.intake.repository import history, states
 from loyal_critic.intake.text import encodable
 
 _RANGE = re.compile(r"(.*?)\.\.\.?(.*)")

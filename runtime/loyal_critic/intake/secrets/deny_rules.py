@@ -1,4 +1,4 @@
-"""What nobody may read: private keys, and what Claude Code's settings deny.
+"""The files that Claude Code's settings forbid to read.
 
 Every rule is in the syntax of Claude Code's `Read(...)`, in its absolute form (`//path`), so that
 it means the same from any working folder.
@@ -20,14 +20,6 @@ PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 MANAGED = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
-_PRIVATE_KEY = re.compile(
-    r"\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,-]*-----\s*", re.ASCII
-)
-
-
-def is_private_key(text: str) -> bool:
-    """Whatever its name. The key must be all there is, or such a header could hide source."""
-    return _PRIVATE_KEY.fullmatch(text) is not None
 
 
 def users_rules(root: Path, cwd: Path) -> tuple[str, ...]:
