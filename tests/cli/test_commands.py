@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from loyal_critic import store
 from loyal_critic.backends import Backends
 from loyal_critic.cli import cli as command
+from loyal_critic.core.calls import BACKENDS
 from support.runs import RUNS
 from support.script import (
     BLOCKED,
@@ -125,6 +126,12 @@ def test_a_dry_run_says_what_would_be_sent_and_sends_nothing(run, api):
         True
     ] * 4
     assert (api.requests, list(store.runs())) == ([], [])
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_dry_run_says_where_any_back_ends_calls_go(run, backend):
+    done = run("council", "--file=plan.md", "--dry-run", f"--judge={backend}:opus")
+    assert f"Moderator: {backend}:opus ({BACKENDS[backend].destination};" in done.stdout
 
 
 @pytest.mark.slow

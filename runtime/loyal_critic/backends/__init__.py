@@ -5,17 +5,8 @@ from importlib import import_module
 from typing import Protocol
 
 from loyal_critic.backends.host import LEAD
-from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, split_model
+from loyal_critic.core.calls import BACKENDS, Call, CallFailed, Reply, Setting, split_model
 from loyal_critic.core.errors import BadInput
-
-_CLASSES = {
-    "claude": "ClaudeBackend",
-    "host": "HostBackend",
-    "anthropic": "AnthropicBackend",
-    "codex": "CodexBackend",
-    "openai": "OpenAIBackend",
-    "scripted": "ScriptedBackend",
-}
 
 
 class Backend(Protocol):
@@ -36,7 +27,7 @@ class Backends(dict[str, Backend]):
     """The back ends of one run, by name. Each is imported and made when first needed."""
 
     def __missing__(self, name: str) -> Backend:
-        self[name] = getattr(import_module(f"{__name__}.{name}"), _CLASSES[name])()
+        self[name] = getattr(import_module(f"{__name__}.{name}"), BACKENDS[name].class_name)()
         return self[name]
 
     def of(self, model: str) -> Backend:
@@ -59,10 +50,10 @@ class Backends(dict[str, Backend]):
 
 def validate(model: str) -> None:
     backend, name = split_model(model)
-    if backend not in _CLASSES:
+    if backend not in BACKENDS:
         raise BadInput(
             f"There is no back end {backend!r}. A model is NAME or BACKEND:NAME, "
-            f"and the back ends are {', '.join(_CLASSES)}."
+            f"and the back ends are {', '.join(BACKENDS)}."
         )
     if name.startswith("-") or not (name.strip() or backend == "codex"):
         raise BadInput(f"{model!r} names no model. Write NAME or BACKEND:NAME.")

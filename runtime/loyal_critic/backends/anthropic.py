@@ -1,11 +1,13 @@
 """The Messages API, called directly. With no tools, a seat sees only what it is sent."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from loyal_critic.backends import blocks, prices
 from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
+from loyal_critic.backends.payers import host_of
+from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Usage
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -52,6 +54,14 @@ class AnthropicBackend(Direct["AsyncAnthropic"]):
             raise Fault("connection", said) from None
         except anthropic.AnthropicError as error:
             raise Fault("other", str(error)) from None
+
+
+def payer(project: str) -> Payer:
+    where = host_of(os.environ.get("ANTHROPIC_BASE_URL", "")) or "api.anthropic.com"
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        if os.environ.get(name):
+            return Payer("anthropic", f"the key in {name}", where)
+    return Payer("anthropic", "your API account", where)
 
 
 def _connect() -> "AsyncAnthropic":

@@ -6,9 +6,10 @@ Only that client's lead can start one, so this back end exists only within a too
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 
-from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
+from loyal_critic.core.calls import HOST_ACCOUNT, Call, CallFailed, Payer, Reply, Setting
 
 MODELS = ("opus", "sonnet", "haiku", "fable")  # all that the client's Agent tool takes
+_NO_HOST = "The host back end works only inside Claude Code. Name another model."
 
 # Has the lead start a subagent for a call, and returns what that files.
 LEAD: ContextVar[Callable[[Call], Awaitable[Reply]] | None] = ContextVar("lead", default=None)
@@ -16,31 +17,31 @@ LEAD: ContextVar[Callable[[Call], Awaitable[Reply]] | None] = ContextVar("lead",
 
 class HostBackend:
     def __init__(self) -> None:
-        self._seat = LEAD.get()
+        self._ask_lead = LEAD.get()
 
     async def check(self, project: str = "") -> None:
-        if not self._seat:
-            raise _no_host()
+        if not self._ask_lead:
+            raise CallFailed("missing", _NO_HOST)
 
     def prepare(self, settings: Sequence[Setting]) -> None:
         pass
 
     async def ask(self, call: Call) -> Reply:
-        if not self._seat:
-            raise _no_host()
+        if not self._ask_lead:
+            raise CallFailed("missing", _NO_HOST)
         if call.setting.model not in MODELS:
             raise CallFailed(
                 "missing",
                 f"Seats run as subagents of Claude Code here, and one cannot be "
                 f"{call.setting.model}. Name one of {', '.join(MODELS)}.",
             )
-        return await self._seat(call)
+        return await self._ask_lead(call)
 
     async def close(self) -> None:
         pass
 
 
-def _no_host() -> CallFailed:
-    return CallFailed(
-        "missing", "The host back end works only inside Claude Code. Name another model."
-    )
+def payer(project: str) -> Payer:
+    from loyal_critic.backends import claude
+
+    return Payer("host", HOST_ACCOUNT, claude.payer(project).endpoint)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from loyal_critic.backends import blocks, prices
 from loyal_critic.backends.direct import Direct
 from loyal_critic.backends.faults import Fault, Meter, http_fault
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
+from loyal_critic.backends.payers import host_of
+from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Usage
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -65,13 +66,24 @@ class OpenAIBackend(Direct["AsyncOpenAI"]):
             raise Fault("connection", "the reply was not a Chat Completions stream") from None
 
 
+def payer(project: str) -> Payer:
+    url, key = _endpoint()
+    account = "the API key in OPENAI_API_KEY" if key else "no account"
+    return Payer("openai", account, host_of(url) or "api.openai.com")
+
+
+def _endpoint() -> tuple[str, str]:
+    """Its address and key. Either may be empty."""
+    return os.getenv("OPENAI_BASE_URL", "").strip(), os.getenv("OPENAI_API_KEY", "").strip()
+
+
 def _connect() -> "AsyncOpenAI":
     try:
         import openai
     except ImportError:
         install = 'The openai back end is not installed. In the checkout: pip install ".[openai]"'
         raise CallFailed("missing", install) from None
-    url, key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
+    url, key = _endpoint()
     if not url and not key:
         unset = "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own."
         raise CallFailed("auth", f"The openai back end has no key. {unset}")

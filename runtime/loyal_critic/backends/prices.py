@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from loyal_critic.core.calls import Price, Usage, split_model
+from loyal_critic.core.calls import Price, Usage, backend_of, split_model
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com"
@@ -44,8 +44,8 @@ def of_message(model: str, tokens: Mapping[str, Any], written: int = 0) -> Usage
 @cache
 def listed(model: str) -> Price:
     """For an estimate. A model that is not listed is taken for one of its family, or for Sonnet."""
-    backend, name = split_model(model)
-    url = OPENAI if backend in ("openai", "codex") else ANTHROPIC
+    name = split_model(model)[1]
+    url = OPENAI if backend_of(model).vendor == "openai" else ANTHROPIC
     family = next((full for alias, full in ALIASES.items() if alias in name), ALIASES["sonnet"])
     if not priced(url, name, 1000, 0).cost_usd:
         url, name = ANTHROPIC, family

@@ -43,3 +43,7 @@ class ScriptedBackend:
 
     async def close(self) -> None:
         pass
+
+
+def payer(project: str) -> None:
+    """A recording costs nothing."""

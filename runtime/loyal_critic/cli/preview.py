@@ -7,7 +7,7 @@ import click
 
 from loyal_critic.cli.output import print_json
 from loyal_critic.core import budget, overflow, unshown
-from loyal_critic.core.calls import Call, split_model
+from loyal_critic.core.calls import Call, backend_of
 from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
@@ -16,13 +16,6 @@ from loyal_critic.engine import call_for, prompts
 from loyal_critic.formats import most_calls, next_step
 from loyal_critic.formats.steps import Calls
 
-_DESTINATIONS = {
-    "claude": "through Claude Code",
-    "anthropic": "Anthropic's API",
-    "codex": "through Codex",
-    "openai": "the OpenAI-compatible endpoint",
-    "scripted": "a recording; nothing is sent",
-}
 _REACH = {"project": "may read the project", "web": "may search the web", "none": "has no tools"}
 
 
@@ -67,7 +60,7 @@ def _lines(ledger: Ledger) -> list[str]:
     lines = [f"Dry run of a {terms.format}. Nothing was sent or stored.", "", "Seats"]
     clerk = [terms.clerk] * (matter.kind is None or terms.web)
     for seat in (*clerk, *(ledger.seats or terms.seats), terms.judge, *terms.on_call):
-        notes = [_DESTINATIONS[split_model(seat.model)[0]]]
+        notes = [backend_of(seat.model).destination]
         notes += [_REACH[prompts.source_for(ledger, seat)]] * (matter.kind is not None)
         notes += ["only if called"] * (seat in terms.on_call)
         lines.append("  " + plain(f"{seat.title}: {seat.model} ({'; '.join(notes)})"))

@@ -103,6 +103,27 @@ class CallFailed(Exception):
         self.usage = usage or Usage(cost_usd=0.0)
 
 
+class BackendKind(Frozen):
+    """What is known of a back end without loading it."""
+
+    class_name: str  # in backends/NAME, beside a function `payer`
+    destination: str  # where its calls go, as a dry run says it
+    has_tools: bool = True
+    vendor: Literal["anthropic", "openai"] = "anthropic"  # whose list prices give its estimate
+
+
+BACKENDS = {
+    "claude": BackendKind("ClaudeBackend", "through Claude Code"),
+    "host": BackendKind("HostBackend", "as a subagent of your Claude Code"),
+    "anthropic": BackendKind("AnthropicBackend", "Anthropic's API", has_tools=False),
+    "codex": BackendKind("CodexBackend", "through Codex", vendor="openai"),
+    "openai": BackendKind(
+        "OpenAIBackend", "the OpenAI-compatible endpoint", has_tools=False, vendor="openai"
+    ),
+    "scripted": BackendKind("ScriptedBackend", "a recording; nothing is sent"),
+}
+
+
 def split_model(model: str) -> tuple[str, str]:
     """A model is NAME, through Claude Code, or BACKEND:NAME. Plain `codex` is that back end."""
     backend, colon, name = model.partition(":")
@@ -111,6 +132,10 @@ def split_model(model: str) -> tuple[str, str]:
     return ("codex", "") if model == "codex" else ("claude", model)
 
 
+def backend_of(model: str) -> BackendKind:
+    return BACKENDS[split_model(model)[0]]
+
+
 def has_tools(model: str) -> bool:
     """Whether a model can look anything up, or has only what its prompt holds."""
-    return split_model(model)[0] not in ("anthropic", "openai")
+    return backend_of(model).has_tools

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from loyal_critic import __version__, claude_home, config, sandbox, store
-from loyal_critic.backends import Backends, payers, validate
-from loyal_critic.backends.claude import client_path, route
+from loyal_critic.backends import Backends, validate
+from loyal_critic.backends.claude import account, client_path, route
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import Frozen
@@ -100,7 +100,7 @@ def _sign_in() -> Found:
 
 def _has_two_accounts(env: dict[str, str]) -> bool:
     """A token that comes from settings leaves a trace, and seats then run as subagents."""
-    return "CLAUDE_CODE_OAUTH_TOKEN" in os.environ and payers.has_stored_sign_in(env)
+    return "CLAUDE_CODE_OAUTH_TOKEN" in os.environ and account.has_stored_sign_in(env)
 
 
 def _backends() -> list[str]:

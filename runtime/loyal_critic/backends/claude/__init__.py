@@ -1,9 +1,10 @@
 """The default back end: each call is a fresh, confined Claude Code.
 
-Only `session` and `tally` import the SDK, and they are loaded when first needed.
+Only `session`, `tally` and `guarding` import the SDK, and they are loaded when first needed.
 """
 
+from loyal_critic.backends.claude.account import payer
 from loyal_critic.backends.claude.backend import ClaudeBackend
 from loyal_critic.backends.claude.client import client_path
 
-__all__ = ["ClaudeBackend", "client_path"]
+__all__ = ["ClaudeBackend", "client_path", "payer"]

@@ -14,8 +14,9 @@ from loyal_critic.backends.codex import confine
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
 from loyal_critic.backends.faults import Fault, Meter, persist
+from loyal_critic.backends.payers import host_of
 from loyal_critic.backends.reaper import reaped, room
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Setting, Usage
 from loyal_critic.core.errors import BadInput
 
 _ADVICE: dict[Cause, str] = {"auth": "Run `codex login`, or set a valid key."}
@@ -112,6 +113,17 @@ class CodexBackend:
         if self._per_token:
             return prices.priced(prices.OPENAI, model, *counts)
         return Usage(*counts[:3])
+
+
+def payer(project: str) -> Payer:
+    home = Home()
+    url = home.provider.get("base_url") or home.config.get("openai_base_url", "")
+    where = host_of(url) or home.config.get("model_provider", "OpenAI")
+    if not home.uses_sign_in:
+        return Payer("codex", "the provider in Codex's config.toml", where)
+    if home.env.get("CODEX_API_KEY"):
+        return Payer("codex", "the API key in CODEX_API_KEY", where)
+    return Payer("codex", "the account of `codex login`", where)
 
 
 def _executable() -> str:
