@@ -13,6 +13,7 @@ from typing import NamedTuple
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.intake import Project, readable
+from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields, scratch
 from loyal_critic.intake.kinds import GITLINK, LINK
 from loyal_critic.intake.repository import history, worktree
@@ -63,7 +64,7 @@ def versions(project: Project, matter: Matter) -> tuple[Tree | None, Tree]:
 
 def now(project: Project) -> Tree:
     """The work as it stands."""
-    if not readable.is_repository(project.root):
+    if not is_repository(project.root):
         tree: Tree = {}
         _from_disk(project, tree, _walk(project.root))
         return tree
@@ -111,7 +112,7 @@ def _revision(project: Project, root: Path, revision: str) -> Tree:
     details = {prefix + path: rest for rest, path in (one.split("\t", 1) for one in records)}
     for name in _copied(project, details):
         mode, _, id, size = details[name].split()
-        if mode == GITLINK and readable.is_repository(module := project.root / name):
+        if mode == GITLINK and is_repository(module := project.root / name):
             tree |= _revision(project, module, "HEAD") if module.resolve() == module else {}
         elif size.isdigit():  # a partial clone lacks some
             tree[name] = File(Blob(root, id, int(size)), mode)
