@@ -102,8 +102,13 @@ class Next(Frozen):
     command: str = ""  # that does it in a terminal
     say: str = ""  # the words that do it in Claude Code
 
+    @property
+    def lead(self) -> str:
+        """The advice, as it stands before the command."""
+        return f"{self.advice.removesuffix('.')}:" if self.command else self.advice
+
     def __str__(self) -> str:
-        return f"{self.advice.removesuffix('.')}: {self.command}" if self.command else self.advice
+        return f"{self.lead} {self.command}" if self.command else self.advice
 
 
 class Merit(Frozen):
@@ -234,6 +239,10 @@ class Verdict(Frozen, kw_only=True):
     priced_usd: float  # of the calls whose price is known
     payers: tuple[Payer, ...] = ()
     report: str | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.status == "complete"
 
     def then(self, advice: str, command: str = "", say: str = "") -> "Verdict":
         step = Next(advice, command and f"loyal-critic {command}", say)
