@@ -1,5 +1,6 @@
 """Every test runs in a sealed environment, from which no hosted model can be reached."""
 
+import gc
 import os
 import re
 import socket
@@ -17,6 +18,8 @@ from support.messages_api import MessagesAPI
 from support.slow import is_slow
 
 OUTER_ENV = dict(os.environ)
+DISK = "/tmp"  # not pytest's own folder, whose paths are too long for a Unix socket
+MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else DISK
 
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -45,16 +48,24 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in left]
 
 
+def pytest_collection():
+    gc.disable()  # collecting is importing, which makes next to no garbage
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every library again
+    gc.enable()
+
+
 @contextmanager
-def sealed(url):
-    # Not under pytest's own folder, whose paths are too long for a Unix socket.
+def sealed(url, under=DISK):
     with (
-        tempfile.TemporaryDirectory(prefix="lc", dir="/tmp", ignore_cleanup_errors=True) as root,
+        tempfile.TemporaryDirectory(prefix="lc", dir=under, ignore_cleanup_errors=True) as root,
         mock.patch.dict(os.environ, sealed_env(os.environ, root, url), clear=True),
         mock.patch.object(tempfile, "tempdir", None),
         mock.patch.object(os, "fsync"),  # it guards against a power cut, and is slow
     ):
-        yield
+        yield Path(root)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -69,9 +80,18 @@ def dead_url(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _sealed(dead_url):
-    with sealed(dead_url):
-        yield
+def _sealed(request, dead_url):
+    """A quick test's files are kept in memory: removing them from a disk takes as long as it."""
+    with sealed(dead_url, DISK if request.node.get_closest_marker("slow") else MEMORY) as root:
+        yield root
+
+
+@pytest.fixture
+def tmp_path(request, _sealed):
+    if request.node.get_closest_marker("slow"):
+        return request.getfixturevalue("tmp_path")
+    (folder := _sealed / "work").mkdir()
+    return folder.resolve()
 
 
 @pytest.fixture(scope="session")

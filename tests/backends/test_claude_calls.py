@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from loyal_critic.backends.claude import ClaudeBackend, session
+from loyal_critic.backends.claude import ClaudeBackend
 from loyal_critic.core.calls import Call, CallFailed, Setting
 from loyal_critic.core.replies import Turn, defaults_of, parse, schema_of
 from support.messages_api import error, in_turn, refusal, stall, structured, tool_call
@@ -55,7 +55,7 @@ def test_a_seat_keeps_its_model_and_its_reading_through_an_overload(api, tmp_pat
 
 
 def test_a_seat_is_told_to_answer_as_its_deadline_nears(api, tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "TIME_TO_ANSWER", 0.98)
+    monkeypatch.setattr("loyal_critic.backends.claude.session.TIME_TO_ANSWER", 0.98)
 
     def model(request):
         told = any("No look-ups are left" in result.text for result in request.tool_results)

@@ -19,12 +19,18 @@ from support.script import Model, opinion, scripted, turn
 
 pytestmark = pytest.mark.slow  # each test holds many runs
 
-task = pytest.importorskip("loyal_critic.bench.task", reason="the bench extra is not installed")
+
+@pytest.fixture(autouse=True)
+def _inspect():
+    """Imported here and not above, or every run of the quick tests would wait for it."""
+    pytest.importorskip("inspect_ai", reason="the bench extra is not installed")
 
 
 def hold(folder, model, cases=1, arms=("single",), subjects=(), **bounds):
+    from loyal_critic.bench.task import Evaluation
+
     plan = planned(folder, subjects or [case(f"case-{n}") for n in range(cases)], arms, **bounds)
-    return task.Evaluation(plan, jobs=2, backends=Backends(claude=model)).hold()
+    return Evaluation(plan, jobs=2, backends=Backends(claude=model)).hold()
 
 
 def bench(*args):

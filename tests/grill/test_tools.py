@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+from functools import cache
 
 import pytest
 from mcp import Client
@@ -13,6 +14,8 @@ from support.grill import SCRIPT, project, seat
 from support.messages_api import text, tool_call
 from support.plugin import ROOT, TOOL, place_plugin
 from support.script import PLAN, QUIET, scripted
+
+built = cache(server.build)
 
 
 def said(run="last"):
@@ -31,7 +34,7 @@ def dialog(result):
 
 def call(tool, refused=False, **arguments):
     async def once():
-        async with Client(server.build()) as client:
+        async with Client(built()) as client:
             return await client.call_tool(tool, arguments)
 
     result = asyncio.run(once())

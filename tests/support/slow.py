@@ -10,7 +10,7 @@ from hypothesis import is_hypothesis_test
 from support.messages_api import MessagesAPI
 from support.openai_api import OpenAIAPI
 
-TESTS = Path(__file__).parents[1]
+TESTS = str(Path(__file__).parents[1])
 SIGNS = (subprocess, MessagesAPI, OpenAIAPI)  # a model server is there for a real client
 
 
@@ -38,12 +38,15 @@ def _used_by(helper):
         return list(helper.values() if isinstance(helper, dict) else helper)
     if inspect.isclass(helper):
         return list(filter(inspect.isfunction, vars(helper).values()))
-    if not inspect.isfunction(helper):
+    return _named_in(helper) if inspect.isfunction(helper) else []
+
+
+@cache
+def _named_in(function):
+    function = inspect.unwrap(function)
+    if not function.__code__.co_filename.startswith(TESTS):
         return []
-    helper = inspect.unwrap(helper)
-    if not Path(helper.__code__.co_filename).is_relative_to(TESTS):
-        return []
-    return [helper.__globals__.get(name) for name in _names(helper.__code__)]
+    return [function.__globals__[n] for n in _names(function.__code__) if n in function.__globals__]
 
 
 def _names(code):
