@@ -7,8 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from loyal_critic.backends import faults
-from loyal_critic.backends.faults import Streak, http_fault, persist
-from loyal_critic.core.calls import CallFailed, Reply
+from loyal_critic.backends.direct import Direct
+from loyal_critic.backends.faults import Fault, Streak, http_fault, persist
+from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, Usage
+from loyal_critic.core.documents import Picture
 
 
 @pytest.fixture
@@ -57,3 +59,25 @@ def test_claude_codes_own_pauses_are_allowed_for_over_a_minute(clock):
         assert streak.allows(http_fault(529, "", {}), 1.25 * pause)
         clock.now += 1.25 * pause
     assert not streak.allows(http_fault(529, "", {}), 60)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fault("refusal", "the model refused: I cannot help with this image or effort"),
+        Fault("rate_limit", "Rate limit reached on input-images per min", wait=3600),
+        Fault("connection", "the connection to vision.example failed"),
+    ],
+)
+def test_a_fault_that_only_names_an_image_is_not_asked_again_without_it(clock, fault):
+    class Service(Direct):
+        async def _attempt(self, call, meter):
+            if not call.setting.pictures:
+                return Reply("answered blind", "m")
+            meter.usage = Usage(cost_usd=0.5)
+            raise fault
+
+    setting = Setting("m", "", {}, effort="high", pictures=(Picture("a", "image/png", ""),))
+    with pytest.raises(CallFailed) as failed:
+        asyncio.run(Service(None, "It", {}).ask(Call("k", setting, "Judge.", 300)))
+    assert failed.value.cause == fault.cause and failed.value.usage.cost_usd >= 0.5

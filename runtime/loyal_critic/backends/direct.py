@@ -15,6 +15,8 @@ from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting
 _PROXIES = ("http://", "https://", "socks5://", "socks5h://")
 _NO_EFFORT = re.compile(r"effort|support thinking", re.I)
 _NO_IMAGES = re.compile(r"\bimage|multi-?modal|\bvision\b", re.I)
+# These say nothing of what a model can take, though their words may name an effort or an image.
+_UNRELATED: tuple[Cause, ...] = ("auth", "connection", "rate_limit", "refusal", "timeout")
 
 
 class _Closable(Protocol):
@@ -43,13 +45,15 @@ class Direct(ABC, Generic[Client]):
                 partial(self._attempt, call), call.timeout, self._who, self._advice
             )
         except CallFailed as failure:
+            if failure.cause in _UNRELATED:
+                raise
             if call.setting.effort and _NO_EFFORT.search(failure.detail):
                 plainer = replace(call.setting, effort=None)
             elif call.setting.pictures and _NO_IMAGES.search(failure.detail):
                 plainer = replace(call.setting, pictures=())
             else:
                 raise
-        # No API says beforehand which models take an effort or images, and the refusal is free.
+        # No API says beforehand which models take an effort or images, and being turned away is free.
         return await self.ask(replace(call, setting=plainer))
 
     @abstractmethod
