@@ -36,9 +36,9 @@ def handle(event: Json) -> Json | None:
         if not mailbox and kind == "PreToolUse":  # its reads would not be known for ours
             return denial(UNKNOWN_NAME)
     elif tool == "Agent" or (event.get("agent_type") in SEATS and not searched):
-        import seats
+        import subagents
 
-        return seats.handle(mailboxes, event)
+        return subagents.handle(mailboxes, event)
     elif kind == "Stop":
         import teammates
 

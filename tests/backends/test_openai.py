@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from loyal_critic.backends import prices
+from loyal_critic.backends import prices, validate
 from loyal_critic.backends.openai import OpenAIBackend, truncated
 from loyal_critic.core.calls import Call, CallFailed, Setting
+from loyal_critic.core.errors import BadInput
 from support.messages_api import error, in_turn, max_tokens, text
 from support.openai_api import OpenAIAPI
 
@@ -71,11 +72,9 @@ def test_a_hosted_models_name_has_a_price_only_at_its_host(server):
     assert ask().usage.cost_usd == 0.25
 
 
-def test_the_model_may_go_unnamed_only_where_there_is_one(server):
-    assert ask("").model == "local-model"
-    server.served = ("small", "large")
-    failure = ask("")
-    assert failure.cause == "missing" and "small, large" in failure.detail
+def test_the_model_must_be_named():
+    with pytest.raises(BadInput, match="names no model"):
+        validate("openai:")
 
 
 @pytest.mark.parametrize(

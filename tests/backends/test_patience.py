@@ -8,7 +8,7 @@ import pytest
 
 from loyal_critic.backends import faults
 from loyal_critic.backends.direct import Direct
-from loyal_critic.backends.faults import Fault, Streak, http_fault, persist
+from loyal_critic.backends.faults import Fault, Streak, http_fault, with_retries
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, Usage
 from loyal_critic.core.documents import Picture
 
@@ -46,7 +46,7 @@ def test_only_a_busy_service_is_waited_for(clock, status, said, retry_after, las
         return Reply("answered", "m")
 
     try:
-        got = asyncio.run(persist(attempt, 300, "It", {})).text
+        got = asyncio.run(with_retries(attempt, 300, "It", {})).text
     except CallFailed as failure:
         got = failure.cause
     assert got == outcome

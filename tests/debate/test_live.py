@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from loyal_critic import store
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.entries import Claim
 from loyal_critic.live import team as teams
 from loyal_critic.store import results
@@ -29,7 +30,7 @@ def debating(api, folder, team, mode="in-process", flag="1", permissions="defaul
     place_plugin()
     api.model = team
     modes = ("--teammate-mode", mode, "--permission-mode", permissions)
-    with Terminal(folder, *modes, env={teams.FLAG: flag}) as lead:
+    with Terminal(folder, *modes, env={TEAMS: flag}) as lead:
         wait_until(connected)
         lead.say("/debate where should sessions live? Argue both sides.")
         try:
@@ -276,5 +277,5 @@ def test_a_teammate_in_a_pane_cannot_lead_a_debate(api, tmp_path):
 def test_a_headless_lead_gets_simulated_rounds_even_with_the_flag(api, tmp_path):
     place_plugin()
     api.model = Team(rounds=1)
-    shown = headless("/debate sessions", cwd=tmp_path, env={teams.FLAG: "1"}).stdout
+    shown = headless("/debate sessions", cwd=tmp_path, env={TEAMS: "1"}).stdout
     assert "“Redis” wins (simulated)" in shown and "Teammates need a terminal session" in shown

@@ -13,6 +13,7 @@ import pytest
 
 from loyal_critic import runs, store
 from loyal_critic.backends import Backends
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.errors import BadInput
 from loyal_critic.engine import unwatched
 from loyal_critic.live import referee, team, turns
@@ -317,7 +318,7 @@ def test_each_missing_prerequisite_is_named(tmp_path):
     assert "terminal session" in team.why_not_live(LEAD, started)
     os.environ["CLAUDE_CODE_ENTRYPOINT"] = "cli"
     assert "--enable-teams" in team.why_not_live(LEAD, started)
-    os.environ[team.FLAG] = "true"
+    os.environ[TEAMS] = "true"
     assert "hook did not run" in team.why_not_live(None, started)
     assert "no agent team" in team.why_not_live(LEAD, started)
     roster()

@@ -4,6 +4,7 @@ import re
 import threading
 
 from loyal_critic import store
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.live import team as teams
 from loyal_critic.store import results
 from support import wait_until
@@ -55,7 +56,7 @@ class Watched(Team):
 def test_the_user_sees_each_point_adds_a_fact_and_gets_a_clean_ending(api, tmp_path):
     place_plugin()
     team = api.model = Watched()
-    env = {teams.FLAG: "1", "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "15000"}
+    env = {TEAMS: "1", "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "15000"}
     with Terminal(tmp_path, "--teammate-mode", "in-process", env=env, size=(120, 90)) as lead:
         try:
             wait_until(connected)

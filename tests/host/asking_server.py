@@ -10,9 +10,9 @@ from mcp.server.mcpserver import Context
 from loyal_critic import server
 from loyal_critic.backends.host import HostBackend
 from loyal_critic.core.calls import Call, CallFailed, Setting
-from loyal_critic.live import seats
+from loyal_critic.live import subagents
 
-seats.TIME_TO_START = 3
+subagents.TIME_TO_START = 3
 
 
 async def outcome(case, system="Be fair.", prompt="Judge.", timeout=90, model="sonnet", **more):

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client
 
 from loyal_critic import server, store
-from loyal_critic.live import seats
+from loyal_critic.live import subagents
 from loyal_critic.store import results
 from support.grill import project
 from support.hook import before, hook
@@ -24,7 +24,7 @@ def play(tmp_path, monkeypatch):
     """Runs `lead(call, said)` once a council has said what it needs."""
     del os.environ["ANTHROPIC_API_KEY"]
     os.environ["CLAUDE_PROJECT_DIR"] = os.environ["CLAUDE_PLUGIN_ROOT"] = str(project(tmp_path))
-    monkeypatch.setattr(seats, "TIME_TO_START", 0.2)
+    monkeypatch.setattr(subagents, "TIME_TO_START", 0.2)
 
     async def begin(lead):
         async with Client(server.build()) as client:

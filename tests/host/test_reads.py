@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from loyal_critic import store
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.calls import Setting
 from loyal_critic.intake import tool_guard
-from loyal_critic.live import team as teams
 from loyal_critic.live.mailbox import Mailbox
 from loyal_critic.store import results
 from support import wait_until
@@ -131,7 +131,7 @@ def test_a_teammate_gets_no_secret_and_the_lead_is_left_alone(api, project, mode
     api.model = team = PryingTeam(project)
     if hosted:
         os.environ["CLAUDE_CODE_OAUTH_TOKEN"] = os.environ.pop("ANTHROPIC_API_KEY")
-    with Terminal(project, "--teammate-mode", mode, env={teams.FLAG: "1"}) as lead:
+    with Terminal(project, "--teammate-mode", mode, env={TEAMS: "1"}) as lead:
         wait_until(connected)
         lead.say("/debate where should sessions live? Argue both sides.")
         lead.wait_for("Council composition", 90)

@@ -4,8 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.config import user_folder
-from loyal_critic.install import places, plugin, teams
+from loyal_critic.install import places, plugin
 from support.claude_code import user_settings
 from support.openai_api import configure_codex
 from support.plugin import place_plugin
@@ -29,7 +30,7 @@ def only_on_path(folder, **scripts):
 
 def test_a_sound_set_up_passes_and_asks_no_model(api, tmp_path):
     place_plugin()
-    user_settings(env={teams.FLAG: "true"})
+    user_settings(env={TEAMS: "true"})
     configure_codex(api.url)
     status, found = doctor(tmp_path)
     assert status == 0

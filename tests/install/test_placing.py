@@ -19,6 +19,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from loyal_critic import claude_home
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.cli import cli
 from loyal_critic.install import SetupFailed, command, environment, places, plugin, teams
 from support.installing import environments, install_py, run
@@ -192,17 +193,17 @@ def test_enabling_teams_adds_one_line_to_a_linked_settings_file(tmp_path, mark, 
     real.chmod(0o640)
     link.symlink_to(real)
     install("--enable-teams")
-    assert real.read_bytes() == saved(f',\n\t\t"{teams.FLAG}": "1"')
+    assert real.read_bytes() == saved(f',\n\t\t"{TEAMS}": "1"')
     assert link.is_symlink()
     assert real.stat().st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("text", [None, "", json.dumps({"env": {teams.FLAG: "0"}})])
+@pytest.mark.parametrize("text", [None, "", json.dumps({"env": {TEAMS: "0"}})])
 def test_enabling_teams_works_with_missing_empty_or_contrary_settings(text):
     if text is not None:
         put(claude_home.folder() / "settings.json", text)
     install("--enable-teams")
-    assert teams.read() == {"env": {teams.FLAG: "1"}}
+    assert teams.read() == {"env": {TEAMS: "1"}}
 
 
 @pytest.mark.parametrize("text", ['{"a": 1,}', "// note\n{}", "[]", '{"env": []}'])

@@ -80,7 +80,7 @@ def _connect() -> "AsyncAnthropic":
 
 async def _stream(client: "AsyncAnthropic", call: Call, meter: Meter) -> Reply:
     setting = call.setting
-    model = prices.ALIASES.get(setting.model or "sonnet", setting.model)
+    model = prices.ALIASES.get(setting.model, setting.model)
     output: OutputConfigParam = {"format": {"type": "json_schema", "schema": setting.schema}}
     if setting.effort:
         output["effort"] = setting.effort

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Generic, Protocol, TypeVar
 from urllib.request import getproxies_environment
 
-from loyal_critic.backends.faults import Meter, persist
+from loyal_critic.backends.faults import Meter, with_retries
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting
 
 _PROXIES = ("http://", "https://", "socks5://", "socks5h://")
@@ -41,7 +41,7 @@ class Direct(ABC, Generic[Client]):
 
     async def ask(self, call: Call) -> Reply:
         try:
-            return await persist(
+            return await with_retries(
                 partial(self._attempt, call), call.timeout, self._who, self._advice
             )
         except CallFailed as failure:
@@ -53,7 +53,7 @@ class Direct(ABC, Generic[Client]):
                 plainer = replace(call.setting, pictures=())
             else:
                 raise
-        # No API says beforehand which models take an effort or images, and being turned away is free.
+        # No API says beforehand which models take an effort or images, and trying is free.
         return await self.ask(replace(call, setting=plainer))
 
     @abstractmethod

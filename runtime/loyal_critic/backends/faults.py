@@ -20,6 +20,9 @@ _SPENT = re.compile(r"quota|usage limit|spend limit", re.I)  # a 429 that no wai
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input) is too long|input exceeds the max", re.I
 )
+_STATUS = re.compile(r"(?:status:? |status_code=|API Error: \(?|HTTP \(?)([45]\d\d)\b")
+
+# A cause is told by the status, else by Claude Code's name for the error, else by a client's words.
 _BY_STATUS: dict[int, Cause] = {
     401: "auth",
     403: "auth",
@@ -27,6 +30,23 @@ _BY_STATUS: dict[int, Cause] = {
     408: "connection",
     413: "context",
     429: "rate_limit",
+}
+_BY_NAME: dict[str | None, Cause] = {
+    "authentication_failed": "auth",
+    "max_output_tokens": "context",
+    "model_not_found": "missing",
+    "overloaded": "overloaded",
+    "rate_limit": "rate_limit",
+    "server_error": "connection",  # with no status, no server answered
+}
+_BY_WORDS: dict[Cause, str] = {
+    "auth": r"environment variable|(sign|log) in again|api key|unauthorized",
+    "refusal": r"content_filter|usage polic|flagged",
+    "context": r"max_output_tokens",
+    "rate_limit": r"rate limit|usage limit|spend limit|quota",
+    "overloaded": r"high demand|at capacity|overloaded",
+    "missing": r"model.*(not found|does not exist|not supported)",
+    "connection": r"stream disconnected|connection|sending request",
 }
 _ADVICE: dict[Cause, str] = {
     "missing": "Check the model's name, or name another with --model or --judge.",
@@ -57,11 +77,28 @@ class Fault(Exception):
         return CallFailed(self.cause, f"{who}: {said}.{wait} {todo}".rstrip(), usage)
 
 
-def cause_of(status: int, message: str) -> Cause:
+def timed_out(timeout: float) -> Fault:
+    return Fault("timeout", f"no answer within {timeout:g} s")
+
+
+def cause_of(status: int | None, message: str = "", name: str | None = None) -> Cause:
     # Servers differ in the status they give an over-long prompt: 400, 413, 422, even 500.
     if status != 429 and _TOO_LONG.search(message):
         return "context"
-    return _BY_STATUS.get(status, "overloaded" if status >= 500 else "other")
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    return "overloaded" if status and status >= 500 else _BY_NAME.get(name, "other")
+
+
+def cause_in(said: str, name: str | None = None) -> Cause:
+    """For a client that reports a failure only as a sentence."""
+    if (cause := cause_of(status_in(said), said, name)) != "other":
+        return cause
+    return next((c for c, words in _BY_WORDS.items() if re.search(words, said, re.I)), "other")
+
+
+def status_in(said: str) -> int | None:
+    return int(found[1]) if (found := _STATUS.search(said)) else None
 
 
 def http_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
@@ -92,10 +129,13 @@ class Streak:
         self._retries = retries
 
     def allows(self, fault: Fault, pause: float) -> bool:
-        self._retries -= fault.cause == "connection"
-        busy = fault.cause in ("rate_limit", "overloaded") and not _SPENT.search(str(fault))
-        passing = busy or (fault.cause == "connection" and self._retries >= 0)
-        return passing and time.monotonic() + pause < self._last_try
+        if fault.cause == "connection":
+            self._retries -= 1
+            may_pass = self._retries >= 0
+        else:
+            busy = fault.cause in ("rate_limit", "overloaded")
+            may_pass = busy and not _SPENT.search(str(fault))
+        return may_pass and time.monotonic() + pause < self._last_try
 
 
 class Meter:
@@ -104,7 +144,7 @@ class Meter:
     usage: Usage = FREE
 
 
-async def persist(
+async def with_retries(
     attempt: Callable[[Meter], Awaitable[Reply]],
     timeout: float,
     who: str,
@@ -133,7 +173,6 @@ async def persist(
         async with asyncio.timeout(timeout):
             reply = await tries()
     except (Fault, TimeoutError) as error:
-        late = Fault("timeout", f"no answer within {timeout:g} s")
-        fault = error if isinstance(error, Fault) else late
+        fault = error if isinstance(error, Fault) else timed_out(timeout)
         raise fault.failure(who, advice, total([meter.usage for meter in meters])) from None
     return replace(reply, usage=total([meter.usage for meter in meters]))

@@ -42,10 +42,15 @@ class OpenAIBackend(Direct["AsyncOpenAI"]):
         super().__init__(_connect, _WHO, _ADVICE)
 
     async def check(self, project: str = "") -> None:
+        client = await self._open()
+        import openai
+
         try:
-            await _served(await self._open())
-        except Fault as fault:
-            if fault.cause in ("auth", "connection"):
+            await client.models.list(timeout=5)
+        except (openai.PermissionDeniedError, openai.APITimeoutError, ValueError, AttributeError):
+            pass  # it may hide its list, or give a web page in its place, and still answer calls
+        except openai.OpenAIError as error:
+            if (fault := _fault(client, error)).cause in ("auth", "connection"):
                 raise fault.failure(_WHO, _ADVICE) from None
 
     async def _attempt(self, call: Call, meter: Meter) -> Reply:
@@ -53,10 +58,9 @@ class OpenAIBackend(Direct["AsyncOpenAI"]):
         import httpx2
         import openai
 
-        model = call.setting.model or await _only_model(client)
         meter.usage = Usage()
         try:
-            return await _stream(client, model, call, meter)
+            return await _stream(client, call, meter)
         except (openai.OpenAIError, httpx2.TransportError) as error:
             unreached = isinstance(error.__cause__, httpx2.ConnectError)
             if unreached or isinstance(error, openai.APIStatusError):
@@ -109,31 +113,11 @@ def _fault(client: "AsyncOpenAI", error: Exception) -> Fault:
     return Fault("connection", f"the connection to {host} failed: {error.__cause__ or error}")
 
 
-async def _served(client: "AsyncOpenAI") -> list[str]:
-    """The models that the endpoint lists. It may keep the list to itself and still answer."""
+async def _stream(client: "AsyncOpenAI", call: Call, meter: Meter) -> Reply:
     import openai
 
-    try:
-        page = await client.models.list(timeout=5)
-    except (openai.PermissionDeniedError, openai.APITimeoutError, ValueError, AttributeError):
-        return []  # the last two: a web page in place of the list
-    except openai.OpenAIError as error:
-        raise _fault(client, error) from None
-    return [model.id for model in page.data or []]
-
-
-async def _only_model(client: "AsyncOpenAI") -> str:
-    served = await _served(client)
-    if len(served) != 1:
-        some = f" It serves {', '.join(served[:5])}." if served else ""
-        raise CallFailed("missing", f"Name the endpoint's model, as openai:NAME.{some}")
-    return served[0]
-
-
-async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -> Reply:
-    import openai
-
-    url, system, schema = str(client.base_url), call.setting.system, call.setting.schema
+    url, model = str(client.base_url), call.setting.model
+    system, schema = call.setting.system, call.setting.schema
     if client.base_url.host != "api.openai.com":
         # Other servers turn the schema into a grammar, and never show it to the model.
         shown = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
@@ -166,10 +150,8 @@ async def _stream(client: "AsyncOpenAI", model: str, call: Call, meter: Meter) -
                         refusal += choice.delta.refusal or ""
     finally:
         if not (stop or meter.usage.input_tokens):  # the count comes only at the end
-            sizes = len(system) + len(call.prompt), len(text)
-            meter.usage = prices.priced(
-                url, model, *(round(n / prices.CHARS_A_TOKEN) for n in sizes)
-            )
+            sent = prices.tokens_in(len(system) + len(call.prompt))
+            meter.usage = prices.priced(url, model, sent, prices.tokens_in(len(text)))
     if refusal:
         raise Fault("refusal", f"the model refused: {refusal}")
     if stop in _BAD_STOPS:

@@ -9,7 +9,6 @@ from loyal_critic.core.calls import Price, Usage, backend_of, split_model
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com"
 FREE = Usage(cost_usd=0.0)  # a request that was turned away before any work
-CHARS_A_TOKEN = 3.5  # for a reply that breaks off before its tokens are counted
 ALIASES = {"opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5"}
 
 
@@ -32,12 +31,17 @@ def priced(
     return Usage(sent, received, cached, cost or None)  # 0: listed, but with no price
 
 
+def tokens_in(characters: int) -> int:
+    """An estimate, for a reply that breaks off before its tokens are counted."""
+    return round(characters / 3.5)
+
+
 def of_message(model: str, tokens: Mapping[str, Any], written: int = 0) -> Usage:
     """From the Messages API's counts. `written` is the characters that it has yet to count."""
     cached = tokens.get("cache_read_input_tokens") or 0
     stored = tokens.get("cache_creation_input_tokens") or 0
     sent = (tokens.get("input_tokens") or 0) + cached + stored
-    received = (tokens.get("output_tokens") or 0) + round(written / CHARS_A_TOKEN)
+    received = (tokens.get("output_tokens") or 0) + tokens_in(written)
     return priced(ANTHROPIC, model, sent, received, cached, stored)
 
 

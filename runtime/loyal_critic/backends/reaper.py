@@ -13,12 +13,12 @@ MAX_PROCESSES = 8  # processes at once, warm ones included
 
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
 _LONGEST_LINE = 2**26  # a message may hold a whole image or PDF
-_rooms: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
-def room() -> asyncio.Semaphore:
-    """The bound on seat processes, shared by all the runs of a server."""
-    return _rooms.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
+def slots() -> asyncio.Semaphore:
+    """The bound on client processes, shared by all the runs of a server."""
+    return _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
 
 
 @asynccontextmanager

@@ -29,9 +29,8 @@ class ScriptedBackend:
             script = json.loads(path.read_bytes())
         except (OSError, ValueError) as error:
             raise CallFailed("missing", f"Cannot read the script {path}: {error}") from None
-        key = next(
-            (k for k in (call.key, *script) if k in script and fnmatchcase(call.key, k)), None
-        )
+        matching = (pattern for pattern in script if fnmatchcase(call.key, pattern))
+        key = call.key if call.key in script else next(matching, None)
         if key is None:
             raise CallFailed("missing", f"The script {path} has no reply for {call.key}.")
         reply = script[key]

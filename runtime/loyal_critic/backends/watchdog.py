@@ -1,4 +1,4 @@
-"""A script that ends one seat, and removes its folder, when standard input closes.
+"""A script that ends one client's processes, and removes its folder, when standard input closes.
 
 The runtime holds the other end of that pipe, so this happens even if the runtime is killed.
 """
@@ -23,7 +23,7 @@ def end(pid: int) -> None:
 def main(folder: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     pid = sys.stdin.read()
-    import contextlib  # late, to leave the processor to the seat while it starts
+    import contextlib  # late, to leave the processor to the client while it starts
     import shutil
 
     if pid:

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from loyal_critic import claude_home
+from loyal_critic.claude_home import TEAMS
 from loyal_critic.install import SetupFailed, places
-
-FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 
 
 def is_on(settings: dict[str, Any], environ: dict[str, str]) -> bool:
-    value = settings.get("env", {}).get(FLAG, environ.get(FLAG))
-    return str(value).strip().lower() in ("1", "true", "yes", "on")
+    return claude_home.is_on(settings.get("env", {}).get(TEAMS, environ.get(TEAMS)))
 
 
 def read() -> dict[str, Any]:
@@ -36,8 +34,8 @@ def enable() -> None:
     if is_on(settings, {}):
         return
     if path.exists() and not os.access(path, os.W_OK):
-        raise SetupFailed(f'{path} is read-only. Add "{FLAG}": "1" to its "env" yourself.')
-    settings.setdefault("env", {})[FLAG] = "1"
+        raise SetupFailed(f'{path} is read-only. Add "{TEAMS}": "1" to its "env" yourself.')
+    settings.setdefault("env", {})[TEAMS] = "1"
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
     places.write(path, _laid_out_like(_bytes(path), settings), mode)
 

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from itertools import chain
 
 from loyal_critic import runs, store
 from loyal_critic.core.errors import BadInput, NoVerdict
@@ -22,9 +23,10 @@ _REFUSED = "Tell the user that their fact was not added, and why."
 def answer(ids: list[str], text: str) -> dict[str, object]:
     """The hook's output, given this session's runs, newest first."""
     own = [store.find(id) for id in ids]
+    running = (run for run in own if run.running)
     recent = (run for run in own if time.time() - run.read().events[-1].at < RECENT)
     try:
-        if not (run := next((run for run in own if run.running), None) or next(recent, None)):
+        if not (run := next(chain(running, recent), None)):
             return {}
         told, then = runs.add_fact(run, text), _ADDED
     except TooLate as late:

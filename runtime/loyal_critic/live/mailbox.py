@@ -74,7 +74,7 @@ class Mailbox:
         return tuple(dict.fromkeys(self.read("urls").split()))
 
     @property
-    def stirred(self) -> float:
+    def last_active(self) -> float:
         """When the agent last fetched its task, searched or read."""
         times = [0.0]
         for name in ("owes", "nudged", "urls", "pages"):
@@ -121,7 +121,7 @@ class TeammateMailbox(Mailbox):
         words = "-".join(re.findall("[a-z0-9]+", seat.option))[:32].rstrip("-")
         self.name = self.read("agent") or f"for-{words or seat.name}"
 
-    def christen(self, lead: int, present: Collection[str]) -> None:
+    def take_name(self, lead: int, present: Collection[str]) -> None:
         """Take a name that no agent has. The hook knows it for ours even once this has gone."""
         names = _root().with_name("teammates")
         names.mkdir(mode=0o700, exist_ok=True)

@@ -70,7 +70,7 @@ class Referee:
             setting = prompts.setting(ledger, ledger.seats[0], Turn, self.run.folder)
             keys = {mailbox: mailbox.open(setting) for mailbox in self._mailboxes}
             for mailbox in keys:
-                mailbox.christen(self._lead.pid, team.members(self._lead.pid) or ())
+                mailbox.take_name(self._lead.pid, team.members(self._lead.pid) or ())
             calls = [_spawn_call(ledger, mailbox, key) for mailbox, key in keys.items()]
         except OSError as error:
             raise NoVerdict(f"Cannot write to {error.filename}: {error.strerror}.") from None
@@ -93,7 +93,7 @@ class Referee:
         try:
             while True:
                 await asyncio.wait([calls], timeout=turns.POLL)
-                self._oversee(engine)
+                self._check_on_teammates(engine)
                 if self.run.read().stopped:
                     return
                 if calls.done():
@@ -108,7 +108,7 @@ class Referee:
             calls.cancel()
             await asyncio.wait([calls])
 
-    def _oversee(self, engine: Engine) -> None:
+    def _check_on_teammates(self, engine: Engine) -> None:
         ledger, asks = self.run.read(), turns.due(engine)
         self._tell(ledger)
         for ask in asks:
@@ -118,23 +118,25 @@ class Referee:
         if not asks or not self._mailboxes:
             return
         if self._waiting_since is not None:
-            if why := self._mishap(ledger, asks, self._waiting_since):
+            if why := self._why_to_fall_back(ledger, asks, self._waiting_since):
                 turns.fall_back(engine, why)
         elif time.time() - ledger.events[-1].at > PATIENCE * ledger.terms.timeout:
             # Nobody is there to want more spent.
             engine.record(Stopped("interrupted", "The lead never waited for the debate."))
 
-    def _mishap(self, ledger: Ledger, asks: list[Ask], waiting_since: float) -> str:
+    def _why_to_fall_back(self, ledger: Ledger, asks: list[Ask], waiting_since: float) -> str:
         now, timeout = time.time(), ledger.terms.timeout
         present = team.members(self._lead.pid)
         for mailbox in self._mailboxes:
             starting = mailbox.has("called") and not mailbox.holder
-            due = now - waiting_since > (TIME_TO_START if starting else TIME_TO_JOIN)
-            if fate := _fate(mailbox, present if due else None):
+            overdue = now - waiting_since > (TIME_TO_START if starting else TIME_TO_JOIN)
+            if fate := _what_became_of(mailbox, present if overdue else None):
                 return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
-        for mailbox in (box for box in self._mailboxes if any(a.seat == box.seat for a in asks)):
-            if now > min(max(asked, mailbox.stirred) + timeout, asked + PATIENCE * timeout):
+        speakers = [ask.seat for ask in asks]
+        for mailbox in self._mailboxes:
+            deadline = min(max(asked, mailbox.last_active) + timeout, asked + PATIENCE * timeout)
+            if mailbox.seat in speakers and now > deadline:
                 return f"No turn came from {mailbox.name} within the time-out of {timeout:g} s"
         return ""
 
@@ -147,7 +149,7 @@ class Referee:
             self._watch(ledger, news)
 
 
-def _fate(mailbox: TeammateMailbox, present: set[str] | None) -> str:
+def _what_became_of(mailbox: TeammateMailbox, present: set[str] | None) -> str:
     """What is known to have become of a teammate. Slowness alone is left to the time-out."""
     holder = mailbox.holder
     if present is not None and mailbox.name not in present:
@@ -164,7 +166,7 @@ def _spawn_call(ledger: Ledger, mailbox: TeammateMailbox, key: str) -> str:
     others = [other.name for other in mailboxes(ledger) if other.name != mailbox.name]
     call = {
         "name": mailbox.name,
-        "subagent_type": f"loyal-critic:{'web-' * (ledger.matter.source == 'web')}debater",
+        "subagent_type": team.agent_type("debater", ledger.matter.source),
         "model": mailbox.seat.model,
         "description": f"Argue for {mailbox.seat.option.replace('-', ' ')}",
         "prompt": f"You argue for {mailbox.seat.option} in a debate with {', '.join(others)}. "

@@ -9,12 +9,12 @@ from pydantic import Field, ValidationError
 
 from loyal_critic import claude_home
 from loyal_critic.core import overflow
+from loyal_critic.core.choices import Source
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.core.value import Frozen, from_json, from_plain
 
-FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
-MODELS = ("opus", "sonnet", "haiku")  # all that the client's Agent tool takes
+MODELS = ("opus", "sonnet", "haiku")  # those that a teammate can be
 
 
 class Caller(Frozen):
@@ -29,7 +29,8 @@ class Caller(Frozen):
 
     @property
     def is_main(self) -> bool:
-        in_pane = not self.attended and interactive() and _flag_on() and members(self.pid) is None
+        has_panes = claude_home.interactive() and _teams_on()
+        in_pane = has_panes and not self.attended and members(self.pid) is None
         return not (self.inner or in_pane)
 
     @property
@@ -58,6 +59,11 @@ class _Team(Frozen, extra="ignore"):
 
     lead_process: Annotated[_Process, Field(alias="leadProcess")]
     members: list[_Member]
+
+
+def agent_type(role: str, source: Source) -> str:
+    """The plugin's agent for this role. Only one that cannot read files may search the web."""
+    return f"loyal-critic:web-{role}" if source == "web" else f"loyal-critic:{role}"
 
 
 def stamped(stamp: dict[str, Any] | None) -> Caller | None:
@@ -91,10 +97,10 @@ def require_main(caller: Caller | None) -> None:
 def why_not_live(caller: Caller | None, started: Started) -> str:
     """The reason and the remedy, or nothing if this debate can be live."""
     enable = "run `loyal-critic install --enable-teams` and restart Claude Code"
-    if not interactive():
-        then = "" if _flag_on() else f"{enable}, then "
+    if not claude_home.interactive():
+        then = "" if _teams_on() else f"{enable}, then "
         return f"Teammates need a terminal session. For a live debate, {then}run /debate in one."
-    if not _flag_on():
+    if not _teams_on():
         return f"Agent teams are off. For a live debate, {enable}."
     if not caller:
         return "The plugin's hook did not run. For a live debate, see `loyal-critic doctor`."
@@ -107,9 +113,5 @@ def why_not_live(caller: Caller | None, started: Started) -> str:
     return ""
 
 
-def interactive() -> bool:
-    return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
-
-
-def _flag_on() -> bool:
-    return os.environ.get(FLAG, "").strip().lower() in ("1", "true", "yes", "on")
+def _teams_on() -> bool:
+    return claude_home.is_on(os.environ.get(claude_home.TEAMS))

@@ -66,6 +66,10 @@ def fall_back(engine: Engine, why: str) -> None:
         engine.record(Resumed(replace(ledger.terms, mode="simulated", mode_note=note)))
 
 
+def _turn_of(mailbox: TeammateMailbox, asks: list[Ask]) -> Ask | None:
+    return next((ask for ask in asks if ask.seat == mailbox.seat), None)
+
+
 def _ended(engine: Engine) -> str:
     """What a teammate is told once no more turns are taken, and until then nothing."""
     ledger, waited_for = engine.run.read(), due(engine)
@@ -85,7 +89,7 @@ def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> TeammateMai
         raise BadInput("That is no key of this debate. Use the one that you were started with.")
     if not caller or caller.is_main:
         raise BadInput("Only a teammate takes turns. The lead waits, with debate_wait.")
-    own = next((d for d in seated if (holder := d.holder) and holder.id == caller.id), None)
+    own = next((box for box in seated if (holder := box.holder) and holder.id == caller.id), None)
     if not own and not mailbox.holder:
         mailbox.give_to(caller)
     elif own is not mailbox:
@@ -95,8 +99,7 @@ def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> TeammateMai
 
 def _file(engine: Engine, mailbox: TeammateMailbox, form: object) -> str:
     ledger = engine.run.read()
-    ask = next((ask for ask in due(engine) if ask.seat == mailbox.seat), None)
-    if not ask:
+    if not (ask := _turn_of(mailbox, due(engine))):
         return "Not filed: it is not your turn. "
     if (ask.shape is Repairs) != (isinstance(form, dict) and "repairs" in form):
         return "Not filed: that is not what is asked of you now.\n\n"
@@ -120,7 +123,7 @@ def _next(engine: Engine, mailbox: TeammateMailbox, key: str, *, fetching: bool)
             mailbox.release()
             return ended
         asks = due(engine)
-        if own := next((ask for ask in asks if ask.seat == mailbox.seat), None):
+        if own := _turn_of(mailbox, asks):
             mailbox.owe()
             if facts.added(ledger):
                 mailbox.write("offline", "")

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from loyal_critic import runs
+from loyal_critic import claude_home, runs
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput, NoVerdict
@@ -21,7 +21,6 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
 from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.secrets.masking import mask
-from loyal_critic.live import team
 from loyal_critic.render import markdown, progress
 from loyal_critic.runs.facts import takes_facts
 from loyal_critic.server.location import project as project
@@ -89,7 +88,7 @@ async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
 
 
 def _hint(ledger: Ledger) -> str:
-    return "to add a fact, type “fact: …”" * (team.interactive() and takes_facts(ledger))
+    return "to add a fact, type “fact: …”" * (claude_home.interactive() and takes_facts(ledger))
 
 
 @contextmanager

@@ -20,13 +20,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ImageContent
 from pydantic import Field
 
+from loyal_critic import claude_home
 from loyal_critic.backends import Backends
 from loyal_critic.backends.host import LEAD
 from loyal_critic.core.calls import Call, CallFailed, Reply, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started
 from loyal_critic.engine import prompts
-from loyal_critic.live import seats, team
+from loyal_critic.live import subagents, team
 from loyal_critic.server.arguments import Tool
 
 WATCHED = ("council", "debate", "debate_wait")
@@ -46,7 +47,7 @@ class Job:
     def __init__(self, ctx: Context, tool: Tool, arguments: dict[str, Any]) -> None:
         self.request_context = ctx.request_context
         self._waiting: Context | None = ctx
-        self._watched = tool.__name__ in WATCHED and team.interactive()
+        self._watched = tool.__name__ in WATCHED and claude_home.interactive()
         self._shown: tuple[float, str] | None = None
         self._task = asyncio.create_task(self._work(tool, arguments))
 
@@ -61,7 +62,7 @@ class Job:
         try:
             if self._shown:
                 await self.report_progress(*self._shown)
-            while not (await asyncio.wait([self._task], timeout=seats.POLL))[0]:
+            while not (await asyncio.wait([self._task], timeout=subagents.POLL))[0]:
                 if calls := self._tickets(time.monotonic() - since):
                     _unattended[number := next(_numbers)] = self
                     return prompts.render("host-start", calls=calls, job=number)
@@ -76,16 +77,16 @@ class Job:
         return self._task.result()
 
     async def _work(self, tool: Tool, arguments: dict[str, Any]) -> Any:
-        LEAD.set(self._seat)
+        LEAD.set(self._ask)
         return await tool(ctx=self, **arguments)
 
-    async def _seat(self, call: Call) -> Reply:
-        return await seats.Subagent(call, self._task).reply()
+    async def _ask(self, call: Call) -> Reply:
+        return await subagents.Subagent(call, self._task).reply()
 
     def _tickets(self, waited: float) -> list[str]:
         # A live debate outlasts the job that began it, and the next one carries its tickets.
-        ours = (seat for seat in seats.OPEN if seat.owner is self._task or seat.owner.done())
-        return [call for seat in ours if (call := seat.offer(waited))]
+        ours = (a for a in subagents.OPEN if a.owner is self._task or a.owner.done())
+        return [call for agent in ours if (call := agent.offer(waited))]
 
 
 def _time_in_sight() -> float:
@@ -142,12 +143,12 @@ async def seat(
 ) -> list[str | ImageContent]:
     """For seats only. With a key alone, get your task. With `answer`, file it."""
     try:
-        said = seats.take(key.strip(), team.stamped(caller), answer)
+        said = subagents.take(key.strip(), team.stamped(caller), answer)
     except BadInput as refusal:
         raise ToolError(str(refusal)) from None
-    shown = seats.pictures(key.strip())
+    shown = subagents.pictures(key.strip())
     return [*(ImageContent(data=p.data, mime_type=p.media_type) for p in shown), said]
 
 
 TOOLS = (seats_wait, seat)
-META = {"seat": {"anthropic/maxResultSizeChars": seats.LONGEST_TASK}}
+META = {"seat": {"anthropic/maxResultSizeChars": subagents.LONGEST_TASK}}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from loyal_critic import store
+from loyal_critic import claude_home, store
 from loyal_critic.config import Config
 from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
@@ -40,9 +40,8 @@ class _Question(Frozen):
 
 
 def attended() -> bool:
-    """Whether anyone is there to answer. Claude Code's headless entry points begin with "sdk"."""
-    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    return not (headless or os.environ.get("CI"))
+    """Whether anyone is there to answer."""
+    return not (claude_home.headless() or os.environ.get("CI"))
 
 
 def recall(project: str) -> Remembered | None:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from loyal_critic.backends.claude import route
 from loyal_critic.backends.claude.client import CHECK_TIMEOUT
 from loyal_critic.backends.claude.client_process import ClientProcess, load_sdk
-from loyal_critic.backends.claude.faults import SIGN_IN
-from loyal_critic.backends.claude.process import launch
-from loyal_critic.backends.reaper import room
+from loyal_critic.backends.claude.failures import SIGN_IN
+from loyal_critic.backends.claude.launch import launch
+from loyal_critic.backends.reaper import slots
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting
 
 HEAD_START = 0.2  # seconds that a call gets to send its request before more processes start
@@ -33,7 +33,7 @@ class ClaudeBackend:
         try:
             async with launch(found, None, "auth", "status") as child:
                 status = await asyncio.wait_for(child.process.wait(), CHECK_TIMEOUT)
-                complaint = child.last_words()
+                complaint = child.stderr_tail()
         except TimeoutError:
             return  # that proves nothing, and the first call will tell
         except OSError as error:
@@ -56,7 +56,8 @@ class ClaudeBackend:
             process = self._take_warm(call.setting) or await self._start_cold(call.setting)
             return await process.ask(call)
         except CallFailed as failure:
-            self._signed_in &= failure.cause != "auth"
+            if failure.cause == "auth":
+                self._signed_in = False
             raise
         except asyncio.CancelledError:
             if self._calls == 1:  # the run was stopped, so its next stage will not come
@@ -87,24 +88,24 @@ class ClaudeBackend:
         return None
 
     async def _start_cold(self, setting: Setting) -> ClientProcess:
-        if room().locked() and self._warm:
+        if slots().locked() and self._warm:
             self._warm.pop().end()
         return await self._start(setting)
 
     async def _start(self, setting: Setting) -> ClientProcess:
         found, closings = self._route_for(setting.project), self._closings
-        await room().acquire()
+        await slots().acquire()
         if closings != self._closings:
-            room().release()
+            slots().release()
             raise CallFailed("other", "The call was stopped.")
         process = ClientProcess(found, setting)
         self._processes.add(process)
-        process.life.add_done_callback(lambda _: self._vacate(process))
+        process.life.add_done_callback(lambda _: self._free_slot(process))
         return process
 
-    def _vacate(self, process: ClientProcess) -> None:
+    def _free_slot(self, process: ClientProcess) -> None:
         self._processes.discard(process)
-        room().release()
+        slots().release()
 
     async def _keep_warm(self, wanted: list[Setting]) -> None:
         # The calls that come with a hint go first: they may want the last hint's processes.
@@ -121,7 +122,7 @@ class ClaudeBackend:
             if starting.difference(self._warm):
                 last_start = loop.time()
             quiet = not starting and loop.time() >= last_start + HEAD_START
-            if wanted and quiet and not room().locked():
+            if wanted and quiet and not slots().locked():
                 self._warm.append(await self._start(wanted.pop(0)))
             await asyncio.sleep(0.05)
         self._keep_only([])

@@ -80,7 +80,7 @@ def _deny_rule(rule: str) -> str:
     return f"Read({pattern})"
 
 
-def seat_flags(setting: Setting) -> list[str]:
+def call_flags(setting: Setting) -> list[str]:
     return [
         "--input-format=stream-json",
         "--output-format=stream-json",

@@ -6,10 +6,11 @@ import importlib
 import time
 from typing import TYPE_CHECKING
 
-from loyal_critic.backends.claude import faults
-from loyal_critic.backends.claude.process import Child, launch
+from loyal_critic.backends.claude import failures
+from loyal_critic.backends.claude.launch import Child, launch
 from loyal_critic.backends.claude.route import Route
-from loyal_critic.backends.faults import Fault
+from loyal_critic.backends.faults import timed_out
+from loyal_critic.backends.prices import FREE
 from loyal_critic.core.calls import Call, CallFailed, Reply, Setting, Usage
 
 if TYPE_CHECKING:
@@ -48,9 +49,8 @@ class ClientProcess:
         self._question.set_result((call.prompt, deadline))
         try:
             await asyncio.wait([self._outcome], timeout=call.timeout)
-            late = Fault("timeout", f"no answer within {call.timeout:g} s")
             if not self._outcome.done():
-                self._settle(faults.failure(late, self._spent()))
+                self._settle(failures.failure(timed_out(call.timeout), self._spent()))
         finally:
             self.end()
         if isinstance(outcome := self._outcome.result(), CallFailed):
@@ -69,7 +69,7 @@ class ClientProcess:
                 self.life.cancel()
 
     def _spent(self) -> Usage:
-        return self._session.tally.usage if self._session else Usage(cost_usd=0.0)
+        return self._session.tally.usage if self._session else FREE
 
     async def _live(self) -> None:
         try:

@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from loyal_critic import claude_home
+from loyal_critic.claude_home import is_on
 from loyal_critic.core.calls import CallFailed
+from loyal_critic.intake.checkouts import main_checkout
 
 SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
-HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 
+_CLOUD_HELPERS = ("awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_SIGN_IN_SETTINGS = ("apiKeyHelper", *_CLOUD_HELPERS, "modelOverrides")
 _CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _WITHHOLDING = ("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST")
 _ROUTING = re.compile(
@@ -54,7 +57,7 @@ class Route:
     @property
     def withheld_by(self) -> str:
         """The variable for which Claude Code would keep this sign-in from a server, if any."""
-        held = [name for name in _WITHHOLDING if _is_on(self.env.get(name))]
+        held = [name for name in _WITHHOLDING if is_on(self.env.get(name))]
         given = [name for name in _CREDENTIALS if self.env.get(name)]
         helped = "apiKeyHelper" in self.settings
         if given == ["CLAUDE_CODE_OAUTH_TOKEN"] and not (self.provider or helped):
@@ -93,11 +96,11 @@ def find(project: str = "") -> Route:
 
     # Claude Code has put all its settings into the environment of a server that it starts.
     env = dict(os.environ) if hosted else _resolved(user, files)
-    headless = hosted and os.environ["CLAUDE_CODE_ENTRYPOINT"].startswith("sdk")  # never asks
+    headless = hosted and claude_home.headless()  # which never asks about a key
     if declined := not headless and _is_declined(env.get("ANTHROPIC_API_KEY", "")):
         del env["ANTHROPIC_API_KEY"]
-    settings = {key: user.values[key] for key in (*HELPERS, "modelOverrides") if key in user.values}
-    barred = next(_bars(user, files, env, hosted), "")
+    settings = {key: user.values[key] for key in _SIGN_IN_SETTINGS if key in user.values}
+    barred = next(_reasons_barred(user, files, env, hosted), "")
     return Route(env, settings, hosted, declined, barred)
 
 
@@ -112,7 +115,7 @@ def _resolved(user: _Settings, files: list[_Settings]) -> dict[str, str]:
             theirs |= {name: (value, file.path) for name, value in file.env.items()}
     for name, (value, path) in theirs.items():
         routes = _ROUTING.fullmatch(name) or (_provider(env) and _CLOUD_ROUTING.fullmatch(name))
-        if routes and _plain(value) != _plain(env.get(name, "")):
+        if routes and _normalised(value) != _normalised(env.get(name, "")):
             raise CallFailed(
                 "other",
                 f"{path} sets {name}, so Claude Code would use another endpoint or account here. "
@@ -123,20 +126,20 @@ def _resolved(user: _Settings, files: list[_Settings]) -> dict[str, str]:
     return env
 
 
-def _bars(
+def _reasons_barred(
     user: _Settings, files: list[_Settings], env: dict[str, str], hosted: bool
 ) -> Iterator[str]:
     """Without these, a seat could fall back on a stored sign-in, and bill another account."""
     if hosted or os.environ.get("CLAUDECODE"):
         for name in _WITHHOLDING:
-            if _is_on(os.environ.get(name, "")):
+            if is_on(os.environ.get(name)):
                 yield f"With {name} set, Claude Code keeps its sign-in from other programs"
     for file in (user, *files) if hosted else ():
         for name in _CREDENTIALS:
             if file.env.get(name) and name not in os.environ:
                 yield f"Claude Code keeps {name}, set in {file.path}, from other programs"
     for file in files:
-        for key in HELPERS[1:] if _provider(env) else HELPERS[:1]:
+        for key in _CLOUD_HELPERS if _provider(env) else ("apiKeyHelper",):
             if file.values.get(key) not in (None, "", user.values.get(key)):
                 yield (
                     f"Claude Code signs in here with the {key} in {file.path}, and seats run no "
@@ -149,8 +152,7 @@ def _project_files(start: Path) -> list[Path]:
     root = next((folder for folder in (start, *start.parents) if _has_git(folder)), start)
     tops = [root]
     if (root / ".git").is_file():  # a linked worktree shares those of the main one
-        common = Path(_git(root, "rev-parse", "--path-format=absolute", "--git-common-dir") or "")
-        tops += [common.parent] * (common.name == ".git")
+        tops.append(main_checkout(root))
     paths = (start / SHARED, *(folder / LOCAL for folder in (start, *tops)))
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]  # noqa: PTH113
 
@@ -213,16 +215,13 @@ def _has_git(folder: Path) -> bool:
 
 
 def _provider(env: dict[str, str]) -> str:
-    used = (name for key, name in _PROVIDERS.items() if _is_on(env.get(f"CLAUDE_CODE_USE_{key}")))
+    used = (name for key, name in _PROVIDERS.items() if is_on(env.get(f"CLAUDE_CODE_USE_{key}")))
     return next(used, "")
 
 
-def _is_on(value: str | None) -> bool:
-    return (value or "").strip().lower() in ("1", "true", "yes", "on")
-
-
-def _plain(value: str) -> str:
+def _normalised(value: str) -> str:
     """The same for values that mean the same."""
     value = value.strip().rstrip("/")
-    unset = value.lower() in ("0", "false", "https://api.anthropic.com")
-    return "" if unset else "1" if _is_on(value) else value
+    if value.lower() in ("0", "false", "https://api.anthropic.com"):
+        return ""
+    return "1" if is_on(value) else value

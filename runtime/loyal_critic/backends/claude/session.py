@@ -13,7 +13,6 @@ import mcp.server  # noqa: F401  (else the SDK imports it as it connects, on the
 from claude_agent_sdk import (
     ClaudeAgentOptions,
     ClaudeSDKClient,
-    HookContext,
     HookInput,
     HookJSONOutput,
     HookMatcher,
@@ -25,10 +24,10 @@ from claude_agent_sdk import (
 )
 
 from loyal_critic.backends import blocks
-from loyal_critic.backends.claude import faults
+from loyal_critic.backends.claude import failures
 from loyal_critic.backends.claude.client import MAX_TURNS
 from loyal_critic.backends.claude.guarding import Guard
-from loyal_critic.backends.claude.process import Child
+from loyal_critic.backends.claude.launch import Child
 from loyal_critic.backends.claude.tally import Tally
 from loyal_critic.backends.faults import Fault, Streak
 from loyal_critic.core.calls import Reply, Setting
@@ -57,7 +56,7 @@ class Pipes(Transport):
             if line.startswith(b"{") and line.endswith(b"\n"):
                 yield json.loads(line)
         status = await self._child.process.wait()
-        raise ProcessError("it ended early", status, self._child.last_words())
+        raise ProcessError("it ended early", status, self._child.stderr_tail())
 
     def is_ready(self) -> bool:
         return self._child.process.returncode is None
@@ -81,7 +80,7 @@ class Session:
         self._rejections = 0
         # A sign-in or a key helper may yield a fresh token after a 401. A fixed key never does.
         self._fixed_key = any(map(child.env.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
-        hooks = Guard(setting, self._spent_look_ups).hooks
+        hooks = Guard(setting, self._why_no_look_up).hooks
         hooks["PreToolUse"].append(HookMatcher("StructuredOutput", [self._complete_answer]))
         options = ClaudeAgentOptions(verbatim_prompts=True, hooks=hooks)
         self.sdk = ClaudeSDKClient(options, Pipes(child))
@@ -102,7 +101,7 @@ class Session:
                     self._allow_retry(message.data, deadline)
                 case SystemMessage(subtype="model_fallback"):  # unlike "model_refusal_fallback"
                     gone = f"{message.data.get('original_model')} is not available"
-                    raise faults.failure(Fault("missing", gone), self.tally.usage_if_rejected)
+                    raise failures.failure(Fault("missing", gone), self.tally.usage_if_rejected)
         raise ProcessError("it gave no result")
 
     async def _message(self, prompt: str) -> AsyncIterator[dict[str, Any]]:
@@ -115,26 +114,29 @@ class Session:
         if result.subtype == "error_max_structured_output_retries":
             return self.tally.reply(self.tally.last_attempt)
         if result.is_error:
-            raise faults.failure(faults.of_result(result, self.tally.error), self.tally.usage)
+            raise failures.failure(failures.of_result(result, self.tally.error), self.tally.usage)
         return self.tally.reply(result.result or "")
 
     def _allow_retry(self, retry: dict[str, Any], deadline: float) -> None:
-        fault, pause = faults.of_retry(retry), retry["retry_delay_ms"] / 1000
+        fault, pause = failures.of_retry(retry), retry["retry_delay_ms"] / 1000
         self._streak = self._streak or Streak(deadline)
-        self._rejections += fault.cause == "auth"
+        if fault.cause == "auth":
+            self._rejections += 1
         may_refresh = fault.cause == "auth" and self._rejections == 1 and not self._fixed_key
         if not (may_refresh or self._streak.allows(fault, pause)):
             fault.wait = pause if pause > 60 else 0  # a shorter one may be the client's own
-            raise faults.failure(fault, self.tally.usage_if_rejected)
+            raise failures.failure(fault, self.tally.usage_if_rejected)
 
-    async def _complete_answer(
-        self, use: HookInput, use_id: str | None, context: HookContext
-    ) -> HookJSONOutput:
-        """The client would pay for another request to have an empty field spelled out."""
+    async def _complete_answer(self, use: HookInput, *_: object) -> HookJSONOutput:
+        """The client would pay for another request to have an empty field spelled out.
+
+        A field that decides, such as `objections`, has no default, and is worth that request:
+        a seat that forgot its list must not be taken to have found no flaw.
+        """
         answer = _with_defaults(use.get("tool_input"), self._defaults)
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": answer}}
 
-    def _spent_look_ups(self) -> str | None:
+    def _why_no_look_up(self) -> str | None:
         in_time = time.monotonic() < self._last_look_up
         if in_time and self.tally.turns <= MAX_TURNS - TURNS_TO_ANSWER:
             return None

@@ -13,9 +13,9 @@ from loyal_critic.backends import prices
 from loyal_critic.backends.codex import confine
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
-from loyal_critic.backends.faults import Fault, Meter, persist
+from loyal_critic.backends.faults import Fault, Meter, with_retries
 from loyal_critic.backends.payers import host_of
-from loyal_critic.backends.reaper import reaped, room
+from loyal_critic.backends.reaper import reaped, slots
 from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Setting, Usage
 from loyal_critic.core.errors import BadInput
 
@@ -57,9 +57,10 @@ class CodexBackend:
         self._home = None
 
     async def _in_turn(self, call: Call) -> Reply:
-        async with room():  # Codex mends a broken connection by itself
+        async with slots():
             attempt = partial(self._attempt, call)
-            return await persist(attempt, call.timeout, "Codex", _ADVICE, retries=0)
+            # No retry of a broken connection: Codex has already made its own.
+            return await with_retries(attempt, call.timeout, "Codex", _ADVICE, retries=0)
 
     async def _checked(self) -> Home:
         async with self._asking:
@@ -83,10 +84,11 @@ class CodexBackend:
         try:
             await _take_turn(call, home, tools, turn, meter)
             if call.thread and turn.lost:  # prompts are self-contained
-                await _take_turn(replace(call, thread=""), home, tools, turn := Turn(), meter)
+                turn = Turn()
+                await _take_turn(replace(call, thread=""), home, tools, turn, meter)
             model = turn.model or call.setting.model or home.config.get("model", "codex")
             if turn.tokens is not None:
-                meter.usage = self._share(call, turn.thread, turn.tokens, model)
+                meter.usage = self._usage_of_turn(call, turn.thread, turn.tokens, model)
             if fault := turn.fault():
                 raise fault
         except Fault as fault:
@@ -104,7 +106,7 @@ class CodexBackend:
             saw_pictures=bool(call.setting.pictures),
         )
 
-    def _share(self, call: Call, thread: str, tokens: dict[str, int], model: str) -> Usage:
+    def _usage_of_turn(self, call: Call, thread: str, tokens: dict[str, int], model: str) -> Usage:
         """This turn's part of a thread's tokens. What another process began is counted again."""
         before = self._totals.get(thread, {})
         if call.thread is not None:

@@ -57,9 +57,11 @@ def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> li
         "features.shell_tool": bool(readable(setting)),
         # Also with no shell: apply_patch could otherwise test what any file holds.
         "permissions.seat.filesystem": _filesystem(setting, tools, scratch / "work"),
-        **({"model": setting.model} if setting.model else {}),
-        **({"model_reasoning_effort": setting.effort} if setting.effort else {}),
     }
+    if setting.model:
+        config["model"] = setting.model
+    if setting.effort:
+        config["model_reasoning_effort"] = setting.effort
     return [
         *("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
         *("--cd", str(scratch / "work"), "--output-schema", str(scratch / "schema.json")),

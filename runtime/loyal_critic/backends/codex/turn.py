@@ -6,26 +6,15 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from loyal_critic.backends.faults import PATIENCE, RETRIES, Fault, cause_of
-from loyal_critic.core.calls import Cause
+from loyal_critic.backends.faults import PATIENCE, RETRIES, Fault, cause_in, cause_of, status_in
 
 # The events name neither the model nor the wait before a retry. The log has both.
 LOG_FILTER = "off,codex_exec=info,codex_core::responses_retry=warn"
 _MODEL = re.compile(r'SessionConfiguredEvent .*? model: "([^"]+)"')
 _RETRY = re.compile(r"responses_retry.* delay=([\d.]+)s\b")
-_STATUS = re.compile(r"(?:status:? |status_code=)([45]\d\d)\b")
 _LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT\S+ +(INFO|WARN) ")
 _RECONNECTING = re.compile(r"^Reconnecting\S* \d+/\d+ \((.*)\)$", re.S)
 _LOST = re.compile(r"no rollout found|thread/resume failed")
-_BY_WORDS: dict[Cause, str] = {
-    "auth": r"environment variable|(sign|log) in again|api key|unauthorized",
-    "refusal": r"content_filter|usage polic|flagged",
-    "context": r"max_output_tokens",
-    "rate_limit": r"rate limit|usage limit|spend limit|quota",
-    "overloaded": r"high demand|at capacity|overloaded",
-    "missing": r"model.*(not found|does not exist|not supported)",
-    "connection": r"stream disconnected|connection|sending request",
-}
 _SHOWN_BYTES = 40_000  # past this, Codex cuts a command's output before the model sees it
 
 
@@ -39,7 +28,7 @@ class Turn:
         self.worked = False  # whether the model has been paid for anything
         self._outputs: list[str] = []
         self._error = ""
-        self._rebuffs = 0  # in a row
+        self._rejections = 0  # in a row
         self._stderr: deque[str] = deque(maxlen=5)
 
     def on_event(self, line: str) -> None:
@@ -60,14 +49,15 @@ class Turn:
         """Left alone, Codex asks OpenAI up to 30 times, and pays to be refused again."""
         if " url: ws" in message:  # it may yet fall back from a WebSocket to plain HTTP
             return
-        cause = _cause(message)
-        self._rebuffs += cause in ("auth", "rate_limit", "overloaded")
-        if cause in ("refusal", "context") or self._rebuffs > RETRIES:
+        cause = cause_in(message)
+        if cause in ("auth", "rate_limit", "overloaded"):
+            self._rejections += 1
+        if cause in ("refusal", "context") or self._rejections > RETRIES:
             raise Fault(cause, _RECONNECTING.sub(r"\1", message))
 
     def _on_item(self, item: dict[str, Any]) -> None:
         if item.get("type") != "error":
-            self.worked, self._rebuffs = True, 0
+            self.worked, self._rejections = True, 0
         match item:
             case {"type": "agent_message", "text": text}:
                 self.text = text
@@ -80,9 +70,9 @@ class Turn:
         if named := _MODEL.search(line):
             self.model = named[1]
         elif (retry := _RETRY.search(line)) and float(retry[1]) > PATIENCE:
-            status = _STATUS.search(line)
-            said = f"the provider turned the call away{f' (HTTP {status[1]})' if status else ''}"
-            cause = cause_of(int(status[1]), "") if status else "rate_limit"
+            status = status_in(line)
+            said = f"the provider turned the call away{f' (HTTP {status})' if status else ''}"
+            cause = cause_of(status) if status else "rate_limit"
             raise Fault(cause, said, float(retry[1]))
         elif line.strip() and not _LOG_LINE.match(line):
             self._stderr.append(line)
@@ -95,7 +85,7 @@ class Turn:
     def fault(self) -> Fault | None:
         if self.tokens is None:
             said = self._error or "".join(self._stderr) or "it ended without an answer"
-            return Fault(_cause(said), said)
+            return Fault(cause_in(said), said)
         if self._outputs and all(output.startswith("bwrap: ") for output in self._outputs):
             said = f"its sandbox failed, so the seat could read nothing: {self._outputs[0]}"
             return Fault("other", said)
@@ -108,11 +98,3 @@ class Turn:
         shown = [output for output in self._outputs if len(output.encode()) <= _SHOWN_BYTES]
         texts = {p.name: p.read_bytes().decode(errors="replace") for p in overflow.glob("*.*")}
         return tuple(sorted(name for name, text in texts.items() if any(text in s for s in shown)))
-
-
-def _cause(message: str) -> Cause:
-    status = _STATUS.search(message)
-    cause = cause_of(int(status[1]) if status else 0, message)
-    if cause != "other":
-        return cause
-    return next((c for c, words in _BY_WORDS.items() if re.search(words, message, re.I)), "other")

@@ -1,4 +1,4 @@
-"""The hook's part in seats that run as subagents (see loyal_critic/live/seats.py)."""
+"""The hook's part in seats that run as subagents (see loyal_critic/live/subagents.py)."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def handle(mailboxes: list[str], event: Json) -> Json | None:
         return (before_start if kind == "PreToolUse" else after_start)(mailboxes, event)
     if kind == "PreToolUse":  # a search, which an isolated seat need not ask for either
         return decision("allow") if mailbox_of(mailboxes, event) else denial("Your part is over.")
-    deadline = time.monotonic() + TIME_TO_BE_KNOWN * (kind == "StopFailure")
+    deadline = time.monotonic() + (TIME_TO_BE_KNOWN if kind == "StopFailure" else 0)
     while not (mailbox := mailbox_of(mailboxes, event)) and time.monotonic() < deadline:
         time.sleep(0.05)
     if not mailbox:

@@ -1,24 +1,15 @@
-"""Claude Code's own words for its failures, in the terms that all back ends share."""
+"""Claude Code's reports of a retry or a failed result, as faults."""
 
 from typing import TYPE_CHECKING, Any
 
-from loyal_critic.backends import faults
-from loyal_critic.backends.faults import Fault
-from loyal_critic.core.calls import CallFailed, Cause, Usage
+from loyal_critic.backends.faults import Fault, cause_of
+from loyal_critic.core.calls import CallFailed, Usage
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ResultMessage
 
 SIGN_IN = "Set ANTHROPIC_API_KEY to a valid key, or sign in with `claude auth login`."
 
-BY_ERROR: dict[str | None, Cause] = {
-    "authentication_failed": "auth",
-    "max_output_tokens": "context",
-    "model_not_found": "missing",
-    "overloaded": "overloaded",
-    "rate_limit": "rate_limit",
-    "server_error": "connection",  # with no status, no server answered
-}
 # The client's own advice, after these marks, is for someone at its prompt.
 _ADVICE_MARKS = (
     " · Please run",
@@ -37,7 +28,7 @@ def failure(fault: Fault, usage: Usage | None = None) -> CallFailed:
 def of_retry(retry: dict[str, Any]) -> Fault:
     """What the client is about to try again."""
     if status := retry.get("error_status"):
-        return Fault(_cause(status, retry.get("error")), f"the API answered {status}")
+        return Fault(cause_of(status, name=retry.get("error")), f"the API answered {status}")
     return Fault("connection", "the API could not be reached, or its reply broke off")
 
 
@@ -51,9 +42,4 @@ def of_result(result: "ResultMessage", error: str | None) -> Fault:
     said = result.result or "; ".join(result.errors or [result.subtype])
     for mark in _ADVICE_MARKS:
         said = said.partition(mark)[0]
-    return Fault(_cause(result.api_error_status, error), said)
-
-
-def _cause(status: int | None, error: str | None) -> Cause:
-    cause = faults.cause_of(status or 0, "")
-    return BY_ERROR.get(error, "other") if cause == "other" else cause
+    return Fault(cause_of(result.api_error_status, name=error), said)

@@ -29,16 +29,16 @@ class Child:
         """Call once the client has read its system prompt."""
         (self.folder / "system").unlink()
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return (self.folder / "stderr").read_text("utf-8", "replace").strip()[-500:]
 
 
 @asynccontextmanager
 async def launch(route: Route, setting: Setting | None, *command: str) -> AsyncIterator[Child]:
-    """Start a seat with this setting or, with None, one of the client's commands."""
+    """Start the client for a call with this setting or, with None, for one of its commands."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="loyal-critic-")))
-        cwd, flags = _furnish(folder, setting)
+        cwd, flags = _set_up(folder, setting)
         env = client.environment(route.env) | {"PWD": str(cwd), "CLAUDE_CODE_TMPDIR": str(folder)}
         settings = client.settings_flag(folder, route.settings, setting.denied if setting else ())
         argv = [str(client.client_path()), *client.ISOLATION, settings, *flags, *command]
@@ -47,8 +47,8 @@ async def launch(route: Route, setting: Setting | None, *command: str) -> AsyncI
         yield Child(process, folder, cwd, env)
 
 
-def _furnish(folder: Path, setting: Setting | None) -> tuple[Path, list[str]]:
-    """Return the client's working folder, and the flags that make it a seat."""
+def _set_up(folder: Path, setting: Setting | None) -> tuple[Path, list[str]]:
+    """Return the client's working folder, and its flags."""
     empty = folder / "empty"
     empty.mkdir()
     if setting is None:
@@ -58,4 +58,4 @@ def _furnish(folder: Path, setting: Setting | None) -> tuple[Path, list[str]]:
     decoy = f"{CACHE_MARKER}\n" if CACHE_MARKER in setting.system else ""
     system.write_bytes((decoy + setting.system).encode(errors="replace"))
     cwd = Path(setting.project) if setting.source == "project" else empty
-    return cwd, [f"--system-prompt-file={system}", *client.seat_flags(setting)]
+    return cwd, [f"--system-prompt-file={system}", *client.call_flags(setting)]

@@ -11,9 +11,9 @@ import secrets
 import time
 from pathlib import Path
 
-from loyal_critic.backends import faults
-from loyal_critic.backends.claude.faults import BY_ERROR
+from loyal_critic import claude_home
 from loyal_critic.backends.claude.pages import read_whole
+from loyal_critic.backends.faults import Fault, cause_in, timed_out
 from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 from loyal_critic.core.documents import Picture
 from loyal_critic.core.errors import BadInput
@@ -39,7 +39,7 @@ class Subagent:
     def __init__(self, call: Call, owner: asyncio.Task[object]) -> None:
         self.call, self.owner = call, owner
         self.mailbox = Mailbox(f"seat-{secrets.token_hex(4)}")
-        self.kind = f"loyal-critic:{'web-' * (call.setting.source == 'web')}seat"
+        self.kind = team.agent_type("seat", call.setting.source)
         self.task = prompts.render(
             "host-task",
             system=call.setting.system,
@@ -52,11 +52,13 @@ class Subagent:
 
     async def reply(self) -> Reply:
         if len(self.task) > LONGEST_TASK:
-            raise _failure("context", "the task is too long to hand over", spent=False)
+            raise Fault("context", "the task is too long to hand over").failure(_WHO, _ADVICE)
         self._post()
         OPEN.append(self)
         try:
             return await self._outcome()
+        except Fault as fault:
+            raise fault.failure(_WHO, _ADVICE, Usage()) from None  # the client reports no cost
         finally:
             OPEN.remove(self)
             ended = self.filed or self.mailbox.has("failed") or self.mailbox.has("silent")
@@ -96,7 +98,7 @@ class Subagent:
             "prompt": f"Call the seat tool with key {key}.",
             # A headless client prints only its last message, and would answer the notice of a
             # seat's end after it had shown the verdict.
-            "run_in_background": team.interactive(),
+            "run_in_background": claude_home.interactive(),
         }
         if setting.effort:
             call["effort"] = setting.effort
@@ -110,12 +112,12 @@ class Subagent:
             if not (started or mailbox.has("ticket")):
                 deadline, started = time.monotonic() + timeout, True
             if failed := mailbox.read("failed"):
-                raise _fault(*json.loads(failed))
+                raise _reported(*json.loads(failed))
             if silent := mailbox.read("silent"):
                 model, prose = json.loads(silent)
                 return self._reply(prose, model)
             if not mailbox.has("key"):
-                raise _failure("other", "it was stopped")
+                raise Fault("other", "it was stopped")
             if self._skipped or (not started and time.monotonic() > deadline):
                 raise CallFailed(
                     "other",
@@ -123,7 +125,7 @@ class Subagent:
                     "tool are off, turn them on. Then resume.",
                 )
             if time.monotonic() > deadline:
-                raise _failure("timeout", f"no answer within {timeout:g} s")
+                raise timed_out(timeout)
             await asyncio.sleep(POLL)
         return self.filed
 
@@ -138,37 +140,33 @@ class Subagent:
 
 
 def take(key: str, caller: Caller | None, answer: object = None) -> str:
-    """Give a seat its task, or file its answer."""
-    seat = next((seat for seat in OPEN if seat.mailbox.fits(key)), None)
-    if not seat:
+    """Give a subagent its task, or file its answer."""
+    if not (agent := _with_key(key)):
         raise BadInput("No seat waits for that key. Stop now, with one word.")
-    if not (caller and caller.inner and caller.kind == seat.kind):
+    if not (caller and caller.inner and caller.kind == agent.kind):
         raise BadInput("Only a seat uses this tool. The lead waits, with seats_wait.")
-    if not (holder := seat.mailbox.holder):
-        seat.mailbox.give_to(caller)
-        seat.mailbox.write("agent", caller.id)
+    if not (holder := agent.mailbox.holder):
+        agent.mailbox.give_to(caller)
+        agent.mailbox.write("agent", caller.id)
     elif holder.id != caller.id:
         raise BadInput("That key is another seat's.")
-    if answer is None or not holder:
-        return seat.task
-    seat.file(answer, caller)
+    if answer is None or not holder:  # a first call has yet to see the task
+        return agent.task
+    agent.file(answer, caller)
     return "Filed. Stop now, with one word."
 
 
 def pictures(key: str) -> tuple[Picture, ...]:
-    """The images that go with a seat's task."""
-    waiting = (seat for seat in OPEN if seat.mailbox.fits(key) and not seat.filed)
-    return next((seat.call.setting.pictures for seat in waiting), ())
+    """The images that go with a subagent's task."""
+    agent = _with_key(key)
+    return agent.call.setting.pictures if agent and not agent.filed else ()
 
 
-def _fault(error: str, said: str) -> CallFailed:
-    status = re.search(r"(?:API Error:|HTTP) \(?([45]\d\d)\b", said)
-    cause = faults.cause_of(int(status[1]) if status else 0, said)
-    if cause == "other":
-        cause = "refusal" if "safeguards flagged" in said else BY_ERROR.get(error, cause)
+def _with_key(key: str) -> Subagent | None:
+    return next((agent for agent in OPEN if agent.mailbox.fits(key)), None)
+
+
+def _reported(error: str, said: str) -> Fault:
     # What follows these marks is the client's advice to its own lead.
-    return _failure(cause, re.split(r" \(error type | This agent can go on", said)[0])
-
-
-def _failure(cause: Cause, said: str, *, spent: bool = True) -> CallFailed:
-    return faults.Fault(cause, said).failure(_WHO, _ADVICE, Usage() if spent else None)
+    reason = re.split(r" \(error type | This agent can go on", said)[0]
+    return Fault(cause_in(said, error), reason)
