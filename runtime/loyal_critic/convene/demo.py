@@ -4,7 +4,6 @@ A model wrote the replies in answer to the real prompts. All else is done for re
 checked, the proof is run in its sandbox, and the outcomes are computed.
 """
 
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
 from loyal_critic.intake import Project, gather
-from loyal_critic.intake.git import Git
+from loyal_critic.intake.git import NO_USER_CONFIG, Git
 
 FOLDER = Path(__file__).parents[1] / "library" / "demo"
 FILE = "payments.py"
@@ -30,13 +29,13 @@ def example() -> Project:
     (root := store.home() / "demo" / store.new_id()).mkdir(parents=True)
     shutil.copyfile(FOLDER / "base.txt", root / FILE)
     author = ("-c", "user.name=demo", "-c", "user.email=demo@example.invalid")
-    env = {"GIT_DIR": ".git", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    env = {"GIT_DIR": ".git", **NO_USER_CONFIG}
     for command in (
         ("init", "-b", "main"),
         ("add", FILE),
         (*author, "commit", "-m", "Take payment"),
     ):
-        Git(root).run(*command, stdin=b"", ok=(0,), **env)
+        Git(root).run(*command, env=env)
     shutil.copyfile(FOLDER / "change.txt", root / FILE)
     return Project.at(root)
 

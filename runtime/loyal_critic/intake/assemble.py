@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
+from loyal_critic.core.text import count, some
 from loyal_critic.intake import kinds, patch
 from loyal_critic.intake.changes import read_changes
 from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.documents import named
 from loyal_critic.intake.files import STDIN, as_document, as_text, locate, read_bytes, read_stdin
 from loyal_critic.intake.git import Git
-from loyal_critic.intake.project import Project
+from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.intake.repository import history, states
 from loyal_critic.intake.rules import house_rules
 from loyal_critic.intake.showing import show_text
@@ -24,6 +24,8 @@ from loyal_critic.intake.text import Allowance, decode, encodable
 if TYPE_CHECKING:
     from loyal_critic.intake.repository.copies import Copy
     from loyal_critic.intake.repository.revisions import Target
+
+_NAMED = 4  # things in a sentence, before "and 2 more"
 
 
 class NothingToReview(BadInput):
@@ -79,6 +81,7 @@ class _Gathering:
         self._items: list[Exhibit | Listed] = []
         self._intents: list[str] = []
         self._targets: list[str] = []
+        self._labels: list[str] = []  # of those that are changes, without their sizes
         self._branch: str | None = None
         self._paths: list[str] = []
         self._target: Target | None = None
@@ -136,18 +139,17 @@ class _Gathering:
         kinds.refuse_unread(listed)
         if self._targets and not exhibits:
             self._if_empty()
-            raise _nothing(self._targets, listed)
+            raise _nothing(self._labels, listed)
         changes = [exhibit for exhibit in exhibits if exhibit.kind == "change"]
         return Matter(
             question=question,
             project=str(self._project.root),
-            browsable=bool(self._target)
-            or not Path.home().resolve().is_relative_to(self._project.root),
+            browsable=bool(self._target) or not holds_home(self._project.root),
             brief=brief,
-            exhibits=tuple(_named_apart(named.fitted(exhibits))),
+            exhibits=tuple(_named_apart(named.within_picture_limit(exhibits))),
             listed=tuple(listed),
             intent="\n\n".join(filter(None, self._intents)),
-            target=_few(self._targets),
+            target=some(self._targets, _NAMED),
             identity=self._identity(),
             base=self._base,
             excluded=self._excluded,
@@ -162,7 +164,8 @@ class _Gathering:
 
     def _add_bytes(self, name: str, data: bytes, shown: str, *, is_saved: bool) -> None:
         kind: named.Kind = "file" if is_saved else "text"
-        self._paths += [name] * is_saved
+        if is_saved:
+            self._paths.append(name)
         if document := named.of_bytes(self._project, name, kind, data):
             self._allowance.take(size=len(document.text))
             self._add_exhibit(document)
@@ -185,10 +188,10 @@ class _Gathering:
         self._targets.append(exhibit.name)
 
     def _add_change(self, items: list[Exhibit | Listed], label: str, intent: str) -> None:
-        count = len({item.name for item in items})
         self._items += items
         self._intents.append(self.typed(intent))
-        self._targets.append(f"{label} ({count} file{'' if count == 1 else 's'})")
+        self._labels.append(label)
+        self._targets.append(f"{label} ({count(len({item.name for item in items}), 'file')})")
 
     def _identity(self) -> str:
         if self._target:
@@ -203,25 +206,20 @@ def _named_apart(exhibits: list[Exhibit]) -> Iterable[Exhibit]:
     taken = {"question", "brief"}
     wanted = {exhibit.name for exhibit in exhibits}
     for exhibit in exhibits:
-        name, count = exhibit.name, 1
-        while name in taken or (count > 1 and name in wanted):
-            count += 1
-            name = f"{exhibit.name} ({count})"
+        name, number = exhibit.name, 1
+        while name in taken or (number > 1 and name in wanted):
+            number += 1
+            name = f"{exhibit.name} ({number})"
         taken.add(name)
         yield replace(exhibit, name=name)
 
 
-def _nothing(targets: list[str], listed: list[Listed]) -> NothingToReview:
+def _nothing(labels: list[str], listed: list[Listed]) -> NothingToReview:
     if listed:
-        names = _few([f"{item.name} ({item.why})" for item in listed])
+        names = some((f"{item.name} ({item.why})" for item in listed), _NAMED)
         reason = f"No review was run, since every changed file is one that is only listed: {names}."
         return NothingToReview(reason, only_listed=True)
     return NothingToReview(
-        f"Nothing to review in {_few(targets).replace(' (0 files)', '')}. Name a file with --file,"
+        f"Nothing to review in {some(labels, _NAMED)}. Name a file with --file,"
         " or an earlier commit with --base."
     )
-
-
-def _few(names: list[str]) -> str:
-    shown = ", ".join(names[:4])
-    return f"{shown} and {len(names) - 4} more" if len(names) > 4 else shown

@@ -17,7 +17,14 @@ from loyal_critic.intake.repository.worktree import Entry, Version
 from loyal_critic.intake.secrets.file_names import is_secret_name
 from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.showing import Side, show
-from loyal_critic.intake.text import MAX_BYTES, Allowance, as_saved, encodable, read_capped
+from loyal_critic.intake.text import (
+    MAX_BYTES,
+    Allowance,
+    as_saved,
+    decode_source,
+    encodable,
+    read_capped,
+)
 
 _HELD = {  # versions that git holds, and that a fix on disk does not mend
     "staged": "this version is staged, so it is what `git commit` takes",
@@ -57,7 +64,7 @@ def read_changes(
 
 def _is_excluded(entry: Entry, patterns: tuple[str, ...]) -> bool:
     is_folder = entry.new is not None and entry.new.mode == kinds.GITLINK
-    return kinds.is_excluded(entry.path + "/" * is_folder, patterns)
+    return kinds.is_excluded(f"{entry.path}/" if is_folder else entry.path, patterns)
 
 
 def _as_held(item: Exhibit | Listed, how: str) -> Exhibit | Listed:
@@ -70,7 +77,7 @@ def _as_held(item: Exhibit | Listed, how: str) -> Exhibit | Listed:
 class _Rule(Frozen):
     """What the base revision says of a path. The change's own attributes have no say."""
 
-    listed: str
+    listed: str  # the reason for only listing it, if there is one
     encrypted: bool
     stores_lf: bool  # git turns its line ends into "\n" when it is added
 
@@ -80,12 +87,12 @@ def _rules(git: Git, base: str, paths: list[str], left_out: set[str]) -> dict[st
     converts = git.ask("config", "core.autocrlf").lower() in ("true", "input", "yes", "on", "1")
     rules = {}
     for path in paths:
-        generated = found[path, "linguist-generated"] in ("set", "true")
+        listed = kinds.GENERATED if found[path, "linguist-generated"] in ("set", "true") else ""
         is_text = found[path, "text"] in ("set", "auto") or found[path, "eol"] in ("lf", "crlf")
         rules[path] = _Rule(
-            kinds.EXCLUDED if path in left_out else kinds.GENERATED * generated,
-            filters.encrypts(found[path, "filter"]),
-            found[path, "text"] != "unset" and (converts or is_text),
+            listed=kinds.EXCLUDED if path in left_out else listed,
+            encrypted=filters.encrypts(found[path, "filter"]),
+            stores_lf=found[path, "text"] != "unset" and (converts or is_text),
         )
     return rules
 
@@ -111,7 +118,8 @@ class _Reader:
             elif sides[0] != sides[1]:
                 self._allowance.take(size=max(len(side.text.encode()) for side in sides if side))
                 for found, side in zip((old, new), sides, strict=True):
-                    found |= {entry.path: side} if side else {}
+                    if side:
+                        found[entry.path] = side
         moved = dict(self._secret_lines(entries))
         was, now = ({path: side.text for path, side in found.items()} for found in (old, new))
         for source, target, hunks in differ.compare(was, now):
@@ -154,7 +162,8 @@ class _Reader:
         elif saved and filters.is_pointer(saved.text):
             unread = kinds.LFS
         elif saved:
-            self._allowance.take(size=len(data) * (len(data) > MAX_BYTES))
+            if len(data) > MAX_BYTES:  # it was cut short, which must not pass for unchanged
+                self._allowance.take(size=len(data))
             return Side(name, version.mode, saved.text, saved.form)
         # A line that is equal only for equal content, so that a mere rename is seen to be one.
         if version.unread or len(data) > MAX_BYTES:
@@ -176,7 +185,8 @@ class _Reader:
         """What a secret file held at the base, and its mask, for wherever the change moves it."""
         for entry in entries:
             if entry.old and is_secret_name(entry.path):
-                saved = as_saved(self._content(entry.path, entry.old))
-                text = saved.text if saved else ""
+                text = decode_source(self._content(entry.path, entry.old)) or ""
                 lines = zip(text.split("\n"), mask(text, entry.path).split("\n"), strict=True)
-                yield from ((line, masked) for line, masked in lines if line != masked and line[8:])
+                for line, masked in lines:
+                    if line != masked and len(line) > 8:  # a shorter one could be any file's
+                        yield line, masked

@@ -1,15 +1,14 @@
-"""Unified diffs and renames for many texts at once.
+"""The one place where diffs are made: hunks and renames, for many texts at once.
 
 Git compares decoded copies in a scratch folder. So no setting or attribute shapes the diff, a
 UTF-16 file has one like any other, and a file moved without `git mv` is still a rename.
 """
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from loyal_critic.intake.git import Git, scratch
+from loyal_critic.intake.git import NO_USER_CONFIG, Git, scratch
 
 _HEADER = re.compile(r"^diff --git a/(?:old|new)/(\d+) b/(?:old|new)/(\d+)\n", re.M)
 
@@ -71,6 +70,5 @@ def _diff(paths: list[str], old: Mapping[str, str], new: Mapping[str, str], cont
                 if path in texts:
                     Path(folder, side, f"{number:05}").write_bytes(texts[path].encode())
         command = ("diff", "--no-index", "--text", "--find-renames", "-l1000", f"-U{context}")
-        bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        output = Git(folder).run(*command, "old", "new", stdin=b"", ok=(0, 1), **bare)
+        output = Git(folder).run(*command, "old", "new", ok=(0, 1), env=NO_USER_CONFIG)
     return output.decode(errors="replace")  # git may cut a hunk's heading inside a character

@@ -8,13 +8,18 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.intake.text import MAX_BYTES, encodable
 
+NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+_NO_ENV: Mapping[str, str] = MappingProxyType({})
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
 _QUIET = {
     "GIT_OPTIONAL_LOCKS": "0",
@@ -32,20 +37,39 @@ _SETTINGS = {
 }
 
 
+class Stored(NamedTuple):
+    """What a revision has at one path."""
+
+    mode: str
+    kind: str  # "blob", or "commit" for a submodule
+    id: str
+
+
 class Git:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._settings = dict(_SETTINGS)
 
-    def disarm_filters(self) -> None:
-        """Needed before git compares working files, which it would first pass through them."""
+    def disarm_filters(self) -> set[str]:
+        """Needed before git compares working files, which it would first pass through them.
+
+        Returns the names of the filters that are defined.
+        """
         version = re.findall(r"\d+", self.ask("version"))
         if tuple(map(int, version[:2])) < (2, 32):  # it would ignore the settings made here
             raise BadInput("This git is too old to read a change safely. Install 2.32 or later.")
-        keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
-        self._settings |= dict.fromkeys(fields(keys), "")
+        found = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
+        keys = fields(found)
+        self._settings |= dict.fromkeys(keys, "")
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys}
 
-    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,), **env: str) -> bytes:
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        ok: tuple[int, ...] = (0,),
+        env: Mapping[str, str] = _NO_ENV,
+    ) -> bytes:
         with self._start(args, env) as process:
             output, errors = process.communicate(stdin)
         if process.returncode not in ok:
@@ -71,23 +95,29 @@ class Git:
         if process.returncode:
             raise NoVerdict(f"git could not fetch the change from {url}: {cause}")
 
-    def attributes(self, paths: list[str], *names: str, at: str = "") -> dict[tuple[str, str], str]:
+    def files_at(self, revision: str, *under: str) -> dict[str, Stored]:
+        """By path, all of a revision's files, or those under some paths."""
+        listing = self.run("ls-tree", "-r", "-z", "--end-of-options", revision, *under)
+        return {path: Stored(*details) for details, path in records(listing)}
+
+    def attributes(
+        self, paths: Iterable[str], *names: str, at: str = ""
+    ) -> dict[tuple[str, str], str]:
         """By path and name, as the working tree sets them, or a revision."""
-        asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        command = ("check-attr", *["--cached"] * bool(at), "-z", "--stdin", *names)
-        with scratch() as folder:
-            env = {"GIT_INDEX_FILE": str(folder / "index")} if at else {}
-            if at:
-                self.run(
-                    "-c", "core.sparseCheckout=false", "read-tree", at, stdin=b"", ok=(0,), **env
-                )
-            found = fields(self.run(*command, stdin=asked, ok=(0,), **env))
+        asked, options = terminated(paths), ("-z", "--stdin", *names)
+        if at:
+            with scratch() as folder:
+                env = {"GIT_INDEX_FILE": str(folder / "index")}
+                self.run("-c", "core.sparseCheckout=false", "read-tree", at, env=env)
+                found = fields(self.run("check-attr", "--cached", *options, stdin=asked, env=env))
+        else:
+            found = fields(self.run("check-attr", *options, stdin=asked))
         return {(found[n], found[n + 1]): found[n + 2] for n in range(0, len(found), 3)}
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:
         """Reads any number of blobs by id with one process, each up to just past the limit."""
-        with self._start(("cat-file", "--batch"), {}) as process:
+        with self._start(("cat-file", "--batch"), _NO_ENV) as process:
             assert process.stdin and process.stdout
             requests, answers = process.stdin, process.stdout
 
@@ -137,3 +167,15 @@ def scratch() -> Iterator[Path]:
 def fields(output: bytes) -> list[str]:
     """The fields of a command's -z output."""
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def records(output: bytes) -> Iterator[tuple[list[str], str]]:
+    """Of a -z listing of files, the words before each tab and the path after it."""
+    for record in fields(output):
+        details, path = record.split("\t", 1)
+        yield details.split(), path
+
+
+def terminated(items: Iterable[str], end: str = "\0") -> bytes:
+    """A command's -z input."""
+    return os.fsencode("".join(item + end for item in items))

@@ -31,7 +31,7 @@ def is_plain(pattern: str) -> bool:
 
 def matching_lines(masked: str, pattern: str, *, any_case: bool, multiline: bool) -> list[int]:
     """It never fails, since a failure would tell that the real file had matched."""
-    flags = re.MULTILINE | re.IGNORECASE * any_case | re.DOTALL * multiline
+    flags = re.MULTILINE | (re.IGNORECASE if any_case else 0) | (re.DOTALL if multiline else 0)
     if search := _compiled(pattern, flags):
         with suppress(TimeoutError):
             return _between_marks(masked, search, multiline)

@@ -74,7 +74,7 @@ def read_patch(
         spellings = spellings.union(*(earlier.get(spelling, ()) for spelling in spellings))
         earlier[new or ""] = spellings
         paths = [path for path in (old, new) if path] or [name]
-        ending = "/" * (file.target_mode == kinds.GITLINK)
+        ending = "/" if file.target_mode == kinds.GITLINK else ""
         if all(kinds.is_excluded(path + ending, excluded) for path in paths):
             items.append(Listed(paths[-1], kinds.EXCLUDED))
         elif all(map(kinds.by_name, paths)) and file.target_mode != kinds.LINK:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -25,7 +26,8 @@ class Project(Frozen):
     copy_of: Path | None = None  # the root by which the rules name a private copy's files
 
     @classmethod
-    def at(cls, folder: Path) -> Self:
+    def at(cls, folder: Path, denied: Iterable[str] = ()) -> Self:
+        """With today's deny rules, and any that its run began with."""
         cwd = Path(os.path.realpath(folder))
         if not cwd.is_dir():
             raise BadInput(f"{encodable(str(folder))} is not a folder. Start in the project.")
@@ -33,7 +35,12 @@ class Project(Frozen):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
-        return cls(root, cwd, (*BUILT_IN, *deny_rules.users_rules(root, cwd)))
+        rules = (*BUILT_IN, *deny_rules.users_rules(root, cwd), *denied)
+        return cls(root, cwd, tuple(dict.fromkeys(rules)))
+
+    def copied_to(self, folder: Path) -> Self:
+        """A private copy, in which the project's own rules hold."""
+        return replace(self, root=folder, cwd=folder, copy_of=self.root)
 
     def name(self, path: str) -> str:
         """A path's name from the root. One outside the project stays absolute."""
@@ -79,6 +86,11 @@ class Project(Frozen):
         except (OSError, ValueError, RuntimeError):
             return path
         return real if real.is_relative_to(self.root) else path
+
+
+def holds_home(folder: Path) -> bool:
+    """Whether it is the user's home folder, or above it. All their private files are then in it."""
+    return Path.home().resolve().is_relative_to(folder)
 
 
 def _matches(rules: tuple[str, ...], path: str) -> bool:

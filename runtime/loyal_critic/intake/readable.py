@@ -1,6 +1,5 @@
 """The one rule for which of a project's files a model may read, and what it sees of them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git, fields, terminated
 from loyal_critic.intake.secrets import by_content
 from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.intake.text import MAX_BYTES, decode_source
@@ -65,11 +64,11 @@ def _unshared(root: Path, files: Iterable[Path]) -> set[Path]:
                 entry = folder
     found: set[Path] = set()
     for folder, names in asked.items():
-        git, listed = Git(folder), os.fsencode("\0".join(names) + "\0")
-        for name in fields(git.run("check-ignore", "-z", "--stdin", stdin=listed, ok=(0, 1))):
+        git = Git(folder)
+        ignored = git.run("check-ignore", "-z", "--stdin", stdin=terminated(names), ok=(0, 1))
+        for name in fields(ignored):
             found.update(f for f in names[name] if not _is_dependency(f.relative_to(root)))
-        said = fields(git.run("check-attr", "-z", "--stdin", "filter", stdin=listed))
-        for name, driver in zip(said[::3], said[2::3], strict=True):
+        for (name, _), driver in git.attributes(names, "filter").items():
             if driver not in ("unspecified", "unset"):
                 found.update(names[name])
     return found

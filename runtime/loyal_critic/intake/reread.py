@@ -47,7 +47,9 @@ def current(matter: Matter, copy: "Copy | None" = None) -> Matter:
     items += [_file(project, exhibit) for exhibit in matter.exhibits if exhibit.kind == "file"]
     return replace(
         matter,
-        exhibits=tuple(named.fitted([item for item in items if isinstance(item, Exhibit)])),
+        exhibits=tuple(
+            named.within_picture_limit([item for item in items if isinstance(item, Exhibit)])
+        ),
         listed=tuple(item for item in items if isinstance(item, Listed)),
     )
 

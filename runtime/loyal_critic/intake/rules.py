@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from loyal_critic.core.matter import Exhibit, Rules
 from loyal_critic.intake import kinds
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git, Stored
 from loyal_critic.intake.project import Project
 from loyal_critic.intake.secrets.masking import mask
-from loyal_critic.intake.text import as_saved
+from loyal_critic.intake.text import decode_source
 
 NAMES = ("REVIEW.md", "CLAUDE.md", "AGENTS.md")
 MOST_CHARS = 24_000
@@ -23,11 +23,10 @@ def house_rules(project: Project, base: str, changes: Iterable[Exhibit]) -> tupl
     wanted = [posixpath.join(folder, name) for name in NAMES for folder in _folders(paths)]
     wanted.insert(wanted.index("CLAUDE.md") + 1, ".claude/CLAUDE.md")
     wanted.sort(key=lambda path: (not path.endswith(NAMES[0]), path.count("/")))
-    records = (record.split("\t", 1) for record in fields(git.run("ls-tree", "-rz", base)))
-    tree = {path: details.split() for details, path in records}
+    tree = git.files_at(base)
     found: dict[tuple[str, str], Rules] = {}
     with git.blobs() as blob:
-        for path in filter(tree.__contains__, wanted):
+        for path in (path for path in wanted if path in tree):
             rules = _read(project, path, tree, blob)
             if rules.text.strip() or rules.left_out:
                 # One file is often a copy of its neighbour, or a link to it.
@@ -41,21 +40,20 @@ def _folders(paths: Iterable[str]) -> list[str]:
 
 
 def _read(
-    project: Project, name: str, tree: dict[str, list[str]], blob: Callable[[str], bytes]
+    project: Project, name: str, tree: dict[str, Stored], blob: Callable[[str], bytes]
 ) -> Rules:
     path = name
     for _ in range(_MOST_LINKS):
         if project.withholds(path):
             return Rules(name=name, left_out="secret, or denied")
-        mode, kind, content = tree.get(path, ("", "", ""))
-        if kind != "blob":
+        stored = tree.get(path)
+        if not stored or stored.kind != "blob":
             break
-        if mode != kinds.LINK:
-            saved = as_saved(blob(content))
-            if saved is None:
+        if stored.mode != kinds.LINK:
+            if (text := decode_source(blob(stored.id))) is None:
                 return Rules(name=name, left_out="not text")
-            return Rules(name=name, text=mask(saved.text, path))
-        target = blob(content).decode(errors="replace")
+            return Rules(name=name, text=mask(text, path))
+        target = blob(stored.id).decode(errors="replace")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
     return Rules(name=name, left_out="a link to no file of that revision")
 

@@ -64,7 +64,7 @@ def show(
         omitted += ("its images",)
     secret = min(filter(is_secret_name, names), default=name)
     was, now = (_masked(text, secret, known) for text in (before, after))
-    hunks = "\n".join(_relined(hunks, before, was, now, secret))
+    hunks = "\n".join(_masked_hunks(hunks, before, was, now, secret))
     patch = differ.unified(
         old.name if old else None,
         new.name if new else None,
@@ -97,7 +97,7 @@ def show_text(project: Project, text: str, name: str = "") -> str:
     def pasted(found: re.Match[str]) -> str:
         given = [path.strip('" \r') for path in found.group(1, 2)]
         paths = [*given, *(path.partition("/")[2] for path in given if "/" in path)]
-        for path in filter(project.denies, set(paths) - {"/dev/null", "dev/null"}):
+        if path := next(filter(project.denies, set(paths) - {"/dev/null", "dev/null"}), ""):
             raise BadInput(
                 f"The text holds a diff of {path}, which a deny rule covers. Take it out."
             )
@@ -116,7 +116,7 @@ def _masked(text: str, name: str, known: Mapping[str, str]) -> str:
     return "\n".join(known.get(line, masked) for line, masked in lines)
 
 
-def _relined(hunks: str, before: str, was: str, now: str, name: str) -> Iterator[str]:
+def _masked_hunks(hunks: str, before: str, was: str, now: str, name: str) -> Iterator[str]:
     """The hunks with each line in its masked form, which only the whole file can tell."""
     true, old, new = before.split("\n"), was.split("\n"), now.split("\n")
     lines = hunks.split("\n")
@@ -147,8 +147,8 @@ def _notes(old: Side | None, new: Side | None, hunks: str) -> Iterator[str]:
         yield f"the file was saved with {old.form or _PLAIN}, and now with {new.form or _PLAIN}"
     elif new and new.form and (old is None or old.unread):
         yield f"the file is saved with {new.form}"
-    if origin := next((side.origin for side in (new, old) if side), None):
-        yield _EXTRACTED[origin]
+    if (latest := new or old) and latest.origin:
+        yield _EXTRACTED[latest.origin]
     if new and new.mode == kinds.LINK:
         yield "the file is a symbolic link, and its text is the path that it leads to"
     if _BYTE.search(hunks):

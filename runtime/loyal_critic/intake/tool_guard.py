@@ -14,7 +14,6 @@ through only what `Project.read` returns, so a model sees the text that the quot
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -23,7 +22,7 @@ from typing import Any
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
 from loyal_critic.intake import masked_search, readable
-from loyal_critic.intake.project import Project
+from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.intake.secrets.by_content import MARK
 from loyal_critic.intake.secrets.masking import mask_all
 from loyal_critic.intake.text import decode_source, read_capped
@@ -49,9 +48,7 @@ class Refused(Exception):
 
 
 def project_at(folder: Path, denied: tuple[str, ...]) -> Project:
-    """The project with today's deny rules, and those that its run began with."""
-    project = Project.at(folder)
-    return replace(project, denied=tuple(dict.fromkeys((*project.denied, *denied))))
+    return Project.at(folder, denied)
 
 
 def before(project: Project | None, overflow: str, tool: str, given: Json) -> Json:
@@ -59,7 +56,7 @@ def before(project: Project | None, overflow: str, tool: str, given: Json) -> Js
     key = "file_path" if tool == "Read" else "path"
     try:
         path = _located(project, given.get(key) or ".")
-        if not _on_overflow(overflow, path):
+        if not _in_overflow(overflow, path):
             _check(project, path)
         given = _unpaged(given) if tool == "Grep" else given
     except (OSError, ValueError, RuntimeError, TypeError, BadInput) as error:
@@ -96,12 +93,12 @@ def _located(project: Project | None, name: str) -> Path:
     return Path(os.path.normpath((project.cwd if project else Path("/")) / Path(name).expanduser()))
 
 
-def _on_overflow(overflow: str, path: Path) -> bool:
+def _in_overflow(overflow: str, path: Path) -> bool:
     return bool(overflow) and path.resolve().is_relative_to(Path(overflow).resolve())
 
 
 def _check(project: Project | None, path: Path) -> None:
-    if not project or Path.home().resolve().is_relative_to(project.root):
+    if not project or holds_home(project.root):
         raise Refused("There is no project to read here. Go by the matter.")
     if not path.resolve().is_relative_to(project.root):
         raise Refused(f"Only the project can be read, and it is in {project.root}.")
@@ -121,18 +118,18 @@ class _Files:
     def path(self, name: str) -> Path:
         return _located(self._project, name)
 
-    def is_overflowing(self, name: str) -> bool:
-        return _on_overflow(self._overflow, self.path(name))
+    def in_overflow(self, name: str) -> bool:
+        return _in_overflow(self._overflow, self.path(name))
 
     def listed(self, names: list[str]) -> list[str]:
         paths = {name: str(self.path(name)) for name in names}
         shared = readable.shared(self._project, paths.values()) if self._project else {}
-        return [name for name in names if paths[name] in shared or self.is_overflowing(name)]
+        return [name for name in names if paths[name] in shared or self.in_overflow(name)]
 
     def texts(self, names: list[str]) -> dict[str, str]:
         paths = {name: str(self.path(name)) for name in names}
         read = readable.texts(self._project, paths.values()) if self._project else {}
-        for name in filter(self.is_overflowing, paths):
+        for name in filter(self.in_overflow, paths):
             read[paths[name]] = decode_source(read_capped(self.path(name))) or ""
         return {name: read[path] for name, path in paths.items() if path in read}
 
@@ -145,7 +142,7 @@ class _Files:
 
 def _page(files: _Files, given: Json, output: Json) -> Json:
     name = given["file_path"]
-    if files.is_overflowing(name):
+    if files.in_overflow(name):
         return output
     if (text := files.texts([name]).get(name)) is None:
         return blank("Read", WITHHELD)
@@ -188,8 +185,10 @@ def _matches(files: _Files, given: Json, output: Json) -> Json:
     skip, most = map(int, page.groups())
     shown = list(islice(found, skip, skip + most if most else None))
     kept: Json = {"mode": mode, "numFiles": len(shown), "filenames": []}
-    kept |= {"appliedOffset": skip} if skip else {}
-    kept |= {"appliedLimit": most} if next(found, None) else {}
+    if skip:
+        kept["appliedOffset"] = skip
+    if next(found, None):
+        kept["appliedLimit"] = most
     note = [] if masked_search.is_plain(given["pattern"]) else [_NOT_PLAIN]
     if mode == "count":
         kept["numMatches"] = sum(int(row.rpartition(":")[2]) for row in shown)
@@ -220,9 +219,8 @@ def _lines(files: _Files, given: Json, rows: list[str]) -> Iterator[str]:
     last = None
     for name, text in files.each(found):
         if MARK.search(text):
-            own = _masked_rows(
-                "" if alone else name, text, _hits(given, text, files.path(name)), above, below
-            )
+            hits = _hits(given, text, files.path(name))
+            own = _masked_rows("" if alone else name, text, hits, above, below)
         else:
             own = _checked_rows(text, found[name])
         for number, row in own:
@@ -245,8 +243,9 @@ def _masked_rows(
     lines, matched, done = text.removesuffix("\n").split("\n"), set(hits), 0
     for hit in hits:
         for number in range(max(hit - above, done + 1), min(hit + below, len(lines)) + 1):
-            parts = [name] * bool(name) + [str(number), clip(lines[number - 1], _LONGEST_LINE)]
-            yield number, (":" if number in matched else "-").join(parts)
+            sign = ":" if number in matched else "-"
+            row = f"{number}{sign}{clip(lines[number - 1], _LONGEST_LINE)}"
+            yield number, f"{name}{sign}{row}" if name else row
             done = number
 
 

@@ -69,7 +69,8 @@ def _options(program: str, job: Job) -> Iterator[str]:
     known = _help(program)
     yield from ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "proof")
     yield from ("--die-with-parent", "--new-session", "--as-pid-1")
-    yield from ["--disable-userns"] * ("--disable-userns" in known)
+    if "--disable-userns" in known:
+        yield "--disable-userns"
     for path in map(Path, _SYSTEM):
         if path.is_symlink():
             yield from ("--symlink", str(path.readlink()), str(path))
@@ -78,10 +79,11 @@ def _options(program: str, job: Job) -> Iterator[str]:
     for name in _SETTINGS:
         yield from ("--ro-bind-try", name, name)
     yield from ("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev")
-    size = ["--size", str(job.limits.disk)] * ("--size" in known)
+    size = ["--size", str(job.limits.disk)] if "--size" in known else []
     home = Path.home().resolve()
     exposed = any(map(home.is_relative_to, _SYSTEM)) and home.is_dir()
-    for folder in ("/tmp", "/dev/shm", *[str(home)] * exposed):
+    emptied = ["/tmp", "/dev/shm", str(home)] if exposed else ["/tmp", "/dev/shm"]
+    for folder in emptied:
         yield from (*size, "--tmpfs", folder)
     for name, text in _accounts().items():
         (file := job.output.with_name(name)).write_text(text)

@@ -111,5 +111,6 @@ def _written(root: Path, since: float) -> int:
         for name in names:
             with suppress(OSError):
                 found = os.lstat(f"{folder}/{name}")
-                total += max(found.st_blocks * 512, 4096) * (found.st_ctime > since)
+                if found.st_ctime > since:
+                    total += max(found.st_blocks * 512, 4096)
     return total

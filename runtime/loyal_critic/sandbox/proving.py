@@ -17,15 +17,15 @@ from loyal_critic.core.matter import Matter
 from loyal_critic.core.proofs import Place, Proof, Script, Stack, Trial
 from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.kinds import LINK
+from loyal_critic.intake.project import Project
 from loyal_critic.intake.secrets.masking import mask
-from loyal_critic.intake.tool_guard import project_at
 from loyal_critic.sandbox import canary, touch, trees
 from loyal_critic.sandbox.bubblewrap import Bubblewrap
-from loyal_critic.sandbox.copies import Copy, remove, workspace
 from loyal_critic.sandbox.jobs import Job, Limits, Overran, Route, Unavailable
 from loyal_critic.sandbox.toolchains import Toolchain
 from loyal_critic.sandbox.trees import File, Tree
 from loyal_critic.sandbox.unmounted import Unmounted
+from loyal_critic.sandbox.workspace import Copy, new_workspace, remove
 
 SIDE_BY_SIDE = 3
 LONGEST_OUTPUT = 4000
@@ -36,7 +36,7 @@ _FAULTS = (Unavailable, BadInput, NoVerdict, OSError, RecursionError)
 
 def _route() -> Route:
     if sys.platform not in ("linux", "darwin"):
-        raise Unavailable("Proofs need Linux or macOS. On Windows, use WSL 2.")
+        raise Unavailable("Proofs need Linux or macOS.")
     return Bubblewrap() if sys.platform == "linux" else Unmounted()
 
 
@@ -73,7 +73,7 @@ class Sandbox:
         self._matter, self._setup, self._private = matter, setup, private
         self._cancelled, self._lock, self._room = Event(), Lock(), Semaphore(SIDE_BY_SIDE)
         self._idle: list[Copy] = []
-        self._vetted: set[tuple[str, File]] = set()
+        self._scanned: set[tuple[str, File]] = set()  # for secrets
         self._masks: dict[tuple[str, File], File] = {}  # those of them that held a secret
         self._scratch: Path | None = None
 
@@ -133,13 +133,12 @@ class Sandbox:
             raise Unavailable("There is no project here, only a home folder. Start in the project.")
         self._route = self._setup.route or _route()
         canary.check(self._route, self._private)
-        self._project = own = project_at(Path(self._matter.project), self._setup.denied)
+        self._project = own = Project.at(Path(self._matter.project), self._setup.denied)
         self._checkout = _installed_at(own.root)
         if self._matter.revision:  # its files are in a private copy, which has no dependencies
-            folder = Path(self._matter.folder)
-            own = replace(own, root=folder, cwd=folder, copy_of=own.root)
+            own = own.copied_to(Path(self._matter.folder))
         self._before, self._after = trees.versions(own, self._matter)
-        self._scratch = workspace(self._after, in_memory=self._route.mounts)
+        self._scratch = new_workspace(self._after, in_memory=self._route.mounts)
 
     def _tools(self, cited: Sequence[str]) -> Toolchain:
         names = self._after.keys() | (self._before or {}).keys()
@@ -197,7 +196,9 @@ class Sandbox:
 
     def _repeat(self, task: _Task, tree: Tree) -> list[Trial]:
         first = self._run(task, tree)
-        more = 0 if first.ended == "broken" else 2 if first.seconds < _QUICK else 1
+        if first.ended == "broken":
+            return [first]
+        more = 2 if first.seconds < _QUICK else 1
         return [first, *(self._run(task, tree) for _ in range(more))]
 
     def _run(self, task: _Task, tree: Tree) -> Trial:
@@ -208,20 +209,20 @@ class Sandbox:
         while True:
             masks = {n: safe for (n, file), safe in [*self._masks.items()] if tree.get(n) == file}
             trial = self._once(task, tree | masks)
-            read = task.copy.tidy() & tree.keys()
-            self._vet({name: tree[name] for name in read})
+            read = task.copy.restore() & tree.keys()
+            self._scan({name: tree[name] for name in read})
             secret = {name for name in read if (name, tree[name]) in self._masks}
             if secret <= masks.keys():
                 task.masked |= secret
                 return trial
 
-    def _vet(self, files: Tree) -> None:
-        fresh = {name: file for name, file in files.items() if (name, file) not in self._vetted}
+    def _scan(self, files: Tree) -> None:
+        fresh = {name: file for name, file in files.items() if (name, file) not in self._scanned}
         for name, data in trees.contents(fresh):
             file = fresh[name]
             if file.mode != LINK and (safe := trees.masked(name, data)) != data:
                 self._masks[name, file] = File(safe, file.mode)
-            self._vetted.add((name, file))
+            self._scanned.add((name, file))
 
     def _once(self, task: _Task, tree: Tree) -> Trial:
         if self._cancelled.is_set():
@@ -231,9 +232,11 @@ class Sandbox:
         links = {} if mounts else {n: File(to.encode(), LINK) for n, to in tools.links()}
         task.copy.hold(links | tree | {name: File(task.script.text.encode())})
         root = self._checkout if mounts else task.copy.folder
-        cited = {place.path: tree[place.path] for place in task.places if place.path in tree}
-        texts = {path: (task.copy.folder / path) for path in cited if cited[path].mode != LINK}
-        sources = {path: _text(file) for path, file in texts.items() if touch.is_traced(path)}
+        sources = {
+            path: (task.copy.folder / path).read_bytes().decode(errors="replace")
+            for path in {place.path for place in task.places}
+            if path in tree and tree[path].mode != LINK and touch.is_traced(path)
+        }
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         (notes := folder / "notes").mkdir()
         (notes / "tmp").mkdir()
@@ -271,10 +274,6 @@ class Sandbox:
         text = mask(text)
         trial = Trial(ended="broken", happened=bound) if bound else proofs.trial(status, text)
         return replace(trial, output=_shortened(text), seconds=seconds)
-
-
-def _text(file: Path) -> str:
-    return file.read_bytes().decode(errors="replace")
 
 
 def _installed_at(root: Path) -> Path:

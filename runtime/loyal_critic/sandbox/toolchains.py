@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from loyal_critic.core.proofs import Language, Script, Stack
-from loyal_critic.intake import Project
+from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.sandbox.jobs import Unavailable
 
 SCRIPT = "loyal_critic_proof"
@@ -55,8 +55,8 @@ class Toolchain:
         if script.language == "javascript" and self.node:
             is_module = re.search(r"^(?:import|export)[ {*]|^\S.*\bawait ", script.text, re.M)
             name = SCRIPT + (".mjs" if is_module or "require(" not in script.text else ".cjs")
-            has_tsx = (self._checkout / "node_modules/tsx").exists()
-            return name, [str(self.node), *["--import", "tsx"] * has_tsx, name]
+            options = ["--import", "tsx"] if (self._checkout / "node_modules/tsx").exists() else []
+            return name, [str(self.node), *options, name]
         if script.language == "command" and (stack := self._stack):
             if not {"", ".", ".."}.isdisjoint(stack.script.split("/")):
                 raise Unavailable("proofs.script must be a plain path from the project's root.")
@@ -81,7 +81,8 @@ class Toolchain:
                 raise Unavailable(
                     f"proofs.read names {name}, which holds your home or the project."
                 )
-            found |= {path: path.resolve()} if path.exists() else {}
+            if path.exists():
+                found[path] = path.resolve()
         return found
 
     def hidden(self) -> list[Path]:
@@ -92,10 +93,7 @@ class Toolchain:
     def env(self, root: Path, temporary: str) -> dict[str, str]:
         """For a copy that appears at `root`."""
         folders = [program.parent for program in (self.python, self.node) if program]
-        folders += [
-            self._checkout / "node_modules/.bin",
-            *map(Path, ("/usr/local/bin", "/usr/bin")),
-        ]
+        folders += [self._checkout / "node_modules/.bin", Path("/usr/local/bin"), Path("/usr/bin")]
         env = {
             "PATH": os.pathsep.join([*map(str, dict.fromkeys(folders)), "/bin"]),
             "HOME": temporary,
@@ -107,7 +105,8 @@ class Toolchain:
             "UV_NO_SYNC": "1",
             "UV_OFFLINE": "1",
         }
-        env |= {"VIRTUAL_ENV": str(self.venv)} if self.venv else {}
+        if self.venv:
+            env["VIRTUAL_ENV"] = str(self.venv)
         own = self._stack.env if self._stack else {}
         return env | {name: os.path.expanduser(value) for name, value in own.items()}  # noqa: PTH111
 
@@ -177,7 +176,7 @@ def installation(program: Path) -> dict[Path, Path]:
     real = program.resolve()
     found = {program: real, real: real}
     prefix = real.parent.parent
-    if real.parent.name == "bin" and not Path.home().resolve().is_relative_to(prefix):
+    if real.parent.name == "bin" and not holds_home(prefix):
         for name in ("lib", "lib64"):
             if (prefix / name).is_dir():
                 found |= {place / name: prefix / name for place in (prefix, program.parent.parent)}

@@ -14,11 +14,11 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.intake import Project, readable
 from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.intake.git import Git, fields, scratch
+from loyal_critic.intake.git import Git, records, scratch
 from loyal_critic.intake.kinds import GITLINK, LINK
 from loyal_critic.intake.repository import history, worktree
 from loyal_critic.intake.secrets.masking import mask
-from loyal_critic.intake.text import as_saved
+from loyal_critic.intake.text import decode_source
 from loyal_critic.sandbox.jobs import MB, Unavailable
 
 PLAIN, PROGRAM = "100644", "100755"
@@ -52,7 +52,7 @@ def versions(project: Project, matter: Matter) -> tuple[Tree | None, Tree]:
         after = dict(before)
         _from_disk(project, after, [item.name for item in matter.listed])
     else:
-        after = now(project)
+        after = _as_it_stands(project)
     for exhibit in matter.exhibits:
         if exhibit.kind == "file" or (exhibit in changes and not exhibit.unapplied):
             _as_judged(project, after, exhibit)
@@ -62,8 +62,7 @@ def versions(project: Project, matter: Matter) -> tuple[Tree | None, Tree]:
     return before, after
 
 
-def now(project: Project) -> Tree:
-    """The work as it stands."""
+def _as_it_stands(project: Project) -> Tree:
     if not is_repository(project.root):
         tree: Tree = {}
         _from_disk(project, tree, _walk(project.root))
@@ -108,12 +107,13 @@ def _revision(project: Project, root: Path, revision: str) -> Tree:
     tree: Tree = {}
     prefix = "" if root == project.root else f"{root.relative_to(project.root).as_posix()}/"
     total = 0
-    records = fields(Git(root).run("ls-tree", "-r", "-l", "-z", revision))
-    details = {prefix + path: rest for rest, path in (one.split("\t", 1) for one in records)}
+    listing = Git(root).run("ls-tree", "-r", "-l", "-z", revision)
+    details = {prefix + path: words for words, path in records(listing)}
     for name in _copied(project, details):
-        mode, _, id, size = details[name].split()
+        mode, _, id, size = details[name]
         if mode == GITLINK and is_repository(module := project.root / name):
-            tree |= _revision(project, module, "HEAD") if module.resolve() == module else {}
+            if module.resolve() == module:
+                tree |= _revision(project, module, "HEAD")
         elif size.isdigit():  # a partial clone lacks some
             tree[name] = File(Blob(root, id, int(size)), mode)
             total += int(size)
@@ -172,9 +172,9 @@ def _as_judged(project: Project, tree: Tree, exhibit: Exhibit) -> None:
     disk: Tree = {}
     _from_disk(project, disk, [name])
     data = b"".join(data for _, data in contents(disk))
-    saved = as_saved(data)
+    text = decode_source(data)
     # The file's own bytes keep its encoding and line ends. A document's text is only an extract.
-    if disk and (not saved or mask(saved.text, name) == exhibit.text or exhibit.origin):
+    if disk and (text is None or mask(text, name) == exhibit.text or exhibit.origin):
         tree[name] = disk[name]
     else:
         mode = _header(exhibit, r"new (?:file )?mode (\d+)") or (earlier.mode if earlier else PLAIN)
@@ -211,7 +211,6 @@ def _patched(project: Project, tree: Tree, patches: list[Exhibit], *options: str
 
 def masked(name: str, data: bytes) -> bytes:
     """The same bytes, unless they are a text that holds a secret."""
-    saved = as_saved(data)
-    if saved is None or (text := mask(saved.text, name)) == saved.text:
-        return data
-    return text.encode()
+    text = decode_source(data) or ""
+    safe = mask(text, name)
+    return data if safe == text else safe.encode()

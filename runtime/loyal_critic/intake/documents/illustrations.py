@@ -1,18 +1,16 @@
 """The images that a plan embeds or names. Its text is untrusted, so it reaches only the project."""
 
 import base64
-import binascii
 import os
 import posixpath
 import re
-from pathlib import Path
 from urllib.parse import unquote
 
 from loyal_critic.core.text import clip
 from loyal_critic.intake import readable
 from loyal_critic.intake.documents import pictures
 from loyal_critic.intake.documents.results import Extract
-from loyal_critic.intake.project import Project
+from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.intake.text import read_capped
 
 _MOST_NAMES = 500
@@ -40,8 +38,9 @@ def illustrate(project: Project, name: str, text: str) -> Extract:
         label = f"embedded-image-{pictures.digest(found[1].encode())}"
         try:
             data = base64.b64decode(found[1])
-            pictures.load(label, data) if len(album.pictures) < pictures.MOST else None
-        except (binascii.Error, ValueError):
+            if len(album.pictures) < pictures.MOST:
+                pictures.load(label, data)
+        except ValueError:
             return found[0]  # it may be anything, so it is left to be read
         album.add(label, data)
         return label
@@ -49,7 +48,7 @@ def illustrate(project: Project, name: str, text: str) -> Extract:
     text = _DATA.sub(lifted, text)
     embedded = dict.fromkeys(_embedded(_CODE.sub("", text)))
     targets = list(dict.fromkeys([*embedded, *_NAMED.findall(text)]))
-    if targets[_MOST_NAMES:]:
+    if len(targets) > _MOST_NAMES:
         album.omitted.append(f"images past the first {_MOST_NAMES} names")
     found = {target: _find(project, name, target) for target in targets[:_MOST_NAMES]}
     allowed, done = readable.shared(project, filter(None, found.values())), set()
@@ -77,7 +76,7 @@ def _find(project: Project, plan: str, target: str) -> str:
     """Its path from the root, if it is beside the plan or at the root. Nothing else is tried."""
     wanted = unquote(re.split(r"[?#]", target)[0]).replace("\\", "/")
     beside = posixpath.join(posixpath.dirname(plan), wanted)
-    if "\0" in wanted or Path.home().resolve().is_relative_to(project.root):
+    if "\0" in wanted or holds_home(project.root):
         return ""  # nor may seats read a home folder
     for path in map(project.name, (beside, wanted.lstrip("/"))):
         if not posixpath.isabs(path) and os.path.isfile(project.root / path):  # noqa: PTH113

@@ -51,8 +51,8 @@ def of_text(project: Project, name: str, kind: Kind, text: str) -> Exhibit:
     return Exhibit(name, kind, text, pictures=shown, omitted=tuple(map(mask, omitted)))
 
 
-def fitted(exhibits: list[Exhibit]) -> list[Exhibit]:
-    """With no more pictures than a matter may have. Scans and named images keep theirs."""
+def within_picture_limit(exhibits: list[Exhibit]) -> list[Exhibit]:
+    """Scans and named images keep their pictures. Others keep theirs while there is room."""
     needed = sum(picture.needed for exhibit in exhibits for picture in exhibit.pictures)
     if needed > pictures.MOST:
         raise BadInput(
@@ -61,13 +61,18 @@ def fitted(exhibits: list[Exhibit]) -> list[Exhibit]:
     room, fits = pictures.MOST - needed, []
     has_text = not all(map(_is_image, exhibits))
     for exhibit in exhibits:
-        spare = [picture for picture in exhibit.pictures if not picture.needed]
-        dropped, room = spare[room:], max(0, room - len(spare))
-        kept = tuple(picture for picture in exhibit.pictures if id(picture) not in map(id, dropped))
+        kept, omitted = [], list(exhibit.omitted)
+        for picture in exhibit.pictures:
+            if picture.needed:
+                kept.append(picture)
+            elif room:
+                kept.append(picture)
+                room -= 1
+            else:
+                omitted.append(f"{picture.name} ({pictures.TOO_MANY})")
         if has_text and _is_image(exhibit):  # it only illustrates the rest
-            kept = (replace(kept[0], needed=False),)
-        omitted = (*exhibit.omitted, *(f"{p.name} ({pictures.TOO_MANY})" for p in dropped))
-        fits.append(replace(exhibit, pictures=kept, omitted=omitted))
+            kept = [replace(kept[0], needed=False)]
+        fits.append(replace(exhibit, pictures=tuple(kept), omitted=tuple(omitted)))
     return fits
 
 

@@ -166,12 +166,7 @@ def _pictures(
     if len(scans) > pictures.MOST:
         raise Unreadable(f"has no text on pages {some(map(str, scans))}: they are scans. {_OCR}")
     # A picture of a page would show what its text has masked.
-    lines = iter(mask("\n".join(texts)).split("\n") if scans or figures else ())
-    secret = {
-        number
-        for number, text in enumerate(texts, 1)
-        if any([line != next(lines, line) for line in text.split("\n")])  # noqa: C419 (reads on)
-    }
+    secret = _pages_with_secrets(texts) if scans or figures else set()
     if hidden := secret.intersection(scans):
         raise Unreadable(f"has a secret on page {min(hidden)}, which is a scan. Take it out.")
     chosen = [number for number in scans + figures if number not in secret][: pictures.MOST]
@@ -184,9 +179,20 @@ def _pictures(
     return shown, [f"figures on page {n} ({why[n]})" for n in figures if n not in chosen]
 
 
+def _pages_with_secrets(texts: list[str]) -> set[int]:
+    """They are masked as one text, since a secret may run from one page to the next."""
+    lines = [(number, line) for number, text in enumerate(texts, 1) for line in text.split("\n")]
+    masked = mask("\n".join(texts)).split("\n")
+    return {number for (number, line), shown in zip(lines, masked, strict=True) if line != shown}
+
+
 def main() -> None:
-    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: pdf.SECONDS}
-    for kind, most in (limits | {resource.RLIMIT_DATA: pdf.MEMORY}).items():
+    limits = {
+        resource.RLIMIT_CORE: 0,
+        resource.RLIMIT_CPU: pdf.SECONDS,
+        resource.RLIMIT_DATA: pdf.MEMORY,
+    }
+    for kind, most in limits.items():
         with suppress(ValueError, OSError):  # a lower limit is in force, or the system has none
             resource.setrlimit(kind, (most, most))
     try:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from loyal_critic.core.documents import MARKS, Origin, Picture
 
 MACROS = "macros"
-MAX_EXPANDED = 50_000_000  # bytes of a Word file, once unpacked
 
 
 class Extract(NamedTuple):

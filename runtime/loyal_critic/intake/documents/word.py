@@ -12,14 +12,10 @@ from typing import Any
 
 from loyal_critic.core.text import squash
 from loyal_critic.intake.documents import pictures
-from loyal_critic.intake.documents.results import (
-    MACROS,
-    MAX_EXPANDED,
-    Extract,
-    Unreadable,
-    unmarked,
-)
-from loyal_critic.intake.documents.wordstyles import Styles, attribute, is_on, tag
+from loyal_critic.intake.documents.results import MACROS, Extract, Unreadable, unmarked
+from loyal_critic.intake.documents.wordstyles import Styles, attribute, is_on, tag, value_at
+
+MAX_EXPANDED = 50_000_000  # bytes, once unpacked
 
 _SECTIONS = {
     "footnotes": ("footnotes",),
@@ -85,9 +81,11 @@ class _Reader:
         blocks = list(self._blocks(_xml(main)))
         for title, kinds in _SECTIONS.items():
             found: list[str] = []
-            for self._part in _related(main, *kinds):
-                found += self._blocks(_xml(self._part))
-            blocks += [f"[{title}]", *dict.fromkeys(found)] if found else []
+            for part in _related(main, *kinds):
+                self._part = part  # each has its own links and images
+                found += self._blocks(_xml(part))
+            if found:
+                blocks += [f"[{title}]", *dict.fromkeys(found)]
         if not re.search(r"\w", _OURS.sub("", "".join(blocks))):
             raise Unreadable("has no text: it is blank, or holds only pictures. Give the original.")
         if _related(main, "vbaProject"):
@@ -114,10 +112,11 @@ class _Reader:
         for row in _nearest(table, "tr"):
             cells = []
             for cell in _nearest(row, "tc"):
-                span = attribute(cell.find("{*}tcPr/{*}gridSpan"), "val") or "1"
+                span = value_at(cell, "tcPr", "gridSpan") or "1"
                 cells += [squash(" ".join(self._blocks(cell))), *[""] * min(int(span) - 1, 63)]
             is_deleted = row.find("{*}trPr/{*}del") is not None
-            yield "[row deleted in a tracked change] " * is_deleted + f"| {' | '.join(cells)} |"
+            text = f"| {' | '.join(cells)} |"
+            yield f"[row deleted in a tracked change] {text}" if is_deleted else text
 
     def _paragraph(self, paragraph: Any) -> Iterator[str]:
         """As it reads with its tracked changes accepted, and then as it read before them."""
@@ -151,12 +150,12 @@ class _Reader:
         if name == "r" and text.strip():
             if any(is_on(element.find(f"{{*}}rPr/{{*}}{kind}")) for kind in ("strike", "dstrike")):
                 return f"~~{text}~~"
-            is_raised = attribute(element.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
-            return "^" * (is_raised and text.isdigit()) + text  # or ten to the sixth is 106
+            is_raised = value_at(element, "rPr", "vertAlign") == "superscript"
+            return f"^{text}" if is_raised and text.isdigit() else text  # or 10^6 reads 106
         if name == "hyperlink" and (link := self._part.rels.get(attribute(element, "id"))):
             return text if link.target_ref == text else f"[{text}]({link.target_ref})"
         if name == "nary":
-            return (attribute(element.find("{*}naryPr/{*}chr"), "val") or "∫") + text
+            return (value_at(element, "naryPr", "chr") or "∫") + text
         return _FORMULAS.get(name, "{}").format(text) if text else ""
 
     def _stand_in(self, element: Any, name: str) -> str:
@@ -175,7 +174,7 @@ class _Reader:
             return "☒" if is_on(element.find("{*}default") if state is None else state) else "☐"
         if name == "ddList":
             entries = [attribute(entry, "val") for entry in element.findall("{*}listEntry")]
-            chosen = int(attribute(element.find("{*}result"), "val") or 0)
+            chosen = int(value_at(element, "result") or 0)
             return "".join(entries[chosen : chosen + 1])
         if name == "sym":
             return f"[symbol {attribute(element, 'font')} {attribute(element, 'char')}]"

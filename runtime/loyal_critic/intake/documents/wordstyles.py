@@ -22,7 +22,7 @@ def is_on(element: Any) -> bool:
     return element is not None and attribute(element, "val") not in ("0", "false", "off")
 
 
-def _value(element: Any, *path: str) -> str:
+def value_at(element: Any, *path: str) -> str:
     return attribute(element.find("/".join(f"{{*}}{name}" for name in path)), "val")
 
 
@@ -41,9 +41,9 @@ class Styles:
     def heading(self, paragraph: Any) -> int:
         """0 for body text. A style's id is in the author's language, but its name is in English."""
         for holder in self._lineage(paragraph):
-            if level := _value(holder, "pPr", "outlineLvl"):
+            if level := value_at(holder, "pPr", "outlineLvl"):
                 return (int(level) + 1) % 10
-            if named := re.fullmatch(r"heading (\d)|title", _value(holder, "name"), re.I):
+            if named := re.fullmatch(r"heading (\d)|title", value_at(holder, "name"), re.I):
                 return int(named[1] or 1)
         return 0
 
@@ -54,38 +54,38 @@ class Styles:
         )
         if (instance := self._defined.get(("num", name))) is None:
             return ""
-        scheme, level = _value(instance, "abstractNumId"), min(int(depth), 8)
+        scheme, level = value_at(instance, "abstractNumId"), min(int(depth), 8)
         common = self._defined.get(("abstractNum", scheme), instance)
         defined = (*common.iter("{*}lvl"), *instance.iter("{*}lvl"))
         levels = {int(attribute(element, "ilvl")): element for element in defined}
-        if level not in levels or _value(levels[level], "numFmt") == "bullet":
+        if level not in levels or value_at(levels[level], "numFmt") == "bullet":
             return "  " * level + "-"
         counts = {n: count for n, count in self._counts[scheme].items() if n <= level}
-        starts = {n: int(_value(element, "start") or 1) for n, element in levels.items()}
+        starts = {n: int(value_at(element, "start") or 1) for n, element in levels.items()}
         counts[level] = counts.get(level, starts[level] - 1) + 1
         for override in instance.findall("{*}lvlOverride"):
             if attribute(override, "ilvl") == str(level) and (name, level) not in self._begun:
-                counts[level] = int(_value(override, "startOverride") or counts[level])
+                counts[level] = int(value_at(override, "startOverride") or counts[level])
         self._counts[scheme] = counts
         self._begun.add((name, level))
         numbers = {
-            f"%{n + 1}": _spelled(count, _value(levels[n], "numFmt"))
+            f"%{n + 1}": _spelled(count, value_at(levels[n], "numFmt"))
             for n, count in (starts | counts).items()
             if n in levels
         }
-        pattern = _value(levels[level], "lvlText")
+        pattern = value_at(levels[level], "lvlText")
         return re.sub(r"%\d", lambda found: numbers.get(found[0], ""), pattern)
 
     def _inherited(self, paragraph: Any, *path: str) -> str:
-        return next(filter(None, (_value(one, *path) for one in self._lineage(paragraph))), "")
+        return next(filter(None, (value_at(one, *path) for one in self._lineage(paragraph))), "")
 
     def _lineage(self, paragraph: Any) -> Iterator[Any]:
         yield paragraph
-        name, seen = _value(paragraph, "pPr", "pStyle"), set()
+        name, seen = value_at(paragraph, "pPr", "pStyle"), set()
         while name not in seen and (style := self._defined.get(("style", name))) is not None:
             yield style
             seen.add(name)
-            name = _value(style, "basedOn")
+            name = value_at(style, "basedOn")
 
 
 def _spelled(number: int, kind: str) -> str:

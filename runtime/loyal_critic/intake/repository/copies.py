@@ -11,7 +11,6 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,7 +19,7 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git, terminated
 from loyal_critic.intake.project import Project
 
 KEPT_DAYS = 7  # of a download that no run has used
@@ -62,7 +61,7 @@ def opened(own: Project, revision: Revision) -> Iterator[Copy]:
                 f"Cannot copy the project to {folder.parent}: {error.strerror}. Put that right, or"
                 " set LOYAL_CRITIC_HOME to another folder."
             ) from None
-        yield Copy(replace(own, root=folder, cwd=folder, copy_of=own.root), revision, tree)
+        yield Copy(own.copied_to(folder), revision, tree)
 
 
 def _lay_out(own: Project, revision: Revision, folder: Path) -> str:
@@ -73,7 +72,7 @@ def _lay_out(own: Project, revision: Revision, folder: Path) -> str:
         _borrow(git, _download(revision, folder.parent.parent / "downloads"))
     try:
         git.run("read-tree", revision.head)
-        git.run("update-index", "--index-info", stdin=_joined(revision.staged, "\n"))
+        git.run("update-index", "--index-info", stdin=terminated(revision.staged, "\n"))
         tree = git.ask("write-tree", "--missing-ok")
         git.run("update-index", "-z", "--index-info", stdin=_amendments(own, git, revision, tree))
         attributes = folder / ".git/info/attributes"
@@ -90,14 +89,17 @@ def _lay_out(own: Project, revision: Revision, folder: Path) -> str:
 
 def _amendments(own: Project, git: Git, revision: Revision, tree: str) -> bytes:
     """Denied files are left out, and steering files are as the base has them."""
-    after, before = (
-        [record.split("\t", 1) for record in fields(git.run("ls-tree", "-r", "-z", name))]
-        for name in (tree, revision.base)
-    )
-    gone = [path for _, path in after if _STEERING.search(path) or own.denies(path)]
-    back = [entry for entry in before if _STEERING.search(entry[1]) and not own.denies(entry[1])]
-    removals = (f"0 {'0' * len(tree)}\t{path}" for path in gone)
-    return _joined((*removals, *map("\t".join, back)), "\0")
+    removals = [
+        f"0 {'0' * len(tree)}\t{path}"
+        for path in git.files_at(tree)
+        if _STEERING.search(path) or own.denies(path)
+    ]
+    restored = [
+        f"{stored.mode} {stored.id}\t{path}"
+        for path, stored in git.files_at(revision.base).items()
+        if _STEERING.search(path) and not own.denies(path)
+    ]
+    return terminated(removals + restored)
 
 
 def _repository(folder: Path, revision: Revision) -> Git:
@@ -154,7 +156,3 @@ def _remove_unused(copies: Path) -> None:
 
 def _lock(folder: Path) -> FileLock:
     return FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
-
-
-def _joined(records: tuple[str, ...], end: str) -> bytes:
-    return os.fsencode("".join(record + end for record in records))

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from loyal_critic.intake import kinds
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git
 
 _POINTER = re.compile(
     r"version https://git-lfs\S+\n(?:ext-\S+ \S+\n)*oid sha256:([0-9a-f]{64})\nsize \d+\n?"
@@ -26,10 +26,8 @@ def encrypts(name: str) -> bool:
     return "crypt" in name  # git-crypt, transcrypt
 
 
-def behind(git: Git, paths: list[str]) -> dict[str, str]:
+def behind(git: Git, paths: list[str], defined: set[str]) -> dict[str, str]:
     """Those of the paths that have a filter, each with the reason why it cannot be read."""
-    keys = git.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
-    defined = {key.removeprefix("filter.").rpartition(".")[0] for key in fields(keys)}
     found = {}
     for (path, _), name in git.attributes(paths, "filter").items():
         if name == "lfs":

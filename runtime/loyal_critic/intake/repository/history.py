@@ -20,8 +20,11 @@ class Span(Frozen):
 
 def head(git: Git) -> str:
     """HEAD's commit, or the empty tree before the first commit."""
-    found = git.ask("rev-parse", "-q", "--verify", "HEAD")
-    return found or git.ask("hash-object", "-t", "tree", "--stdin")
+    return git.ask("rev-parse", "-q", "--verify", "HEAD") or empty_tree(git)
+
+
+def empty_tree(git: Git) -> str:
+    return git.ask("hash-object", "-t", "tree", "--stdin")
 
 
 def uncommitted(git: Git) -> Span:
@@ -38,7 +41,7 @@ def fork(git: Git, tip: str, name: str, *, base: str | None, ref: str) -> tuple[
     """Where a revision that is not checked out left `base`, or else the default branch, by name."""
     if base:
         return _merge_base(git, tip, name, base, [existing(git, base)]), base
-    since, others = _origin(git, ref, _refs(git))
+    since, others = _origin(git, ref, branch_refs(git))
     if not others:
         raise BadInput(f"No other branch shows where {name} began. Give a range: EARLIER..{name}")
     return _merge_base(git, tip, name, since, others), since
@@ -46,7 +49,7 @@ def fork(git: Git, tip: str, name: str, *, base: str | None, ref: str) -> tuple[
 
 def since_default_branch(git: Git) -> Span:
     _need_commits(git)
-    refs, current = _refs(git), f"refs/heads/{current_branch(git)}"
+    refs, current = branch_refs(git), f"refs/heads/{current_branch(git)}"
     name, others = _origin(git, current, refs)
     if others:
         return _since(git, name, others)
@@ -60,18 +63,19 @@ def since_default_branch(git: Git) -> Span:
 
 def is_default(git: Git) -> bool:
     """Whether the default branch is checked out."""
-    return f"refs/heads/{current_branch(git)}" in _default_branch(_refs(git))[1]
+    return f"refs/heads/{current_branch(git)}" in _default_branch(branch_refs(git))[1]
 
 
 def default_tips(git: Git, base: str) -> list[str]:
     """Where the default branch has got to since this revision, in each of its copies."""
     if not (base := commit(git, base)):
         return []
-    tips = {commit(git, ref) for ref in _default_branch(_refs(git))[1]} - {base}
+    tips = {commit(git, ref) for ref in _default_branch(branch_refs(git))[1]} - {base}
     return [tip for tip in tips if git.ask("merge-base", base, tip) == base]
 
 
-def _refs(git: Git) -> dict[str, str]:
+def branch_refs(git: Git) -> dict[str, str]:
+    """The local and remote branches, each with the ref that it points to if it is symbolic."""
     listing = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     return dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
 
@@ -82,7 +86,9 @@ def _origin(git: Git, ref: str, refs: dict[str, str]) -> tuple[str, list[str]]:
     others = [other for other in copies if other != ref]
     if ref in refs and ref not in copies and (parent := _parent(git, ref)) and parent not in copies:
         return parent.removeprefix("refs/heads/"), [parent, *others]
-    return others[0].removeprefix("refs/remotes/") if others and ref in copies else name, others
+    if others and ref in copies:  # the default branch itself is measured from its other copies
+        name = others[0].removeprefix("refs/remotes/")
+    return name, others
 
 
 def _parent(git: Git, ref: str) -> str:

@@ -60,7 +60,7 @@ def staged(project: Project, base: str = "") -> Target:
     options = ("--cached", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index")
     command = ("-c", "core.quotePath=true", "diff-index", *options, base, "--")
     entries = []
-    for line in git.run(*command, stdin=b"", ok=(0,), **index).decode().splitlines():
+    for line in git.run(*command, env=index).decode().splitlines():
         details, path = line.split("\t", 1)
         _, mode, _, blob, _ = details.split()
         entries.append(f"{mode} {blob}\t{path}")
@@ -73,21 +73,24 @@ def staged(project: Project, base: str = "") -> Target:
 
 def branches(git: Git, name: str) -> list[str]:
     """The refs that a branch's name may mean: its own, or else each remote's copy."""
-    refs = git.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split("\n")
+    refs = history.branch_refs(git)
     whole = (name, f"refs/{name}", f"refs/heads/{name}", f"refs/remotes/{name}")
     remote = re.compile(rf"refs/remotes/[^/]+/{re.escape(name)}")
-    exact = [ref for ref in refs if ref and ref in whole][:1]
+    exact = [ref for ref in refs if ref in whole][:1]
     return [] if name == "HEAD" else exact or list(filter(remote.fullmatch, refs))
 
 
 def _tip(git: Git, name: str) -> tuple[str, str]:
     """The commit that a name means, and its ref if it is a branch."""
     refs = branches(git, name)
-    tag = [f"refs/tags/{name}"] * bool(refs and history.commit(git, f"refs/tags/{name}"))
-    if len({history.commit(git, ref) for ref in (*refs, *tag)}) > 1:
-        meanings = " or ".join(ref.removeprefix("refs/") for ref in (*refs, *tag))
+    if not refs:
+        return history.existing(git, name), ""
+    if history.commit(git, tag := f"refs/tags/{name}"):
+        refs.append(tag)
+    if len({history.commit(git, ref) for ref in refs}) > 1:
+        meanings = " or ".join(ref.removeprefix("refs/") for ref in refs)
         raise BadInput(encodable(f"{name} could mean {meanings}. Give one of those."))
-    return history.existing(git, refs[0] if refs else name), refs[0] if refs else ""
+    return history.existing(git, refs[0]), refs[0]
 
 
 def _parent(git: Git, commit: str) -> str:
@@ -98,7 +101,7 @@ def _parent(git: Git, commit: str) -> str:
         raise BadInput(
             f"This shallow clone lacks the parent of {commit[:7]}. Run `git fetch --deepen 1`."
         )
-    return git.ask("hash-object", "-t", "tree", "--stdin")
+    return history.empty_tree(git)
 
 
 def _short(ref: str) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
 from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.intake.git import Git, fields
-from loyal_critic.intake.project import Project
+from loyal_critic.intake.git import Git, records
+from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.intake.repository import history, worktree
 from loyal_critic.intake.text import encodable
 
@@ -31,25 +31,25 @@ def refuse_unsettled(project: Project, git: Git, base: str | None, *, diff: bool
             "This folder is not in a git repository, so it has no changes to review. Name a"
             " file or a patch with --file."
         )
-    if unmerged := fields(git.run("ls-files", "-z", "--unmerged")):
-        names = dict.fromkeys(encodable(record.split("\t", 1)[1]) for record in unmerged)
+    if unmerged := git.run("ls-files", "-z", "--unmerged"):
+        names = dict.fromkeys(encodable(path) for _, path in records(unmerged))
         raise BadInput(f"There are conflicts in {some(names)}. Resolve them, and `git add` them.")
-    if not (re.fullmatch(r"(HEAD|@)([~^].*)?", base) if base else diff):
-        for cause in _under_way(git):
-            raise BadInput(cause)
+    is_from_head = re.fullmatch(r"(HEAD|@)([~^].*)?", base) if base else diff
+    if not is_from_head and (cause := next(_under_way(git), "")):
+        raise BadInput(cause)
 
 
 def refuse_seeming_empty(
     git: Git, start: str, listed: Collection[str], base: str | None, *, diff: bool
 ) -> None:
     """With nothing to read, exit 0 would pass whatever work the user had in mind."""
-    for cause in _elsewhere(git, start, listed, base, diff=diff):
+    if cause := next(_elsewhere(git, start, listed, base, diff=diff), ""):
         raise BadInput(f"There is no change here to read. {encodable(cause)}")
 
 
 def _is_stray(project: Project, git: Git) -> bool:
     """A folder that only happens to lie under a home folder which is kept in git."""
-    if project.cwd == project.root or not Path.home().resolve().is_relative_to(project.root):
+    if project.cwd == project.root or not holds_home(project.root):
         return False
     return not git.run("--literal-pathspecs", "ls-files", "--", str(project.cwd))
 
@@ -83,7 +83,7 @@ def _elsewhere(
         yield "A shallow clone cannot tell where the branch began. Fetch it all, or give --base."
     if not diff and not history.current_branch(git):
         yield "HEAD is detached at a commit of the default branch. To review it: --base HEAD~"
-    for folder, commit in worktree.checkouts(git).items():
+    for folder, commit in worktree.other_worktrees(git).items():
         is_ahead = commit.strip("0") and git.ask("merge-base", "HEAD", commit) != commit
         if (is_ahead and not diff) or worktree.is_dirty(folder):
             yield f"The worktree {folder} has work of its own. If you mean that, start there."

@@ -10,7 +10,8 @@ from loyal_critic.core.text import some
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake import kinds
 from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git, fields, records
+from loyal_critic.intake.project import holds_home
 from loyal_critic.intake.repository import filters, history
 from loyal_critic.intake.text import encodable
 
@@ -32,13 +33,14 @@ class Entry(Frozen):
 
 def changed(git: Git, base: str) -> tuple[list[Entry], list[Entry]]:
     """The working tree's changes, and those that are staged but were edited again on disk."""
-    git.disarm_filters()
+    defined = git.disarm_filters()
+    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
     indexed = _indexed(git, base)
-    edited, untracked = _edited(git), _untracked(git)
-    behind = filters.behind(git, [e.path for e in (*edited, *untracked) if _is_file(e.new)])
-    same = set(
-        filters.unchanged(git, {e.path: e.old.blob for e in edited if e.old and e.path in behind})
-    )
+    edited, untracked = _edited(git, has_modes), _untracked(git, has_modes)
+    files = [entry.path for entry in (*edited, *untracked) if _is_file(entry.new)]
+    behind = filters.behind(git, files, defined)
+    blobs = {entry.path: entry.old.blob for entry in edited if entry.old and entry.path in behind}
+    same = set(filters.unchanged(git, blobs))
     working = dict(indexed)
     for entry in (*edited, *untracked):
         path, new = entry.path, entry.new
@@ -47,11 +49,11 @@ def changed(git: Git, base: str) -> tuple[list[Entry], list[Entry]]:
         elif new and path in behind:
             new = Version(new.mode, unread=behind[path])
         working[path] = Entry(path, indexed.get(path, entry).old, new, entry.untracked)
-    overlaid = [entry for entry in indexed.values() if working[entry.path] != entry]
-    staged = _indexed(git, history.head(git), "--ita-invisible-in-index") if overlaid else {}
+    edited_again = [entry for entry in indexed.values() if working[entry.path] != entry]
+    staged = _indexed(git, history.head(git), "--ita-invisible-in-index") if edited_again else {}
     return (
         [entry for _, entry in sorted(working.items()) if entry.old != entry.new],
-        [entry for entry in overlaid if entry.path in staged],
+        [entry for entry in edited_again if entry.path in staged],
     )
 
 
@@ -62,10 +64,10 @@ def is_dirty(folder: Path) -> bool:
     return bool(staged) or not all(e.untracked and kinds.is_litter(e.path) for e in entries)
 
 
-def checkouts(git: Git) -> dict[Path, str]:
-    """The repository's other worktrees, each with its commit."""
-    records = os.fsdecode(git.run("worktree", "list", "--porcelain")).split("\n\n")
-    found = [dict(line.partition(" ")[::2] for line in text.split("\n")) for text in records]
+def other_worktrees(git: Git) -> dict[Path, str]:
+    """Each with its commit."""
+    listed = os.fsdecode(git.run("worktree", "list", "--porcelain")).split("\n\n")
+    found = [dict(line.partition(" ")[::2] for line in text.split("\n")) for text in listed]
     commits = {Path(r["worktree"]).resolve(): r["HEAD"] for r in found if "HEAD" in r}
     return {
         path: head for path, head in commits.items() if path != git.root and is_repository(path)
@@ -74,9 +76,7 @@ def checkouts(git: Git) -> dict[Path, str]:
 
 def hidden_edits(git: Git) -> Iterator[str]:
     """Files that differ from the index, though git was told not to look at them."""
-    for record in fields(git.run("ls-files", "-z", "-v", "--stage")):
-        details, path = record.split("\t", 1)
-        tag, _, blob, _ = details.split()
+    for (tag, _, blob, _), path in records(git.run("ls-files", "-z", "-v", "--stage")):
         is_hidden = tag != "H" and _is_file(_on_disk(git.root / path, "", has_modes=True))
         if is_hidden and git.ask("hash-object", "--", path) != blob:
             yield path
@@ -99,27 +99,25 @@ def _indexed(git: Git, base: str, *options: str) -> dict[str, Entry]:
 
 def _compared(git: Git, command: str, *args: str) -> dict[str, Entry]:
     options = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
-    records = fields(git.run(command, *options, *args, "--"))
+    raw = fields(git.run(command, *options, *args, "--"))
     entries = {}
-    for record, path in zip(records[::2], records[1::2], strict=True):
+    for record, path in zip(raw[::2], raw[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = record[1:].split()
         entries[path] = Entry(path, _stored(old_mode, old_blob), _stored(new_mode, new_blob))
     return entries
 
 
 def _stored(mode: str, blob: str) -> Version | None:
-    return (
-        None if mode == _ABSENT else Version(mode, blob, kinds.SUBMODULE * (mode == kinds.GITLINK))
-    )
+    if mode == _ABSENT:
+        return None
+    return Version(mode, blob, kinds.SUBMODULE if mode == kinds.GITLINK else "")
 
 
-def _edited(git: Git) -> list[Entry]:
+def _edited(git: Git, has_modes: bool) -> list[Entry]:
     """From the index to the disk. With the filters off, a filtered file may only seem edited."""
-    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
     entries = {}
-    for record in fields(git.run("ls-files", "-z", "-t", "--stage", "--modified")):
-        details, path = record.split("\t", 1)
-        tag, mode, blob, _ = details.split()
+    listing = git.run("ls-files", "-z", "-t", "--stage", "--modified")
+    for (tag, mode, blob, _), path in records(listing):
         file = git.root / path
         is_module = mode == kinds.GITLINK and file.resolve() == file and is_repository(file)
         if tag == "C" or (is_module and is_dirty(file)):  # --stage lists the unmodified too
@@ -127,12 +125,12 @@ def _edited(git: Git) -> list[Entry]:
     return list(entries.values())
 
 
-def _untracked(git: Git) -> list[Entry]:
+def _untracked(git: Git, has_modes: bool) -> list[Entry]:
     """What `git status` would show, but for worktrees, which hold the work of other branches."""
     if git.ask("config", "status.showUntrackedFiles").lower() in ("no", "false", "off", "0"):
         return []
     command = ("ls-files", "-z", "--others", "--exclude-standard")
-    if Path.home().resolve().is_relative_to(git.root):
+    if holds_home(git.root):
         if names := fields(git.run(*command, "--directory", "--no-empty-directory")):
             raise BadInput(
                 "This repository holds your home folder, and its untracked files are not sent"
@@ -140,9 +138,8 @@ def _untracked(git: Git) -> list[Entry]:
                 " and run `git config status.showUntrackedFiles no`."
             )
         return []
-    has_modes = git.ask("config", "--type=bool", "core.fileMode") != "false"
     names = fields(git.run(*command))
-    ours = checkouts(git) if any(name.endswith("/") for name in names) else {}
+    worktrees = other_worktrees(git) if any(name.endswith("/") for name in names) else {}
     nested = Version(kinds.GITLINK, unread=kinds.NESTED)
     return [
         Entry(
@@ -152,7 +149,7 @@ def _untracked(git: Git) -> list[Entry]:
             untracked=True,
         )
         for name in names
-        if git.root / name not in ours
+        if git.root / name not in worktrees
     ]
 
 

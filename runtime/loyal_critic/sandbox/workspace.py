@@ -32,7 +32,7 @@ class Copy:
         self.folder = Path(tempfile.mkdtemp(dir=parent))
         self._files: dict[str, tuple[File, int]] = {}  # with its change time
         self._folders = {""}
-        self._notes_reads = self._try_reading()
+        self._records_reads = self._try_reading()
 
     def hold(self, tree: Tree) -> None:
         for name in [name for name, (file, _) in self._files.items() if tree.get(name) != file]:
@@ -43,7 +43,7 @@ class Copy:
         for name, data in contents(missing):
             self._write(name, missing[name], data)
 
-    def tidy(self) -> set[str]:
+    def restore(self) -> set[str]:
         """Undo what a script did, and return the files that it may have read."""
         # Where rights go by path, a process that got away loses them with the folder's name.
         self.folder = self.folder.rename(tempfile.mkdtemp(dir=self._parent))
@@ -52,11 +52,12 @@ class Copy:
         folders, ahead = {""}, [""]
         while ahead:
             folder = ahead.pop()
-            for name, found in _listing(f"{self.folder}/{folder}", f"{folder}/" * bool(folder)):
+            for entry, found in _listing(f"{self.folder}/{folder}"):
+                name = f"{folder}/{entry}" if folder else entry
                 known = self._files.get(name)
                 if known and known[1] == found.st_ctime_ns:
                     kept[name] = known
-                    if found.st_atime != _ACCESSED or not self._notes_reads:
+                    if found.st_atime != _ACCESSED or not self._records_reads:
                         read.add(name)
                 elif stat.S_ISDIR(found.st_mode) and name in self._folders:
                     folders.add(name)
@@ -103,17 +104,17 @@ class Copy:
         return probe.stat().st_atime != _ACCESSED
 
 
-def _listing(folder: str, prefix: str) -> list[tuple[str, os.stat_result]]:
+def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
     """By descriptor, which spares the system a walk down the path for each file."""
     os.chmod(folder, 0o755)  # noqa: PTH101
     opened = os.open(folder, os.O_RDONLY)
     try:
-        return [(prefix + name, os.lstat(name, dir_fd=opened)) for name in os.listdir(opened)]  # noqa: PTH208
+        return [(name, os.lstat(name, dir_fd=opened)) for name in os.listdir(opened)]  # noqa: PTH208
     finally:
         os.close(opened)
 
 
-def workspace(tree: Tree, *, in_memory: bool) -> Path:
+def new_workspace(tree: Tree, *, in_memory: bool) -> Path:
     """A private folder for copies. Memory takes small files several times as fast as a disk."""
     size = sum(4096 + (c.size if isinstance(c, Blob) else len(c)) for c, _ in tree.values())
     parent = Path(tempfile.gettempdir()).resolve()
