@@ -20,9 +20,9 @@ from loyal_critic.core.proofs import Stack
 from loyal_critic.core.rubric import Name, Rubric, Seat
 from loyal_critic.core.value import Frozen, fields_of
 from loyal_critic.intake import Project
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git
 from loyal_critic.intake.kinds import CONFIG_FOLDER, GITLINK, LINK, exclusions
-from loyal_critic.intake.text import decode, encodable, read_capped
+from loyal_critic.intake.text import encodable, read_capped
 
 _LIBRARY = Path(__file__).parents[1] / "library"
 _KINDS: dict[str, type[Seat] | type[Rubric]] = {"seats": Seat, "lenses": Seat, "rubrics": Rubric}
@@ -118,7 +118,7 @@ def _with_layer(config: Config, files: list[_File], *, trusted: bool) -> Config:
 
 
 def _check_trust(config: Config, file: _File) -> None:
-    for key in filter(_USERS_ALONE.fullmatch, yamlfile.keys(file.text, file.name)):
+    if key := next(filter(_USERS_ALONE.fullmatch, yamlfile.keys(file.text, file.name)), ""):
         cause = (
             f"a project may not set `{key}`: only you choose what is spent, what runs and where"
             " text is sent. Remove it, and use an option or your own config."
@@ -186,19 +186,16 @@ def _on_disk(folder: Path, root: Path | None = None) -> Iterator[_File]:
 
 def _at_revision(project: Project, base: str) -> Iterator[_File]:
     git = Git(project.root)
-    records = fields(git.run("ls-tree", "-r", "-z", "--end-of-options", base, CONFIG_FOLDER))
-    if not records:
+    if not (files := git.files_at(base, CONFIG_FOLDER)):
         return
     with git.blobs() as read:
-        for record in records:
-            details, path = record.split("\t", 1)
-            mode, _, blob = details.split()
+        for path, stored in files.items():
             inner = PurePosixPath(path).relative_to(CONFIG_FOLDER).as_posix()
             name = encodable(f"{base[:10]}:{path}")  # as `git show` takes it
-            if mode in (LINK, GITLINK) and _is_read(inner):
+            if stored.mode in (LINK, GITLINK) and _is_read(inner):
                 raise _link(name)
             if _FILE.fullmatch(inner):
-                yield _file(inner, name, read(blob))
+                yield _file(inner, name, read(stored.id))
 
 
 def _is_read(inner: str) -> bool:
@@ -212,7 +209,4 @@ def _link(name: str) -> BadInput:
 def _file(inner: str, name: str, data: bytes) -> _File:
     if len(data) > _MAX_BYTES:
         raise BadInput(f"{name}:1: the file is larger than {_MAX_BYTES // 1000} KB. Shorten it.")
-    text = decode(data)
-    if text is None:
-        raise BadInput(f"{name}:1: this is not UTF-8 text. Save it as that.")
-    return _File(PurePosixPath(inner), name, text)
+    return _File(PurePosixPath(inner), name, yamlfile.text_of(data, name))

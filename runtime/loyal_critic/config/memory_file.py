@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import yaml
 from pydantic import BeforeValidator, StringConstraints
@@ -15,7 +15,7 @@ from loyal_critic.core.memory import Kind
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.text import squash
 from loyal_critic.core.value import Frozen, fields_of
-from loyal_critic.intake.git import Git, fields
+from loyal_critic.intake.git import Git
 from loyal_critic.intake.kinds import CONFIG_FOLDER
 from loyal_critic.intake.text import decode, read_capped
 
@@ -81,10 +81,8 @@ def on_disk(root: Path) -> bytes:
 
 def at_revision(root: Path, revision: str) -> bytes:
     git = Git(root)
-    for record in fields(git.run("ls-tree", "-z", "--end-of-options", revision, NAME)):
-        mode, _, blob = record.partition("\t")[0].split()
-        return _stored(git, mode, blob, f"{revision[:10]}:{NAME}")
-    return b""
+    stored = git.files_at(revision, NAME).get(NAME)
+    return _stored(git, stored.mode, stored.id, f"{revision[:10]}:{NAME}") if stored else b""
 
 
 def after(root: Path, change: Revision) -> bytes:
@@ -110,8 +108,7 @@ def _link(name: str) -> BadInput:
 def parse(data: bytes, name: str = NAME) -> tuple[Entry, ...]:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{name}:1: it is larger than {MAX_BYTES // 10**6} MB. Delete old entries.")
-    if (text := decode(data)) is None:
-        raise BadInput(f"{name}:1: this is not UTF-8 text. Save it as that.")
+    text = yamlfile.text_of(data, name)
     if not re.search(r"^(?!---\s*$)\s*[^#\s]", text, re.MULTILINE):
         return ()
     return yamlfile.load(text, name, tuple[Entry, ...])
@@ -121,7 +118,8 @@ def with_entry(data: bytes, entry: Entry) -> bytes:
     """The file with one more entry at its end. Its comments and its line ends are kept."""
     before, text = parse(data), decode(data) or _HEADER
     given = {name: value for name, value in fields_of(entry).items() if value}
-    text = f"{text.rstrip()}\n\n{yaml.dump([given], None, _Dumper, **_STYLE)}"
+    added = yaml.dump([given], Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=96)
+    text = f"{text.rstrip()}\n\n{added}"
     longer = text.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
     try:
         fits = [one.key for one in parse(longer)] == [one.key for one in (*before, entry)]
@@ -141,4 +139,3 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
-_STYLE: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 96}

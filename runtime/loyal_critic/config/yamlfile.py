@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import clip
 from loyal_critic.core.value import from_plain
+from loyal_critic.intake.text import decode
 
 T = TypeVar("T")
 
@@ -20,6 +21,11 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_st
 _MAX_DEPTH = 40
 _MAX_VALUES = 200_000
 _UNKNOWN = "unexpected_keyword_argument"
+_TABBED = re.compile(r" *\t")
+_ADVICE = {  # by the character at which the syntax goes wrong
+    **dict.fromkeys("*!", "Text that begins with * or ! must be in quotes."),
+    ":": "Check the indentation, and quote text that holds ': '.",
+}
 _IN_YAML_TERMS = {
     "string": "text",
     "int": "a whole number",
@@ -29,6 +35,12 @@ _IN_YAML_TERMS = {
     "dict": "`key: value` lines",
     "dataclass": "`key: value` lines",
 }
+
+
+def text_of(data: bytes, name: str) -> str:
+    if (text := decode(data)) is None:
+        raise BadInput(f"{name}:1: this is not UTF-8 text. Save it as that.")
+    return text
 
 
 def load(text: str, name: str, type: type[T], given: dict[str, Any] | None = None) -> T:
@@ -42,9 +54,8 @@ def load(text: str, name: str, type: type[T], given: dict[str, Any] | None = Non
         try:
             return from_plain(data, type)
         except ValidationError as error:
-            problem = max(
-                error.errors(), key=lambda p: p["type"] == _UNKNOWN
-            )  # a misspelt key first
+            # A misspelt key comes first, since it explains a missing one.
+            problem = max(error.errors(), key=lambda p: p["type"] == _UNKNOWN)
             if not _mend(data, root, problem):
                 raise BadInput(f"{name}:{_explain(root, problem, type)}") from None
 
@@ -111,24 +122,35 @@ def _refusal(event: Any, problem: str) -> yaml.MarkedYAMLError:
 
 
 def _syntax(error: yaml.MarkedYAMLError, text: str) -> str:
+    """The parser's own words, and advice that goes by what the text has at that place."""
     lines = text.split("\n")
-    # What was left open is noticed only later, but went wrong where it began.
-    is_open = re.search("quoted scalar|simple key|flow (seq|map)", error.context or "")
-    mark = (error.context_mark if is_open else None) or error.problem_mark
-    number = min(mark.line + 1, len(lines)) if mark else 1
-    cause = ", ".join(filter(None, (error.context, error.problem)))
-    for at, line in enumerate(lines[:number], 1):
-        if re.match(r"[ -]*(\w+:)?\xa0", line):
+    row, column = _origin(error, lines)
+    line, number = lines[row], row + 1
+    for at, earlier in enumerate(lines[:number], 1):
+        if re.match(r"[ -]*(\w+:)?\xa0", earlier):
             return f"{at}: this line has a no-break space, as copied from a web page. Retype it."
-    if lines[number - 1].startswith("```"):
+    if line.startswith("```"):
         return f"{number}: this is a Markdown code fence. Remove the lines of backticks."
-    if re.match(r" *\t", lines[number - 1]):
+    if _TABBED.match(line):
         return f"{number}: YAML is indented with spaces. Replace the tab."
-    if re.search("an alias|undefined alias|the tag", cause):
-        return f"{number}: {cause}. Text that begins with * or ! must be in quotes."
-    if "mapping values" in cause:
-        return f"{number}: {cause}. Check the indentation, and quote text that holds ': '."
-    return f"{number}: {cause}."
+    cause = ", ".join(filter(None, (error.context, error.problem)))
+    return f"{number}: {cause}. {_ADVICE.get(line[column : column + 1], '')}".rstrip()
+
+
+def _origin(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, int]:
+    """What was left open is noticed only later, but went wrong where it began."""
+    began, noticed = error.context_mark, error.problem_mark
+
+    def place(mark: yaml.Mark | None) -> tuple[int, int]:
+        return (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
+
+    row, column = place(began)
+    opener = lines[row][column : column + 1]
+    if isinstance(error, yaml.scanner.ScannerError):  # within a quote, a key or another token
+        is_open = opener in ("'", '"') or not _TABBED.match(lines[place(noticed)[0]])
+    else:
+        is_open = isinstance(error, yaml.parser.ParserError) and opener in ("[", "{")
+    return place(began if began and is_open else noticed)
 
 
 def _find(node: yaml.Node | None, path: Sequence[str | int]) -> yaml.Node | None:
@@ -162,9 +184,8 @@ def _explain(root: yaml.Node | None, problem: ErrorDetails, type: type[Any]) -> 
     if kind in (_UNKNOWN, "invalid_key"):
         known = "" if path[:-1] else ", ".join(field.name for field in fields(type))
         fix = f"The keys are: {known}." if known else "Check its spelling and indentation."
-        return (
-            f"{_key_line(_find(root, path[:-1]), str(path[-1]))}: unknown key `{path[-1]}`. {fix}"
-        )
+        line = _key_line(_find(root, path[:-1]), str(path[-1]))
+        return f"{line}: unknown key `{path[-1]}`. {fix}"
     cause = f"{problem['msg'].removeprefix('Input ')}, not {clip(repr(problem['input']), 60)}"
     if kind == "missing":
         cause, path = f"missing key `{path[-1]}`", path[:-1]
