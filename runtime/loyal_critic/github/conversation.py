@@ -67,12 +67,12 @@ class Conversation:
 
     def summarise(self, body: str, earlier: Comment | None) -> str:
         """Returns the comment's address."""
-        method, path = ("POST", f"{self._address.number}/comments")
+        issues = f"{self._repository}/issues"
         if earlier:
-            method, path = ("PATCH", f"comments/{earlier.id}")
-        return str(
-            self.api.write(method, f"{self._repository}/issues/{path}", body=body)["html_url"]
-        )
+            written = self.api.write("PATCH", f"{issues}/comments/{earlier.id}", body=body)
+        else:
+            written = self.api.write("POST", f"{issues}/{self._address.number}/comments", body=body)
+        return str(written["html_url"])
 
     def add(self, comments: Sequence[Inline], commit: str, preface: str) -> list[str]:
         """As one review, which notifies once. Returns why each that was refused was refused."""
@@ -130,7 +130,6 @@ def _form(comment: Inline) -> dict[str, Any]:
     if not comment.last:
         return form | {"subject_type": "file"}
     side = "LEFT" if comment.removed else "RIGHT"
-    start = (
-        {"start_line": comment.first, "start_side": side} if comment.first < comment.last else {}
-    )
-    return form | start | {"line": comment.last, "side": side}
+    if comment.first < comment.last:
+        form |= {"start_line": comment.first, "start_side": side}
+    return form | {"line": comment.last, "side": side}

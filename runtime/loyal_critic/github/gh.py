@@ -61,9 +61,9 @@ def run(*args: str, folder: Path | None = None, stdin: str = "") -> tuple[str, s
 
 
 def signed_out(host: str = "") -> BadInput:
+    where, option = (f" to {host}", f" --hostname {host}") if host else ("", "")
     return BadInput(
-        f"gh is not signed in{f' to {host}' * bool(host)}. Run"
-        f" `gh auth login{f' --hostname {host}' * bool(host)}`. In CI, set GH_TOKEN, or for"
+        f"gh is not signed in{where}. Run `gh auth login{option}`. In CI, set GH_TOKEN, or for"
         " Enterprise Server GH_HOST and GH_ENTERPRISE_TOKEN."
     )
 
@@ -127,7 +127,8 @@ class Api:
 
     def _exchange(self, method: str, path: str, body: object) -> tuple[int, Message, Any]:
         options = ["--include", f"--hostname={self._host}", f"--method={method}"]
-        options += ["--input=-"] * (body is not None)
+        if body is not None:
+            options.append("--input=-")
         output, failure = run("api", *options, path, stdin=json.dumps(body))
         first, _, rest = output.partition("\n")
         if not first.startswith("HTTP/"):
@@ -155,5 +156,5 @@ def _problem(status: int, answer: Any) -> str:
     errors = [e.get("message", "") if isinstance(e, dict) else e for e in said.get("errors") or ()]
     if status < 300 and not errors:
         return ""
-    cause = squash(". ".join(filter(None, (said.get("message"), *errors))))
-    return clip(cause, 300) + f" (HTTP {status})" * (status >= 300 or not cause)
+    cause = clip(squash(". ".join(filter(None, (said.get("message"), *errors)))), 300)
+    return cause if cause and status < 300 else f"{cause} (HTTP {status})"
