@@ -205,6 +205,11 @@ def test_no_pass_without_the_request_and_no_message_is_left_out_in_silence(sessi
     assert "Cannot read your request" in session.present(SOUND).note.summary
 
 
+def test_a_pass_says_what_the_plan_shows_and_the_judge_did_not_see(session):
+    note = session.present(f"{SOUND}\n![The new flow](flow.png)\n").note
+    assert note.outcome == "ship" and note.items[0].startswith("Not seen: plan: flow.png")
+
+
 def test_the_project_follows_the_session_into_a_worktree_only(session, tmp_path, monkeypatch):
     (root := tmp_path / "project").mkdir()
     repo = Repo(root)

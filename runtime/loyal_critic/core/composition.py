@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from loyal_critic.core import overflow, unshown
+from loyal_critic.core import unshown
 from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
 from loyal_critic.core.entries import (
     Absent,
@@ -211,11 +211,7 @@ def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
             f"This is about the files on disk. Git holds another version of "
             f"{some(matter.uncommitted)}, so commit your edits before you push."
         )
-    if matter.listed:
-        yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
     yield from unshown.caveats(ledger)
-    if unread := dict.fromkeys(name for part in overflow.unread(ledger) for name in part.exhibits):
-        yield f"Not read in full: {some(unread)}."
     if any(replied.reply.subagent for replied in ledger.replies.values()):
         yield (
             "Seats ran as subagents of your Claude Code, on its sign-in. It reports no cost for "

@@ -1,7 +1,8 @@
-"""What a verdict has to say of the parts of documents, images and rules that went unseen."""
+"""What a verdict has to say of the files, parts, images and rules that went unseen."""
 
 from collections.abc import Iterator
 
+from loyal_critic.core import overflow
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import some
@@ -13,6 +14,8 @@ def omissions(matter: Matter) -> list[str]:
 
 def caveats(ledger: Ledger) -> Iterator[str]:
     matter = ledger.matter
+    if matter.listed:
+        yield f"Not read: {some(f'{item.name} ({item.why})' for item in matter.listed)}."
     if omitted := omissions(matter):
         yield f"Not seen: {some(omitted)}."
     if cut := [f"{rules.name} ({rules.left_out})" for rules in matter.rules if rules.left_out]:
@@ -23,3 +26,5 @@ def caveats(ledger: Ledger) -> Iterator[str]:
     if matter.pictures and blind:
         names = some(picture.name for picture in matter.pictures)
         yield f"Images not seen by {some(blind) if seeing else 'any seat'}: {names}."
+    if unread := dict.fromkeys(name for part in overflow.unread(ledger) for name in part.exhibits):
+        yield f"Not read in full: {some(unread)}."

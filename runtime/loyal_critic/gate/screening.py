@@ -5,7 +5,7 @@ import hashlib
 import os
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from pathlib import Path
 from loyal_critic import runs, store
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
+from loyal_critic.core import unshown
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import count
 from loyal_critic.core.value import Frozen, from_json, to_json
@@ -96,10 +97,10 @@ async def _decide(
     version, said, sent_back = _digest(*lines), _digest(*messages), planning.sent_back
     known = planning.versions.get(version)
     if known and (verdict := _stored(known.run)):
-        remarks = ["The plan has not changed since it was judged."]
+        remark = "The plan has not changed since it was judged."
         if known.said != said:
-            remarks = ["The plan has not changed, and was judged before your last message."]
-        note = telling.judged(verdict, sent_back, remarks + _unread(known.left_out))
+            remark = "The plan has not changed, and was judged before your last message."
+        note = telling.judged(verdict, sent_back, (remark, *_unread(known)))
         return replace(planning, latest=known.run, sent_back=0), Answer(note)
 
     earlier = _stored(planning.latest)
@@ -113,7 +114,7 @@ async def _decide(
     if verdict.fails("block") and sent_back < MOST_SENT_BACK:
         reason = telling.for_claude(verdict, left=MOST_SENT_BACK - sent_back - 1)
         return replace(planning, sent_back=sent_back + 1), Answer(back=reason)
-    note = telling.judged(verdict, sent_back, _unread(judged.left_out))
+    note = telling.judged(verdict, sent_back, _unread(judged))
     return replace(planning, sent_back=0), Answer(note)
 
 
@@ -162,8 +163,10 @@ def _that_fit(messages: Sequence[str]) -> list[str]:
     return kept
 
 
-def _unread(left_out: int) -> list[str]:
-    return [f"Not read, for lack of room: {count(left_out, 'message')} of yours."] * bool(left_out)
+def _unread(judged: _Judged) -> Iterator[str]:
+    yield from unshown.caveats(store.find(judged.run).read())
+    if judged.left_out:
+        yield f"Not read, for lack of room: {count(judged.left_out, 'message')} of yours."
 
 
 def _project(cwd: str) -> Project:

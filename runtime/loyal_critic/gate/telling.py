@@ -33,8 +33,7 @@ def judged(verdict: Verdict, sent_back: int, remarks: Iterable[str]) -> Note:
     }.get(verdict.label, verdict.reason)
     if sent_back:
         summary += f" It went back to Claude {'once' if sent_back == 1 else 'twice'}."
-    unread = (caveat for caveat in verdict.caveats if caveat.startswith("Not read"))
-    items += map(_line, (*unread, *remarks))
+    items += map(_line, remarks)
     items.append(f"In full: {code(f'loyal-critic show {verdict.run}')}")
     return Note(verdict.label, inline(summary), tuple(items))
 
