@@ -137,6 +137,7 @@ def test_a_dry_run_says_where_any_back_ends_calls_go(run, backend):
 @pytest.mark.slow
 def test_the_demo_finds_reproduces_and_rechecks_without_a_sign_in(tmp_path, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("COLUMNS", "100")  # the width of the README's sample
     done = cli("demo", cwd=tmp_path)
     assert (done.returncode, "This is a recording" in done.stderr) == (0, True)
     assert re.findall("^Review verdict: . (.*)", done.stdout, re.MULTILINE) == [
