@@ -66,6 +66,19 @@ def test_work_that_is_out_of_sight_is_not_nothing(work, commands, cause):
     assert cause in refusal(work.root)
 
 
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_no_filter_runs_in_the_search_for_overlooked_edits(repo, take, tmp_path, mark):
+    repo.git("config", "filter.scrub.clean", f"touch {tmp_path}/ran; grep -v private")
+    repo.commit({".gitattributes": "*.nb filter=scrub\n", "a.nb": "one\nprivate\n"})
+    repo.git("update-index", mark, "a.nb")
+    (tmp_path / "ran").unlink()
+    with pytest.raises(NothingToReview):
+        take(diff=True)
+    repo.write({"a.nb": "two\nlines\n"})
+    assert "a.nb is edited, but marked" in refusal(repo.root, diff=True)
+    assert not (tmp_path / "ran").exists()
+
+
 def test_an_edit_that_git_was_told_to_overlook_is_not_sent(work):
     work.git("update-index", "--skip-worktree", "a.py")
     work.write({"a.py": "my own settings\n"})

@@ -76,9 +76,17 @@ def other_worktrees(git: Git) -> dict[Path, str]:
 
 def hidden_edits(git: Git) -> Iterator[str]:
     """Files that differ from the index, though git was told not to look at them."""
-    for (tag, _, blob, _), path in records(git.run("ls-files", "-z", "-v", "--stage")):
-        is_hidden = tag != "H" and _is_file(_on_disk(git.root / path, "", has_modes=True))
-        if is_hidden and git.ask("hash-object", "--", path) != blob:
+    hidden = {
+        path: blob
+        for (tag, _, blob, _), path in records(git.run("ls-files", "-z", "-v", "--stage"))
+        if tag != "H" and _is_file(_on_disk(git.root / path, "", has_modes=True))
+    }
+    if not hidden:
+        return
+    behind = filters.behind(git, list(hidden), git.disarm_filters())
+    same = set(filters.unchanged(git, {path: hidden[path] for path in behind}))
+    for path, blob in hidden.items():
+        if path not in same and git.ask("hash-object", "--", path) != blob:
             yield path
 
 
