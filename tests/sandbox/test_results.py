@@ -7,6 +7,7 @@ import pytest
 
 from loyal_critic.core.proofs import Place, Trial, derive, for_places, steady
 from loyal_critic.intake import Project, gather
+from loyal_critic.sandbox import trees
 from support.proofs import BAD, CITED, GOOD, PRICES, SHOWS_IT, prove, sandbox, script, shop
 
 pytestmark = pytest.mark.slow
@@ -79,6 +80,24 @@ def test_a_script_counts_only_for_the_objections_whose_code_it_ran(repo):
     proof = prove(repo, SHOWS_IT, [other, CITED])
     results = [for_places(proof, [place]).result for place in (CITED, other, Place("NEWS.md"))]
     assert results == ["regression", "inconclusive", "regression"]
+
+
+def test_a_committed_version_has_no_part_in_the_copy(repo):
+    repo.write({PRICES: GOOD}).branch("work").commit({PRICES: None, "src/shop/sums.py": GOOD})
+    repo.write({PRICES: GOOD, "src/shop/sums.py": None, "NEWS.md": "Nothing moved.\n"})
+    project = Project.at(repo.root)
+    before, after = trees.versions(project, gather(project, base="main"))
+    assert after.keys() == {*before, "NEWS.md"}
+
+
+@pytest.mark.parametrize("held", ["staged", "committed"])
+def test_a_fix_on_disk_does_not_clear_the_version_that_git_holds(repo, held):
+    repo.branch("work").git(*(["add", "-A"] if held == "staged" else ["commit", "-am", "Sum"]))
+    repo.write({PRICES: GOOD.replace("sum(prices)", "sum(list(prices))")})
+    cited = Place(f"{PRICES} ({held})", 3, 3)
+    with sandbox(repo, gather(Project.at(repo.root), base="main")) as box:
+        proof = for_places(box.prove(script(SHOWS_IT), [cited]), [cited])
+    assert proof.result == "inconclusive" and "on disk" in proof.why, proof.why
 
 
 def test_a_script_may_stand_in_for_a_generated_file(tmp_path):

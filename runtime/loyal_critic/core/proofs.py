@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 from typing import Literal
 
+from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import clip, sentence, squash
 from loyal_critic.core.value import Frozen
 
@@ -162,6 +163,9 @@ def is_source(path: str) -> bool:
 
 def for_places(proof: Proof, places: Sequence[Place]) -> Proof:
     """One script may be offered for several objections. It counts for those whose code it ran."""
+    if proof.result == "not reproduced" and any(file_of(p.path) != p.path for p in places):
+        why = "The script ran the file on disk, not the staged or committed version that is cited."
+        return replace(proof, result="inconclusive", why=why)
     own = [place for place in places if is_source(place.path)]
     if proof.result == "inconclusive" or not own or not proof.after:
         return proof

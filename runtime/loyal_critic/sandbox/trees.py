@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
+from loyal_critic.core.sources import file_of
 from loyal_critic.intake import Project, readable
 from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, records, scratch
@@ -44,7 +45,8 @@ Tree = dict[str, File]
 
 def versions(project: Project, matter: Matter) -> tuple[Tree | None, Tree]:
     """Before and after. Only a change has a before."""
-    changes = [e for e in matter.exhibits if e.kind == "change" and not _is_staged(e)]
+    # Where a staged or committed version differs from the file on disk, that on disk runs.
+    changes = [e for e in matter.exhibits if e.kind == "change" and file_of(e.name) == e.name]
     patches = [exhibit for exhibit in changes if exhibit.unapplied]
     before: Tree | None = None
     if matter.base and len(patches) < len(changes):
@@ -153,11 +155,6 @@ def _walk(root: Path) -> Iterator[str]:
             if name not in _INSTALLED and not Path(folder, name, "pyvenv.cfg").exists()
         ]
         yield from (Path(folder, name).relative_to(root).as_posix() for name in files)
-
-
-def _is_staged(exhibit: Exhibit) -> bool:
-    """The version on disk is an exhibit too, and is the one that runs."""
-    return exhibit.name.endswith(" (staged)")
 
 
 def _header(exhibit: Exhibit, pattern: str) -> str:
