@@ -35,7 +35,7 @@ class Evidence(Frozen):
     removed: bool = False  # the lines are those of the file before the change
     excerpt: str = ""  # the quote and what surrounds it, cut from the source by code
     excerpt_line: int = 0
-    why: str = ""  # a quote missed
+    why: str = ""  # of a quote that missed: what its seat is told
     within: str = ""  # in a document, whose lines are those of its extracted text: "page 3"
     rule: bool = False  # it is from the house rules, as the base revision has them
 
@@ -67,8 +67,14 @@ class Evidence(Frozen):
     def place(self) -> str:
         if not self.quoted:
             return self.url
-        where = f", {self.within}" if self.within else f":{self.line}" * bool(self.line)
-        return self.path + where + " (removed)" * self.removed + " (house rule)" * self.rule
+        place = self.path
+        if self.within:
+            place += f", {self.within}"
+        elif self.line:
+            place += f":{self.line}"
+        if self.removed:
+            place += " (removed)"
+        return f"{place} (house rule)" if self.rule else place
 
 
 UNVERIFIED = Evidence("unverified")

@@ -13,7 +13,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.proofs import Proof
 from loyal_critic.core.text import harmless, plain, sentence, some
 from loyal_critic.core.verdict import Issue
-from loyal_critic.render import markdown
+from loyal_critic.render import citations, markdown
 from loyal_critic.render.transcript import title_of
 
 
@@ -134,30 +134,16 @@ def _proof(proof: Proof) -> Iterator[Note]:
 
 
 def _source(evidence: Evidence) -> tuple[str, str]:
-    if evidence.quoted:
-        return f"Code found the quote at {evidence.place}:", _excerpt(evidence)
-    if evidence.missed:
-        return f"This quote was offered, and is not in {evidence.path}:", evidence.quote
-    if evidence.holds:
-        return "It rests on a search result, which code did not read:", evidence.url
-    return "There is no quote. It rests on reasoning alone.", ""
-
-
-def _excerpt(evidence: Evidence) -> str:
-    if not (evidence.excerpt and evidence.line):
-        return evidence.quote
-    return "\n".join(
-        f"{'>' if evidence.line <= n <= evidence.end_line else ' '}{n:>4} | {line}".rstrip()
-        for n, line in enumerate(evidence.excerpt.split("\n"), evidence.excerpt_line)
-    )
+    wording = citations.of(evidence)
+    return wording.alone, wording.shown
 
 
 def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
-    if evidence.missed:
-        return f"{sentence(text)} Its quote is not in the source, so it was struck.", ""
-    if evidence.holds:
-        return f"{sentence(text)} From {evidence.place}{':' * evidence.quoted}", evidence.quote
-    return text, ""
+    beside = citations.of(evidence).beside
+    return (
+        f"{sentence(text)} {beside}" if beside else text,
+        evidence.quote if evidence.holds else "",
+    )
 
 
 def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loyal_critic.core.entries import Appeal, Claim, Ground, Response
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Issue, Verdict
+from loyal_critic.render import citations
 from loyal_critic.render.transcript import EARLIER, title_of
 
 
@@ -27,12 +28,6 @@ class Fate(NamedTuple):
     stands: bool = False  # its line runs to the end
 
 
-_CHECKED = {
-    "verified": Stop("passed", "quote found"),
-    "sourced": Stop("passed", "source found"),
-    "unverified": Stop("weak", "no quote"),
-    "false": Stop("weak", "quote missed"),
-}
 _DEFENDED = {"rebut": "rebutted", "concede": "conceded", "withdraw": "withdrawn"}
 
 
@@ -103,8 +98,9 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     evidence = issue.evidence if issue else claim.evidence
     more = f"{len(issue.duplicates) + 1} times" if issue and issue.duplicates else ""
     who = EARLIER if claim.carried else more or title_of(ledger, claim.seat)
-    stops = [Stop("passed", who), _CHECKED[evidence.status]]
-    if claim.carried and evidence.status == "unverified":
+    checked = Stop("passed" if evidence.holds else "weak", citations.of(evidence).check)
+    stops = [Stop("passed", who), checked]
+    if claim.carried and not (evidence.holds or evidence.missed):
         stops[1] = Stop("weak", "no quote now")
     option = ledger.option_name(claim.option)
     if claim.struck or (claim.id.startswith("S") and not issue):

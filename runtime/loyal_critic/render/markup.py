@@ -9,6 +9,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from loyal_critic.core.evidence import CONTEXT_CHARS, Evidence
+from loyal_critic.render import citations
 from loyal_critic.render.prose import WHOLE, blocks
 
 CONTEXT_LINES = 2
@@ -62,31 +63,30 @@ def points(page: Context, items: Sequence[str], label: str = "") -> Markup:
     return Markup('<ul class="points">{}</ul>').format(listed) if items else Markup()
 
 
-def link(evidence: Evidence) -> Markup:
+def link(evidence: Evidence, label: str = "") -> Markup:
     """Only a page that code found among the seat's own search results becomes a link."""
-    if evidence.status == "sourced" and (page := re.fullmatch(r"https?://(\S+)", evidence.url)):
+    if evidence.holds and (page := re.fullmatch(r"https?://(\S+)", evidence.url)):
         anchor = Markup('<a class="place" href="{}" rel="noopener noreferrer nofollow">{}</a>')
         return anchor.format(evidence.url, page[1])
-    place = evidence.place
-    return Markup('<span class="place">{}</span>').format(place) if place else Markup()
+    label = label or evidence.place
+    return Markup('<span class="place">{}</span>').format(label) if label else Markup()
 
 
 def quotation(evidence: Evidence) -> Markup:
-    if evidence.status == "unverified":
+    if not (caption := citations.of(evidence).caption):
         return Markup()
-    place = link(evidence)
-    if evidence.missed:
-        place = Markup('<span class="place">Struck: not in {}</span>').format(evidence.path or "it")
     lines = WHOLE.quote(evidence)
     quote = _pre("\n".join(lines)) if len(lines) > 1 else Markup().join(map(_paragraph, lines))
-    return Markup("<blockquote>{}{}</blockquote>").format(quote, place)
+    return Markup("<blockquote>{}{}</blockquote>").format(quote, link(evidence, caption))
 
 
 def excerpt(evidence: Evidence) -> Iterator[Cited]:
     """The cited lines and their neighbours. A line that the excerpt cuts short says so."""
     text, at = evidence.excerpt, evidence.excerpt.find(evidence.quote)
-    text = "…" * (at >= CONTEXT_CHARS) + text
-    text += "…" * (at >= 0 and len(evidence.excerpt) - at - len(evidence.quote) >= CONTEXT_CHARS)
+    if at >= 0 and len(text) - at - len(evidence.quote) >= CONTEXT_CHARS:
+        text += "…"
+    if at >= CONTEXT_CHARS:
+        text = "…" + text
     quoted = dict(enumerate(evidence.quote.split("\n"), evidence.line))
     near = range(evidence.line - CONTEXT_LINES, evidence.end_line + CONTEXT_LINES + 1)
     lines = {n: line for n, line in enumerate(text.split("\n"), evidence.excerpt_line) if n in near}

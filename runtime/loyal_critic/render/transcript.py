@@ -14,8 +14,8 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Score
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import origins, outline, prose
-from loyal_critic.render.markdown import block, code, inline
+from loyal_critic.render import citations, origins, outline, prose
+from loyal_critic.render.markdown import inline
 
 EARLIER = "Earlier run"
 MOVES = {"rebut": "Rebuts", "concede": "Concedes", "sharpen": "Sharpens", "withdraw": "Withdraws"}
@@ -50,22 +50,17 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _markdown(remark: Remark) -> Iterator[str]:
+def _markdown(remark: Remark) -> list[str]:
     blocks = list(prose.blocks(remark.text))
     written = [prose.as_markdown(one) for one in blocks]
     if remark.label:
-        joined = int(bool(blocks) and not blocks[0].code)
-        written[:joined] = [" ".join([f"**{inline(remark.label)}:**", *written[:joined]])]
-    yield from written
-    evidence = remark.evidence
-    if evidence.quoted and "\n" in evidence.quote:
-        yield f"> {code(evidence.place)}:\n{block(prose.WHOLE.quote(evidence), '> ')}"
-    elif evidence.quoted:
-        yield f"> {code(evidence.place)}: {inline(evidence.quote)}"
-    elif evidence.status == "sourced":
-        yield f"> Source: {code(evidence.url)}"
-    elif evidence.status == "false":
-        yield f"> Struck. Not found in {code(evidence.path or '?')}: {inline(evidence.quote)}"
+        label = f"**{inline(remark.label)}:**"
+        if blocks and not blocks[0].code:
+            written[0] = f"{label} {written[0]}"
+        else:
+            written.insert(0, label)
+    cited = citations.of(remark.evidence).markdown
+    return [*written, cited] if cited else written
 
 
 def parts(ledger: Ledger, verdict: Verdict) -> list[Part]:
