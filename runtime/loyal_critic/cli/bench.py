@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from loyal_critic.cli import exits, options
+from loyal_critic.cli import exits, here, options
 from loyal_critic.cli.command import Command
 from loyal_critic.core.errors import BadInput
 
@@ -81,11 +81,10 @@ def _plan(
 ) -> "Plan":
     from loyal_critic import config
     from loyal_critic.bench import plan
-    from loyal_critic.intake import Project
 
     bounds = options.bounds_of(given)
     subjects = plan.choose(_subjects(**given), split, limit)
-    return plan.make(subjects, arms, bounds, config.load(Project.at(Path.cwd())), out)
+    return plan.make(subjects, arms, bounds, config.load(here.project()), out)
 
 
 def _subjects(

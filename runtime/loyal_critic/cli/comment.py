@@ -1,10 +1,10 @@
 """Posting a verdict on its pull request."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from loyal_critic.cli import here
 from loyal_critic.cli.command import Command
 from loyal_critic.core.errors import BadInput, NoVerdict
 
@@ -16,12 +16,10 @@ if TYPE_CHECKING:
 @click.argument("name", metavar="RUN")
 def comment(name: str) -> None:
     """Post a review's verdict on its pull request, or bring it up to date."""
-    from loyal_critic import store
     from loyal_critic.core.text import plain
-    from loyal_critic.intake import Project
     from loyal_critic.runs import posting
 
-    click.echo(plain(posting.post(store.find(name, Project.at(Path.cwd()).root))))
+    click.echo(plain(posting.post(here.find_run(name))))
 
 
 def posted(run: "Run") -> bool:

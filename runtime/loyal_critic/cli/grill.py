@@ -1,15 +1,19 @@
 """The grill in a terminal: questions on standard error, and the record on standard output."""
 
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
-from loyal_critic.cli import options, start
+from loyal_critic.cli import here, options, start
 from loyal_critic.cli.command import Command
+from loyal_critic.core.errors import BadInput
 
 if TYPE_CHECKING:
     from loyal_critic.convene.request import Bounds
@@ -40,44 +44,36 @@ def grill(save: Path | None, output_format: str, open_report: bool, **given: Any
     terminal, each line of standard input is one answer.
     """
     from loyal_critic import runs
-    from loyal_critic.intake import Project
     from loyal_critic.runs import grills
 
     if save:
         grills.check_free(save)
-    shown: dict[str, Any] = {
-        "save": save,
-        "output_format": output_format,
-        "open_report": open_report,
-    }
+    shown: dict[str, Any] = {"output_format": output_format, "open_report": open_report}
     # A pipe does not resume by itself: it may hold a new plan, whose lines are no answers.
     if _is_terminal(sys.stdin) and not any(map(given.get, ("words", "files", "brief", "dry_run"))):
-        run = grills.latest(Project.at(Path.cwd()))
+        run = grills.latest(here.project())
         grills.check_questions(run, given["questions"])
-        resume(run.id, options.bounds_of(given), fail_on=given["fail_on"], **shown)
+        resume(run.id, options.bounds_of(given), save, fail_on=given["fail_on"], **shown)
     run = start.begin("grill", output_format, **given)
     spent = "-" in (*given["files"], *given["words"])
-    _finish(_interview(run, lambda watch: runs.conduct(run, watch), stdin_spent=spent), **shown)
+    _finish(_interview(run, partial(runs.conduct, run), stdin_spent=spent), save, **shown)
 
 
-def resume(name: str, bounds: "Bounds", **shown: Any) -> NoReturn:
+def resume(name: str, bounds: "Bounds", save: Path | None, **shown: Any) -> NoReturn:
     from loyal_critic import runs
     from loyal_critic.cli import watching
     from loyal_critic.runs import grills
 
     run = grills.named(name)
-    if shown["save"]:
-        grills.check_free(shown["save"])
+    if save:
+        grills.check_free(save)
     if not run.read().concluded:
         watching.announce(run.read())
-    _finish(_interview(run, lambda watch: runs.resume(run, watch, bounds)), **shown)
+    _finish(_interview(run, lambda watch: runs.resume(run, watch, bounds)), save, **shown)
 
 
 def _interview(run: "Run", first: "Work", *, stdin_spent: bool = False) -> "Verdict":
     """Ask until the grill ends, a call fails, or the answers do."""
-    import shutil
-    from functools import partial
-
     from loyal_critic import runs
     from loyal_critic.cli import answers
     from loyal_critic.formats.grill.questions import is_open, turn
@@ -125,13 +121,10 @@ def _quietly(run: "Run", work: "Work") -> "Verdict":
 
 
 def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
-    from dataclasses import replace
-
     from loyal_critic.cli import output
-    from loyal_critic.core.errors import BadInput
     from loyal_critic.runs import grills
 
-    if save and record.status == "complete":
+    if save and record.complete:
         try:
             grills.save(grills.named(record.run), save)
         except BadInput:
@@ -139,9 +132,8 @@ def _finish(record: "Verdict", save: Path | None, **shown: Any) -> NoReturn:
             raise
         click.echo(f"Saved to {click.format_filename(save)}.", err=True)
     elif save and record.next and record.cause != "running":
-        step = replace(
-            record.next, command=f"{record.next.command} --save {shlex.quote(str(save))}"
-        )
+        command = f"{record.next.command} --save {shlex.quote(str(save))}"
+        step = replace(record.next, command=command)
         record = replace(record, next=step, next_step=str(step))
     output.finish(record, **shown)
 

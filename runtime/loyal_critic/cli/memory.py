@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from loyal_critic.cli import options
+from loyal_critic.cli import here, options
 from loyal_critic.cli.command import Command
 from loyal_critic.core.text import clip, plain
 
-_SHOWN = ("run", "started", "format", "state", "subject", "project", "reason", "conditions")
+_SHOWN = "run started format state subject project reason conditions decisions"
 
 
 @click.command(cls=Command)
@@ -21,13 +21,10 @@ _SHOWN = ("run", "started", "format", "state", "subject", "project", "reason", "
 @click.option("--false-alarm", is_flag=True, help="The objection is mistaken, and no real cost.")
 def accept(name: str, id: str, reason: str, false_alarm: bool) -> None:
     """Remember an issue, such as C1, as an accepted risk, in .loyal-critic/memory.yaml."""
-    from loyal_critic import store
-    from loyal_critic.intake import Project
     from loyal_critic.runs import accepting
 
-    project = Project.at(Path.cwd())
-    run = store.find(name, project.root)
-    click.echo(accepting.accept(run, id, reason, project, false_alarm=false_alarm))
+    run = here.find_run(name)
+    click.echo(accepting.accept(run, id, reason, here.project(), false_alarm=false_alarm))
     click.echo(f"For a verdict that takes it into account: loyal-critic recheck {run.id}")
 
 
@@ -43,12 +40,12 @@ def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> 
 
     found = list(islice(matching(None if everywhere else _root(), search), limit + 1))
     if output_format == "json":
-        rows = [{name: getattr(c, name) for name in (*_SHOWN, "decisions")} for c in found[:limit]]
+        rows = [{name: getattr(one, name) for name in _SHOWN.split()} for one in found[:limit]]
         click.echo(json.dumps(rows, indent=2))
         return
     for one in found[:limit]:
         state, subject = clip(plain(one.state), 22), clip(plain(one.subject), 44)
-        where = f"{clip(plain(Path(one.project or '').name), 16):<16}  " * everywhere
+        where = f"{clip(plain(Path(one.project or '').name), 16):<16}  " if everywhere else ""
         click.echo(f"{one.run}  {one.started:<16}  {where}{one.format:<7}  {state:<22}  {subject}")
         for line in one.concluded if search else ():
             click.echo(f"    {plain(line)}")
@@ -58,7 +55,7 @@ def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> 
         click.echo("No runs yet. To see one: loyal-critic demo", err=True)
     elif not found:
         none = "No run has all those words." if search else "This project has no runs."
-        click.echo(none + " To look in every project, add --all." * (not everywhere), err=True)
+        click.echo(none if everywhere else f"{none} To look in every project, add --all.", err=True)
 
 
 def _root() -> Path:

@@ -13,6 +13,9 @@ from loyal_critic.core.text import plain
 from loyal_critic.core.value import to_plain
 from loyal_critic.core.verdict import NoRun, Verdict
 from loyal_critic.render import markdown, text
+from loyal_critic.render.outline import COLUMNS
+
+FOR_PROGRAMS = ("json", "sarif")
 
 
 def finish(
@@ -21,27 +24,21 @@ def finish(
     fail_on: FailOn | Literal["never"] | None = None,
     open_report: bool = False,
 ) -> NoReturn:
-    print_verdict(verdict, output_format)
-    if open_report and verdict.report:
-        open_in_browser(verdict.report)
-    if verdict.status == "incomplete":
+    print_verdict(verdict, output_format, open_report)
+    if not verdict.complete:
         raise SystemExit(NO_VERDICT)
     raise SystemExit(FAILS_GATE if verdict.fails(fail_on or verdict.fail_on) else PASSES)
 
 
-def print_verdict(verdict: Verdict, output_format: str) -> None:
-    match output_format:
-        case "json":
-            print_json(verdict)
-        case "sarif":
-            from loyal_critic.render import sarif
-
-            print_json(sarif.render(verdict))
-        case "markdown":
-            click.echo(markdown.render(verdict), nl=False)
-        case _:
-            width = min(shutil.get_terminal_size((100, 0)).columns, 100)
-            click.echo(text.render(verdict, width, lambda s: click.style(s, bold=True)), nl=False)
+def print_verdict(verdict: Verdict, output_format: str, open_report: bool = False) -> None:
+    if output_format in FOR_PROGRAMS:
+        _print_object(verdict, output_format)
+    elif output_format == "markdown":
+        click.echo(markdown.render(verdict), nl=False)
+    else:
+        click.echo(text.render(verdict, width(), bold), nl=False)
+    if open_report and verdict.report:
+        click.launch(verdict.report)
 
 
 def print_no_run(
@@ -52,15 +49,17 @@ def print_no_run(
     """A program that asked for one object gets one, even where no run could begin."""
     from loyal_critic.intake.secrets.masking import mask
 
-    nothing = NoRun(status=status, reason=(reason := mask(reason)))
-    if output_format == "json":
-        print_json(nothing)
-    elif output_format == "sarif":
-        from loyal_critic.render import sarif
-
-        print_json(sarif.render(nothing))
+    reason = mask(reason)
+    if output_format in FOR_PROGRAMS:
+        _print_object(NoRun(status=status, reason=reason), output_format)
     elif status != "incomplete":
         click.echo(markdown.inline(reason) if output_format == "markdown" else plain(reason))
+
+
+def _print_object(result: Verdict | NoRun, output_format: str) -> None:
+    from loyal_critic.render import sarif
+
+    print_json(sarif.render(result) if output_format == "sarif" else result)
 
 
 def print_json(value: object) -> None:
@@ -74,5 +73,9 @@ def on_desktop() -> bool:
     return screen and sys.stdout.isatty() and not any(map(os.environ.get, ("CI", "SSH_CONNECTION")))
 
 
-def open_in_browser(path: str) -> None:
-    click.launch(path)
+def width() -> int:
+    return min(shutil.get_terminal_size((COLUMNS, 0)).columns, COLUMNS)
+
+
+def bold(words: str) -> str:
+    return click.style(words, bold=True)

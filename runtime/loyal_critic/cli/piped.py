@@ -20,13 +20,13 @@ from loyal_critic.core.errors import BadInput
 _PROCESSES = Path("/proc")
 
 
-def watch() -> None:
-    """Refuse text now, and again as the command ends, since a launcher may write late."""
-    _refuse_text()
-    click.get_current_context().call_on_close(_refuse_text)
+def refuse_text() -> None:
+    """Now, and again as the command ends, since a launcher may write late."""
+    _check()
+    click.get_current_context().call_on_close(_check)
 
 
-def _refuse_text() -> None:
+def _check() -> None:
     stdin = sys.stdin and sys.stdin.buffer
     if not isinstance(stdin, io.BufferedReader) or stdin.isatty():
         return

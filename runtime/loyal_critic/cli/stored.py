@@ -1,22 +1,17 @@
 """The commands that take up a stored run."""
 
 import re
-import shutil
-import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from loyal_critic.cli import grill, options
+from loyal_critic.cli import grill, here, options
 from loyal_critic.cli.command import Command
 from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
 from loyal_critic.core.errors import BadInput, NoVerdict
-
-if TYPE_CHECKING:
-    from loyal_critic.store import Run
 
 run_name = click.argument("name", metavar="RUN")
 
@@ -34,15 +29,10 @@ def appeal(name: str, words: tuple[str, ...], files: tuple[str, ...], **given: A
     """Answer a verdict with a fact, a quote or a changed file."""
     from loyal_critic import runs
     from loyal_critic.cli import output, watching
-    from loyal_critic.intake import Project
 
-    run, bounds, text = _find(name), options.bounds_of(given), " ".join(words)
-    project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
-    verdict = watching.watched(
-        run,
-        lambda watch: runs.appeal(run, text, files, watch, bounds, project=project, stdin=stdin),
-    )
-    output.finish(verdict, **given)
+    run, bounds, text = here.find_run(name), options.bounds_of(given), " ".join(words)
+    lodge = partial(runs.appeal, bounds=bounds, project=here.project(), stdin=here.stdin())
+    output.finish(watching.watched(run, lambda watch: lodge(run, text, files, watch)), **given)
 
 
 @click.command(cls=Command)
@@ -55,14 +45,10 @@ def recheck(name: str, files: tuple[str, ...], **given: Any) -> None:
     """Check work again after an edit, and say what is fixed, what stands and what is new."""
     from loyal_critic import runs
     from loyal_critic.cli import output, watching
-    from loyal_critic.intake import Project
-    from loyal_critic.store import Run
 
-    project, stdin = Project.at(Path.cwd()), sys.stdin.buffer if sys.stdin else None
-    bounds = options.bounds_of(given)
-    run = Run.create(runs.recheck(_find(name), bounds, project, files=files, stdin=stdin))
-    watching.announce(run.read())
-    output.finish(watching.watched(run, lambda watch: runs.conduct(run, watch)), **given)
+    run, bounds = here.find_run(name), options.bounds_of(given)
+    started = runs.recheck(run, bounds, here.project(), files=files, stdin=here.stdin())
+    output.finish(watching.conducted(watching.created(started)), **given)
 
 
 @click.command(cls=Command)
@@ -72,7 +58,7 @@ def fact(name: str, words: tuple[str, ...]) -> None:
     """Add a fact to a run while it goes on. Every side and the judge get it, on your word."""
     from loyal_critic.runs.facts import TooLate, add_fact
 
-    run = _find(name)
+    run = here.find_run(name)
     try:
         click.echo(add_fact(run, " ".join(words)))
     except TooLate as late:
@@ -91,7 +77,7 @@ def resume(name: str, save: Path | None, **given: Any) -> None:
     from loyal_critic import formats, runs
     from loyal_critic.cli import output, watching
 
-    run, bounds = _find(name), options.bounds_of(given)
+    run, bounds = here.find_run(name), options.bounds_of(given)
     if save or formats.of(run.read()).interviews:
         grill.resume(run.id, bounds, save=save, **given)
     verdict = watching.watched(run, lambda watch: runs.resume(run, watch, bounds))
@@ -107,7 +93,7 @@ def show(name: str, **given: Any) -> None:
     from loyal_critic.cli import output
     from loyal_critic.store import results
 
-    run = _find(name)
+    run = here.find_run(name)
     if run.read().events[0].v == 1 and (run.folder / results.REPORT).exists():
         from loyal_critic.runs import files
 
@@ -125,19 +111,18 @@ def explain(name: str, id: str, output_format: str) -> None:
 
     It reads the run's log, and asks no model.
     """
+    from loyal_critic.cli import output
     from loyal_critic.render import explanation
     from loyal_critic.store import rulings
 
     if not id and re.fullmatch(r"C\d+[a-z]*|c\d\d?", name):
         name, id = "last", name
-    ledger = rulings.as_concluded(_find(name))
+    ledger = rulings.as_concluded(here.find_run(name))
     stories = explanation.of(ledger, rulings.issue(ledger.verdicts[-1], id) if id else None)
     if output_format == "markdown":
         click.echo(explanation.as_markdown(stories), nl=False)
     else:
-        width = max(40, min(shutil.get_terminal_size((100, 0)).columns, 100))
-        bold = partial(click.style, bold=True)
-        click.echo(explanation.as_text(stories, width, bold), nl=False)
+        click.echo(explanation.as_text(stories, max(40, output.width()), output.bold), nl=False)
 
 
 @click.command(cls=Command)
@@ -145,15 +130,14 @@ def explain(name: str, id: str, output_format: str) -> None:
 @options.open_report
 def report(name: str, open_report: bool) -> None:
     """Write a run's HTML report, and print its path."""
-    from loyal_critic.cli import output
     from loyal_critic.runs import files
     from loyal_critic.store import results
 
-    run = _find(name)
+    run = here.find_run(name)
     files.write(run)
     click.echo(run.folder / results.REPORT)
     if open_report:
-        output.open_in_browser(str(run.folder / results.REPORT))
+        click.launch(str(run.folder / results.REPORT))
 
 
 @click.command(cls=Command)
@@ -165,7 +149,7 @@ def proof(name: str, issue: str, execute: bool) -> None:
     from loyal_critic.core.text import harmless
     from loyal_critic.runs import proofs
 
-    run = _find(name)
+    run = here.find_run(name)
     found = proofs.find(run, issue)
     assert found.script
     if not execute:
@@ -174,16 +158,6 @@ def proof(name: str, issue: str, execute: bool) -> None:
     trial = proofs.run_now(run, found)
     click.echo(harmless(f"{trial.output}\n{trial.summary}".lstrip("\n")))
     raise SystemExit({"passed": PASSES, "failed": FAILS_GATE, "broken": NO_VERDICT}[trial.ended])
-
-
-def _find(name: str) -> "Run":
-    from loyal_critic import store
-
-    if name != "last":
-        return store.find(name)
-    from loyal_critic.intake import Project
-
-    return store.find(name, Project.at(Path.cwd()).root)
 
 
 COMMANDS = (recheck, fact, appeal, resume, show, explain, proof, report)

@@ -11,8 +11,9 @@ from typing import Any
 
 import click
 
+from loyal_critic import runs
 from loyal_critic.cli import exits
-from loyal_critic.core.events import Event
+from loyal_critic.core.events import Event, Started
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.verdict import Verdict
 from loyal_critic.engine import Watcher
@@ -23,6 +24,16 @@ from loyal_critic.runs.facts import takes_facts
 from loyal_critic.store import Run, results
 
 ROOM = 240  # characters of what a seat says
+
+
+def created(started: Started) -> Run:
+    run = Run.create(started)
+    announce(run.read())
+    return run
+
+
+def conducted(run: Run) -> Verdict:
+    return watched(run, lambda watch: runs.conduct(run, watch))
 
 
 def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
@@ -37,9 +48,8 @@ def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -
 
 def announce(ledger: Ledger) -> None:
     width = shutil.get_terminal_size().columns if sys.stderr.isatty() else sys.maxsize
-    _tell(
-        click.style(textwrap.fill(progress.card(ledger), width, break_on_hyphens=False), dim=True)
-    )
+    card = textwrap.fill(progress.card(ledger), width, break_on_hyphens=False)
+    _tell(click.style(card, dim=True))
     if sys.stderr.isatty() and takes_facts(ledger):
         _tell(click.style(f'To add a fact: loyal-critic fact {ledger.run} "FACT"', dim=True))
 

@@ -3,6 +3,7 @@
 It uses the standard library alone, so that `--help` is quick.
 """
 
+from collections.abc import Collection
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,7 +11,12 @@ from loyal_critic.core.choices import Effort, FailOn, Source
 
 T = TypeVar("T")
 
-JUDGING = ("council", "debate", "review")
+JUDGING = {  # the commands that end in a verdict, each named for its format, and their help
+    "council": "Judge a plan, a decision or a change.",
+    "debate": "Have rival stances argue a motion.",
+    "review": "Review a diff or a plan through lenses.\n\nWith no target, it takes the branch "
+    "since its merge base with the default branch, and uncommitted work.",
+}
 STARTING = (*JUDGING, "grill")
 DRIVING = (*STARTING, "appeal", "recheck", "resume", "bench")
 ASKED = "Only if the user asks."
@@ -18,12 +24,12 @@ ASKED = "Only if the user asks."
 
 class Option(NamedTuple):
     help: str
-    commands: tuple[str, ...]  # and the tools of the same names
+    commands: Collection[str]  # and the tools of the same names
     flag: str  # with its value's name, as in "--base REV"; empty for the tools alone
     hint: str | None  # what a model is told besides; None for the command line alone
 
 
-def option(default: T, flag: str, commands: tuple[str, ...], help: str, hint: str | None = "") -> T:
+def option(default: T, flag: str, commands: Collection[str], help: str, hint: str | None = "") -> T:
     return field(default=default, metadata={"option": Option(help, commands, flag, hint)})
 
 
