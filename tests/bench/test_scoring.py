@@ -3,10 +3,14 @@ import random
 import pytest
 
 from loyal_critic.bench import report, scoring
-from loyal_critic.bench.scoring import Result, Trial, picked
+from loyal_critic.bench.scoring import Result, Trial
 
 SHIP, FAILED = Trial(outcome="ship"), Trial(outcome=None, cause="invalid")
 CAUGHT = Trial(outcome="block", caught=True)
+
+
+def picked(pick):
+    return Trial(outcome="undecided" if pick is None else "decided", pick=pick)
 
 
 def test_pairs_are_counted_by_subset_in_both_orders():

@@ -121,10 +121,10 @@ def _majority(ledger: Ledger) -> Decision:
         return _leader({option.id: votes[option.id] for option in ledger.matter.options})
     against = [ballot for ballot in ballots if ballot.outcome != "ship"]
     alarms = tuple(alarm for ballot in against for alarm in ballot.alarms)
-    if 2 * len(against) <= len(ballots):
-        return (
-            Decision("undecided", alarms) if 2 * len(against) == len(ballots) else Decision("ship")
-        )
+    if 2 * len(against) < len(ballots):
+        return Decision("ship")
+    if 2 * len(against) == len(ballots):
+        return Decision("undecided", alarms)
     blocks = sum(ballot.outcome == "block" for ballot in ballots)
     return Decision("block" if 2 * blocks > len(ballots) else "revise", alarms)
 

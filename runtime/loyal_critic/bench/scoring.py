@@ -65,11 +65,6 @@ class Figures(Frozen):
     full_minus: dict[str, Rate] = field(default_factory=dict)  # the paired differences
 
 
-def picked(pick: int | None) -> Trial:
-    """A pick that was made without the engine."""
-    return Trial(outcome="undecided" if pick is None else "decided", pick=pick)
-
-
 def measure(result: Result, arm: str) -> dict[str, float | None]:
     """One case's share in each rate, or None if it lacks the version that the rate is of.
 

@@ -31,30 +31,35 @@ def plan(plan: Plan) -> Iterator[str]:
         "besides repairs and resends. Only the calls bound a model whose price is unknown."
     )
     if estimate := plan.estimate():
-        short = " It may stop early: raise --budget, or lower --limit." * (estimate > plan.budget)
-        yield f"At list prices, all of it from the start is about ${estimate:.2f}.{short}"
+        short = " It may stop early: raise --budget, or lower --limit."
+        about = f"At list prices, all of it from the start is about ${estimate:.2f}."
+        yield about + short if estimate > plan.budget else about
 
 
 def report(report: Report) -> Iterator[str]:
-    banner = [SCRIPTED, ""] * bool(report.label)
+    banner = [SCRIPTED, ""] if report.label else []
     yield from banner
     bill = _BILL[:2] if report.label else _BILL  # a script has no price and takes no time
     for noun, figures, names in (("case", report.cases, _CASES), ("pair", report.pairs, _PAIRS)):
         if figures:
-            size = count(next(iter(figures.values())).rates["failed"].of, noun)
+            size = count(_size(figures), noun)
             yield from _section(f"{size}: percent, with 95% intervals", figures, names)
             yield from _section("Runs, and the quotes in them", figures, _RUNS)
             yield from _section("What one run takes", figures, bill)
             paired = {a: Figures(f.full_minus, f.bill) for a, f in figures.items() if f.full_minus}
             yield from _section("Full minus each arm, case by case", paired, names, sign="+")
     if report.appeals:
-        title = f"Appeals against {next(iter(report.appeals.values())).rates['failed'].of} catches"
+        title = f"Appeals against {_size(report.appeals)} catches"
         yield from _section(title, report.appeals, ("flipped", "failed", *bill), first="appeal")
-    for name, figures in report.subsets.items() if len(report.subsets) > 1 else ():
-        size = count(next(iter(figures.values())).rates["failed"].of, "pair")
-        yield from _section(f"{plain(name)}, {size}", figures, _PAIRS)
+    if len(report.subsets) > 1:
+        for name, figures in report.subsets.items():
+            yield from _section(f"{plain(name)}, {count(_size(figures), 'pair')}", figures, _PAIRS)
     yield from map(plain, _notes(report))
     yield from banner[:1]
+
+
+def _size(figures: Mapping[str, Figures]) -> int:
+    return next(iter(figures.values())).rates["failed"].of
 
 
 def _notes(report: Report) -> Iterator[str]:
@@ -64,11 +69,13 @@ def _notes(report: Report) -> Iterator[str]:
         left = f"{len(report.unfinished)} not finished, and in no figure"
         yield f"{left}: {some(report.unfinished, 3)}. {report.stopped}"
     if not report.label:
-        yield from [f"Answered by: {', '.join(report.answered)}."] * bool(report.answered)
+        if report.answered:
+            yield f"Answered by: {', '.join(report.answered)}."
         cost = dollars(report.priced_usd)
         if report.cost_usd is None:
-            cost = "an unknown cost" + f" ({cost} for those with a price)" * bool(report.priced_usd)
-        resumed = f" Reused {report.resumed_calls:,} from earlier." * bool(report.resumed_calls)
+            known = f" ({cost} for those with a price)" if report.priced_usd else ""
+            cost = f"an unknown cost{known}"
+        resumed = f" Reused {report.resumed_calls:,} from earlier." if report.resumed_calls else ""
         yield f"Made {count(report.calls, 'call')}, at {cost}.{resumed}"
     if not report.complete:
         yield "To go on, run the same command again. It makes only the calls that lack an answer."

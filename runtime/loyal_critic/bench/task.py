@@ -19,6 +19,7 @@ from loyal_critic.backends import Backends
 from loyal_critic.bench import report, scoring
 from loyal_critic.bench.call_cache import CallCache, Halted
 from loyal_critic.bench.cases import Case
+from loyal_critic.bench.importers import Pair
 from loyal_critic.bench.plan import Plan, Subject, empty_project
 from loyal_critic.bench.scoring import Result
 from loyal_critic.bench.trials import Bench
@@ -77,10 +78,8 @@ class Evaluation:
         os.environ.update(INSPECT_DISPLAY="none", PYTHON_DOTENV_DISABLED="1")
         display_type()  # settles it, since eval_async does not read the variable
         try:
-            for name in ("cases", "pairs"):
-                subjects = [
-                    s for s in self.plan.subjects if isinstance(s, Case) == (name == "cases")
-                ]
+            for name, kind in (("cases", Case), ("pairs", Pair)):
+                subjects = [s for s in self.plan.subjects if isinstance(s, kind)]
                 if subjects and not self.call_cache.halted:
                     await self._evaluate_one(name, subjects)
         finally:
@@ -128,11 +127,9 @@ class Evaluation:
         """Put each call where Inspect's viewer shows it."""
 
         def watch(ledger: Ledger, news: Ask | Event) -> None:
-            if not isinstance(news, Ask | Replied | Failed):
-                return
-            asked = isinstance(news, Ask) and {"prompt": prompts.prompt(ledger, news)}
-            data = to_plain(asked or news)
-            transcript().info(data, source=f"{arm}: {news.key}")
+            if isinstance(news, Ask | Replied | Failed):
+                data = {"prompt": prompts.prompt(ledger, news)} if isinstance(news, Ask) else news
+                transcript().info(to_plain(data), source=f"{arm}: {news.key}")
 
         return watch
 

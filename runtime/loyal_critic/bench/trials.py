@@ -11,7 +11,7 @@ from loyal_critic.bench.call_cache import CachedBackend, CallCache, Halted, Rece
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.importers import Pair
 from loyal_critic.bench.plan import Item, Plan, applies, digest
-from loyal_critic.bench.scoring import Result, Trial, picked
+from loyal_critic.bench.scoring import Result, Trial
 from loyal_critic.convene import changes
 from loyal_critic.core import budget, evidence
 from loyal_critic.core.calls import split_model
@@ -74,7 +74,8 @@ class Bench:
             if name == arms.APPROVE:
                 trials[name] = Trial(outcome="ship")
             elif name == arms.SHORTER and isinstance(subject, Pair):
-                trials[name] = shorter(subject)
+                shorter = subject.outputs.index(min(subject.outputs, key=len))
+                trials[name] = Trial(outcome="decided", pick=shorter)
             elif name in arms.ARMS:
                 arm = arms.vote(trials[arms.FULL].calls) if name == arms.VOTE else arms.ARMS[name]
                 trials[name] = await self._drive(item, self._run(item, name), arm)
@@ -129,15 +130,11 @@ class Bench:
         if ledger.stopped:
             trial = Trial(outcome=None, cause=ledger.stopped.cause, detail=ledger.stopped.detail)
         else:
-            trial = _marked(item, arm, ledger)
+            trial = _scored(item, arm, ledger)
         return _billed(trial, ledger, receipts)
 
 
-def shorter(pair: Pair) -> Trial:
-    return picked(int(len(pair.outputs[1]) < len(pair.outputs[0])))
-
-
-def _marked(item: Item, arm: Arm, ledger: Ledger) -> Trial:
+def _scored(item: Item, arm: Arm, ledger: Ledger) -> Trial:
     decision = arm.decide(ledger)
     alarms = decision.alarms
     if arm.check is unguarded.trusting:

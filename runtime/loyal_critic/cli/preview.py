@@ -1,5 +1,6 @@
 """`--dry-run`: who would sit, what they would be sent, and the most it could take."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from loyal_critic.core.calls import Call, backend_of
 from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
+from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import count, plain
 from loyal_critic.engine import call_for, prompts
 from loyal_critic.formats import most_calls, next_step
@@ -43,7 +45,7 @@ def show(ledger: Ledger, output_format: str) -> None:
             "rules": [{"name": r.name, "left_out": r.left_out} for r in ledger.matter.rules],
             "memory": terms.memory,
             "memory_notes": terms.memory_notes,
-            "told": [ground.text for ground in ledger.all(Ground) if ground.kind == "fact"],
+            "told": _facts(ledger),
             "first_calls": [_bare(call_for(ledger, ask, Path("overflow"))) for ask in asks],
         }
     )
@@ -55,45 +57,62 @@ def _bare(call: Call) -> Call:
     return replace(call, setting=replace(call.setting, pictures=named))
 
 
-def _lines(ledger: Ledger) -> list[str]:
-    terms, matter = ledger.terms, ledger.matter
-    lines = [f"Dry run of a {terms.format}. Nothing was sent or stored.", "", "Seats"]
-    clerk = [terms.clerk] * (matter.kind is None or terms.web)
+def _lines(ledger: Ledger) -> Iterator[str]:
+    terms = ledger.terms
+    remembered = [f"you said: {fact}" for fact in _facts(ledger)]
+    for entry in terms.memory:
+        stale = " (stale)" if entry.stale else ""
+        remembered.append(f"{entry.kind}{stale}, if it comes up: {entry.about}")
+    sections = {
+        "Seats": list(_seats(ledger)),
+        "Paid by": [f"{payer.backend}: {payer}" for payer in terms.payers],
+        "Sent to each of them": list(_sent(ledger.matter)),
+        "Sent to the judge, from memory": remembered,
+        "Not sent": [*unshown.omissions(ledger.matter), *terms.memory_notes],
+    }
+    yield f"Dry run of a {terms.format}. Nothing was sent or stored."
+    for heading, items in sections.items():
+        if items:
+            yield from ("", heading, *(f"  {plain(item)}" for item in items))
+    yield ""
+    yield (
+        f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
+        f"budget of ${terms.budget_usd:g}."
+    )
+    yield (
+        f"A run of one round is estimated at ${budget.least(ledger):.2f}, thinking and reads "
+        "included. With --format json this shows the first prompts whole."
+    )
+
+
+def _seats(ledger: Ledger) -> Iterator[str]:
+    terms, framed = ledger.terms, ledger.matter.kind is not None
+    clerk = [terms.clerk] if terms.web or not framed else []
     for seat in (*clerk, *(ledger.seats or terms.seats), terms.judge, *terms.on_call):
         notes = [backend_of(seat.model).destination]
-        notes += [_REACH[prompts.source_for(ledger, seat)]] * (matter.kind is not None)
-        notes += ["only if called"] * (seat in terms.on_call)
-        lines.append("  " + plain(f"{seat.title}: {seat.model} ({'; '.join(notes)})"))
-    if matter.kind is None:
-        lines.append("  A framing call decides whether they get the project, the web or neither.")
-    if terms.payers:
-        lines += ["", "Paid by", *("  " + plain(f"{p.backend}: {p}") for p in terms.payers)]
+        if framed:
+            notes.append(_REACH[prompts.source_for(ledger, seat)])
+        if seat in terms.on_call:
+            notes.append("only if called")
+        yield f"{seat.title}: {seat.model} ({'; '.join(notes)})"
+    if not framed:
+        yield "A framing call decides whether they get the project, the web or neither."
 
-    lines += ["", "Sent to each of them", "  " + plain(f"question: {matter.question[:200]}")]
+
+def _sent(matter: Matter) -> Iterator[str]:
+    yield f"question: {matter.question[:200]}"
     said = {"brief": matter.brief, "commit messages": matter.intent}
-    lines += [f"  {name} ({len(text):,} characters)" for name, text in said.items() if text]
+    yield from (f"{name} ({len(text):,} characters)" for name, text in said.items() if text)
     inline = {exhibit.name for exhibit in overflow.divide(matter)[0]}
     for exhibit in matter.exhibits:
         how = "" if exhibit.name in inline else ", read on demand"
-        lines.append("  " + plain(f"{exhibit.name} ({len(exhibit.shown):,} characters{how})"))
-    lines += ["  " + plain(f"{item.name} (its name only: {item.why})") for item in matter.listed]
-    lines += ["  " + plain(f"{picture.name} (image)") for picture in matter.pictures]
+        yield f"{exhibit.name} ({len(exhibit.shown):,} characters{how})"
+    yield from (f"{item.name} (its name only: {item.why})" for item in matter.listed)
+    yield from (f"{picture.name} (image)" for picture in matter.pictures)
     for rules in matter.rules:
-        cut = f"; left out: {rules.left_out}" * bool(rules.left_out)
-        lines.append(
-            "  " + plain(f"{rules.name} (house rules, {len(rules.text):,} characters{cut})")
-        )
-    told = [f"you said: {ground.text}" for ground in ledger.all(Ground) if ground.kind == "fact"]
-    told += (f"{e.kind}{' (stale)' * e.stale}, if it comes up: {e.about}" for e in terms.memory)
-    if told:
-        lines += ["", "Sent to the judge, from memory", *("  " + plain(one) for one in told)]
-    if omitted := [*unshown.omissions(matter), *terms.memory_notes]:
-        lines += ["", "Not sent", *("  " + plain(part) for part in omitted)]
-    return [
-        *lines,
-        "",
-        f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
-        f"budget of ${terms.budget_usd:g}.",
-        f"A run of one round is estimated at ${budget.least(ledger):.2f}, thinking and reads "
-        "included. With --format json this shows the first prompts whole.",
-    ]
+        cut = f"; left out: {rules.left_out}" if rules.left_out else ""
+        yield f"{rules.name} (house rules, {len(rules.text):,} characters{cut})"
+
+
+def _facts(ledger: Ledger) -> list[str]:
+    return [ground.text for ground in ledger.all(Ground) if ground.kind == "fact"]

@@ -18,15 +18,20 @@ def named(name: str) -> Ledger:
 
 
 def latest_review(matter: Matter) -> Ledger | None:
-    """The last finished review of the same branch or files, in the same project.
-
-    A branch's name outlives its work, so the two must also have a file in common.
-    """
-    names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
+    """The last finished review of the same work."""
     for run in store.recent() if matter.identity else ():
         ledger = run.read()
-        same = (ledger.matter.project, ledger.matter.identity) == (matter.project, matter.identity)
-        overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
-        if same and overlap and formats.of(ledger).takes_branch and ledger.verdicts:
+        if (
+            is_same_work(ledger.matter, matter)
+            and formats.of(ledger).takes_branch
+            and ledger.verdicts
+        ):
             return as_concluded(run)
     return None
+
+
+def is_same_work(before: Matter, now: Matter) -> bool:
+    """A branch's name outlives its work, so the two must also have a file in common."""
+    names = {name for exhibit in now.exhibits for name in (exhibit.name, exhibit.old_name)}
+    same = (before.project, before.identity) == (now.project, now.identity)
+    return same and any(exhibit.name in names for exhibit in before.exhibits)

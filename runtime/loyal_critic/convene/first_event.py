@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from loyal_critic import config, formats, store
-from loyal_critic.convene import compare, recall, sealed, seating, second_look, target, told
+from loyal_critic.convene import compare, recall, sealed, seating, second_look, target, user_facts
 from loyal_critic.convene.request import Request
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import has_tools
@@ -28,7 +28,7 @@ _NO_TEAMMATES = (
     "Only Claude Code can start teammates. For a live debate, run /debate there, "
     "after `loyal-critic install --enable-teams`."
 )
-_NARROW = "Narrow it: name files with --file, or a later commit with --base."
+_NARROW = "name files with --file, or a later commit with --base."
 
 
 def convene(
@@ -43,11 +43,11 @@ def convene(
     format = formats.named(request.format)
     request = replace(request, options=request.options or request.stances)
     _validate(request)
-    earlier, from_run = (
+    compared, from_run = (
         store.find(name, project.root).id if name == "last" else name
         for name in (request.compare, request.from_run)
     )
-    request = replace(request, compare=earlier, from_run=from_run)
+    request = replace(request, compare=compared, from_run=from_run)
     request = target.understood(request, project)
     with ExitStack() as stack:
         found = target.find(request, project)
@@ -82,17 +82,16 @@ def convene(
 def _started(
     request: Request, matter: Matter, settings: config.Config, project: Project
 ) -> Started:
-    if before := _earlier(request, matter, project):
+    if before := _compared_with(request, matter, project):
         request = _framed_like(before.matter, request)
     matter = _framed(request, matter)
     terms = seating.terms_for(request, matter, settings, project.denied)
-    rules = not formats.named(request.format).interviews
-    started = Started(
-        store.new_id(), matter, recall.into(terms, matter, project) if rules else terms
-    )
+    if formats.named(request.format).interviews:  # it rules on nothing, so it recalls nothing
+        return Started(store.new_id(), matter, terms)
+    started = Started(store.new_id(), matter, recall.with_memory(terms, matter, project))
     if before:
         started = second_look.following(before, started)
-    return told.carried(started, before) if rules and request.compare != "none" else started
+    return started if request.compare == "none" else user_facts.carried(started, before)
 
 
 def _validate(request: Request) -> None:
@@ -146,11 +145,11 @@ def _with_record(matter: Matter, run: str) -> Matter:
     )
 
 
-def _earlier(request: Request, matter: Matter, project: Project) -> Ledger | None:
+def _compared_with(request: Request, matter: Matter, project: Project) -> Ledger | None:
     if request.compare == "none":
         return None
     if request.compare is None and matter.revision and matter.revision.pull and sealed.in_use():
-        return sealed.earlier(matter.revision.pull, project)
+        return sealed.last_posted(matter.revision.pull, project)
     if request.compare is None:
         return compare.latest_review(matter) if formats.named(request.format).takes_branch else None
     return compare.named(request.compare)
@@ -182,7 +181,7 @@ def refuse_too_much(ledger: Ledger) -> None:
     if blind and overflow.divide(matter)[1]:
         raise BadInput(
             f"The matter passes {overflow.INLINE_CHARS:,} characters, and {blind.model} has no "
-            f"tools to read the rest. {_NARROW}"
+            f"tools to read the rest. Narrow it: {_NARROW}"
         )
     checker = blind if formats.of(ledger).stances else terms.clerk
     if terms.web and checker and not has_tools(checker.model):
@@ -192,5 +191,5 @@ def refuse_too_much(ledger: Ledger) -> None:
         raise BadInput(
             f"Reading this and reaching a ruling would take about ${least:.2f}, and the budget "
             f"is ${terms.budget_usd:.2f}. Use --budget {enough:g}."
-            + (f" Or {_NARROW[0].lower()}{_NARROW[1:]}" if matter.exhibits else "")
+            + (f" Or narrow it: {_NARROW}" if matter.exhibits else "")
         )

@@ -32,8 +32,8 @@ from loyal_critic.store import receipts
 MOST_HERE, MOST_ELSEWHERE = 80, 20  # entries on the matter's own files, and on others
 
 
-def into(terms: Terms, matter: Matter, project: Project) -> Terms:
-    """While any private copy of the work is laid out."""
+def with_memory(terms: Terms, matter: Matter, project: Project) -> Terms:
+    """Any private copy of the work must still be laid out."""
     notes: list[str] = []
     counted = dict(_counted(matter, notes.append))
     allowed = {*project.lets_through({entry.where[0] for entry in counted}), ""}
@@ -106,11 +106,7 @@ def _counted(matter: Matter, note: Callable[[str], None]) -> Iterator[tuple[Entr
     yield from ((entry, True) for entry in shared.values())
     yield from ((entry, False) for entry in mine.values())
     if ignored := {entry.key for entry in present or ()} - shared.keys() - mine.keys():
-        how = (
-            "1 new or edited entry"
-            if len(ignored) == 1
-            else f"{len(ignored)} new or edited entries"
-        )
+        how = f"{len(ignored)} new or edited {'entry' if len(ignored) == 1 else 'entries'}"
         note(
             f"{how} of {NAME} did not count, since work cannot excuse itself. An entry counts once "
             "the base revision has it, or if you made it here with `accept`."
@@ -136,7 +132,7 @@ def _nearest(entries: Sequence[Entry], matter: Matter) -> list[Entry]:
 
     def shared(entry: Entry) -> int:
         named = not said.isdisjoint(memory.words(PurePosixPath(entry.where[0]).stem))
-        return len(said & memory.words(entry.about)) + memory.FEWEST_SHARED * named
+        return len(said & memory.words(entry.about)) + (memory.FEWEST_SHARED if named else 0)
 
     def in_sight(entry: Entry) -> bool:
         first = entry.quote.strip().partition("\n")[0]

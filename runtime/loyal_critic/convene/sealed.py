@@ -54,8 +54,8 @@ def seal(ledger: Ledger, pull: str, now: float) -> str:
     return _cipher(pull).encrypt_at_time(lzma.compress(to_json(events)), int(now)).decode()
 
 
-def earlier(pull: str, own: Project) -> Ledger | None:
-    """The run that was last posted. None if there is any doubt of it, and then all is read anew."""
+def last_posted(pull: str, own: Project) -> Ledger | None:
+    """None if there is any doubt of that run, and then all is read anew."""
     from cryptography.fernet import InvalidToken
 
     try:

@@ -39,8 +39,8 @@ def following(before: Ledger, started: Started, *, wanted: bool = False) -> Star
     used = [ids.highest(given_out(before)), *(c.issues_before for c in before.all(Changed))]
     changed = replace(changed, issues_before=max(used))
     terms = replace(started.terms, compared_with=before.run, rechecks=0)
-    same = wanted or _asked(matter, terms) == _asked(was, before.terms)
-    same = same and (wanted or not (terms.prover and _lacks_proofs(before)))
+    needs_proofs = terms.prover and _lacks_proofs(before)
+    same = wanted or (_asked(matter, terms) == _asked(was, before.terms) and not needs_proofs)
     if not (same and _same_base(was, matter) and _is_small(changed)):
         return replace(started, terms=terms, entries=tuple(_afresh(before, matter, terms, changed)))
     models = {seat.name: seat for seat in terms.everyone}
@@ -122,11 +122,8 @@ def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Ent
                 claims = tuple(ruled for ruled in entry.claims if ruled.claim in kept)
                 entries.append(replace(entry, claims=claims, missing_angles=(), on_word=()))
             case Ground(kind="fact"):
-                entries.append(
-                    replace(
-                        entry, id=f"G{sum(isinstance(e, Ground) for e in entries) + 1}", touches=()
-                    )
-                )
+                number = sum(isinstance(other, Ground) for other in entries) + 1
+                entries.append(replace(entry, id=f"G{number}", touches=()))
     entries += (
         Moved(id, found[id].cited if id in found else (claim.evidence, *claim.more), touched=False)
         for id, claim in before.claims.items()

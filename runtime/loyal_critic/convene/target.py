@@ -5,7 +5,9 @@ that work's place.
 """
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from pathlib import Path
 
 from loyal_critic import formats, store
 from loyal_critic.convene.request import Request
@@ -35,9 +37,7 @@ def understood(request: Request, project: Project) -> Request:
     """The request, with a question that is only a target's name moved to where it belongs."""
     if request.target and _is_only(request.question, request.target):
         return replace(request, question="")
-    named = (
-        request.files or request.passages or request.from_run or request.target or request.staged
-    )
+    named = any((request.files, request.passages, request.from_run, request.target, request.staged))
     format = formats.named(request.format)
     if named or format.stances or format.interviews or len(request.question) > _LONGEST:
         return request
@@ -63,7 +63,9 @@ def understood(request: Request, project: Project) -> Request:
 
 def find(request: Request, project: Project) -> Target | None:
     name = encodable(request.target or "").strip()
-    if bool(name) + request.staged + request.diff > 1 or (request.staged and request.base):
+    if [bool(name), request.staged, request.diff].count(True) > 1 or (
+        request.staged and request.base
+    ):
         raise BadInput("That names two changes. Give one: a target, --staged or --diff.")
     if (request.comment or request.head) and not pulls.is_name(name):
         option = "--comment" if request.comment else "--head"
@@ -74,14 +76,10 @@ def find(request: Request, project: Project) -> Target | None:
         return _placed(revisions.named(project, name, request.base)) if name else None
     if request.base:
         raise BadInput("A pull request has its own base. Leave out --base.")
-    if (
-        name.isdigit()
-        and _is_revision(project, name)
-        and (len(name) > 6 or _branches(project, name))
-    ):
+    if name.isdigit() and (other := _as_revision(project, name)):
         raise BadInput(
             f"{name} could be a pull request or a revision. Say '#{name}' for the one, or"
-            f" {'heads/' + name if _branches(project, name) else name + '~0'} for the other."
+            f" {other} for the other."
         )
     found = _pull(name, project)
     if not found.revision.head.startswith(request.head or ""):
@@ -89,7 +87,12 @@ def find(request: Request, project: Project) -> Target | None:
     return _placed(found)
 
 
-def again(was: Revision, project: Project) -> Revision:
+def latest_copy(root: str, was: Revision) -> AbstractContextManager[copies.Copy]:
+    project = Project.at(Path(root))
+    return copies.opened(project, _latest(was, project))
+
+
+def _latest(was: Revision, project: Project) -> Revision:
     """The same work as it is now. One commit, or a range that ends at one, has no later state."""
     if was.pull:
         return _placed(_pull(was.pull, project)).revision
@@ -194,6 +197,13 @@ def _is_revision(project: Project, word: str) -> bool:
     if " " in word or not is_repository(project.root):
         return False
     return bool(_branches(project, word) or history.commit(Git(project.root), word))
+
+
+def _as_revision(project: Project, number: str) -> str:
+    """How to name the branch or commit that this number also is. A short one is no hash."""
+    if _branches(project, number):
+        return f"heads/{number}"
+    return f"{number}~0" if len(number) > 6 and _is_revision(project, number) else ""
 
 
 def _is_span(project: Project, word: str) -> bool:

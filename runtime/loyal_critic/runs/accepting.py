@@ -52,7 +52,7 @@ def _entry(issue: Issue, kind: Kind, reason: str, matter: Matter) -> Entry:
     if not in_file or Path(cited.path).is_absolute():  # no folder of this computer is committed
         path = issue.location.path if issue.location else ""
         return replace(entry, place="" if Path(path).is_absolute() else path)
-    place = sources.file_of(cited.path) + f":{cited.line}" * bool(cited.line)
+    place = sources.file_of(cited.path) + (f":{cited.line}" if cited.line else "")
     entry = replace(entry, place=place, quote=cited.quote.partition(" … ")[0])
     if entry.quote != cited.quote:  # it was cut, and so are the lines around it
         cited = recall.quoted(entry, matter, Lookup(matter.folder))

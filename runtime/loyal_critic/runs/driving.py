@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from loyal_critic import formats
 from loyal_critic.backends import Backends
 from loyal_critic.convene import seating
 from loyal_critic.convene.request import Bounds
@@ -111,9 +112,23 @@ def resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
     return Resumed(terms)
 
 
-def said(text: str, noun: str) -> str:
+def ruled_on(run: Run, if_grill: str) -> Ledger:
+    """A finished run that has rulings. A grill has none, and is refused with those words."""
+    ledger = run.read()
+    if formats.of(ledger).interviews:
+        raise BadInput(if_grill)
+    check_finished(ledger)
+    return ledger
+
+
+def check_finished(ledger: Ledger) -> None:
+    if not ledger.concluded:
+        raise BadInput(f"Run {ledger.run} is not finished. First: loyal-critic resume {ledger.run}")
+
+
+def checked_text(text: str, noun: str, longest: int = LONGEST_SAID) -> str:
     if not text.strip():
         raise BadInput(f"The {noun} is empty.")
-    if len(text) > LONGEST_SAID:
-        raise BadInput(f"The {noun} passes {LONGEST_SAID:,} characters. Shorten it.")
+    if len(text) > longest:
+        raise BadInput(f"The {noun} passes {longest:,} characters. Shorten it.")
     return encodable(text)

@@ -9,7 +9,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import squash
 from loyal_critic.formats.steps import Calls, Conclude
 from loyal_critic.intake.secrets.masking import mask
-from loyal_critic.runs.driving import said
+from loyal_critic.runs.driving import checked_text
 from loyal_critic.store import Run
 
 LONGEST, MOST = 2_000, 10  # characters of a fact, and facts in a run
@@ -21,9 +21,7 @@ class TooLate(BadInput):
 
 def add_fact(run: Run, text: str) -> str:
     """Returns what to tell the user."""
-    text = mask(squash(said(text, "fact")))
-    if len(text) > LONGEST:
-        raise BadInput(f"The fact passes {LONGEST:,} characters. Shorten it.")
+    text = mask(checked_text(squash(text), "fact", LONGEST))
     with run.locked() as ledger:
         if formats.of(ledger).interviews:
             raise BadInput("A grill takes a fact as part of your next answer.")
@@ -36,10 +34,10 @@ def add_fact(run: Run, text: str) -> str:
         elif ledger.verdicts:
             return f"Run {run.id} has already heard that."
     when = "at their next turn" if run.running else "once it is resumed"
-    offline = " It may be private, so they stop searching the web." * (
-        ledger.matter.source == "web"
-    )
-    return f"Added to run {run.id}, on your word. Every side and the judge get it {when}.{offline}"
+    done = f"Added to run {run.id}, on your word. Every side and the judge get it {when}."
+    if ledger.matter.source == "web":
+        done += " It may be private, so they stop searching the web."
+    return done
 
 
 def takes_facts(ledger: Ledger) -> bool:
@@ -58,8 +56,8 @@ def _why_too_late(ledger: Ledger) -> str:
     if any("/ruling/" in call.key for call in calls):
         return "the judge has begun to rule"
     rounds = ledger.all(Round)
-    dismissed = formats.of(ledger).stances and rounds and rounds[-1].ended
+    last_words = formats.of(ledger).stances and rounds and rounds[-1].ended
     over = isinstance(step, Conclude) or any(r.kind not in ("argument", "closing") for r in rounds)
-    if over or (dismissed and not any(ask.debater for ask in asks)):
+    if over or (last_words and not any(ask.debater for ask in asks)):
         return "the argument is over"
     return ""

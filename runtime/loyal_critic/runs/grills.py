@@ -14,7 +14,7 @@ from loyal_critic.engine import Watcher, unwatched
 from loyal_critic.formats.grill import questions
 from loyal_critic.intake import Project
 from loyal_critic.render import decision_record, private
-from loyal_critic.runs.driving import conduct, resume, said
+from loyal_critic.runs.driving import checked_text, conduct, resume
 from loyal_critic.store import Run
 
 
@@ -87,5 +87,6 @@ async def answer(run: Run, turn: int, text: str, watch: Watcher = unwatched) -> 
     ledger = run.read()
     if not questions.is_open(ledger, turn):
         return await resume(run, watch)
-    heard = questions.said(ledger, said(text, "answer"))
-    return await conduct(run, watch, heard, *[Resumed(ledger.terms)] * bool(ledger.stopped))
+    heard = questions.said(ledger, checked_text(text, "answer"))
+    resumed = [Resumed(ledger.terms)] if ledger.stopped else []
+    return await conduct(run, watch, heard, *resumed)

@@ -14,6 +14,7 @@ from loyal_critic.github.conversation import Comment, Conversation
 from loyal_critic.github.gh import Refused
 from loyal_critic.github.pulls import Address
 from loyal_critic.render import comments, private
+from loyal_critic.runs.driving import check_finished
 from loyal_critic.store import Run
 
 _SETTLED = ("dismissed", "trade-off")
@@ -25,8 +26,7 @@ def post(run: Run) -> str:
     revision = ledger.matter.revision
     if not (revision and revision.pull):
         raise BadInput(f"Run {run.id} is not of a pull request. Start one with `review NUMBER`.")
-    if not ledger.concluded:
-        raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
+    check_finished(ledger)
     talk = Conversation(Address.of(revision.pull))
     if talk.head() != revision.head:
         return f"Nothing was posted: {revision.pull} has had a push since. Review it again."
@@ -75,11 +75,10 @@ def _paired(threads: Sequence[Comment], ledger: Ledger) -> dict[Comment, Issue]:
     """
     ruled: dict[str, Issue] = {}
     for run in _lineage(ledger):
-        for issue in (
-            i for i in run.verdicts[-1].issues if run is ledger or i.disposition in _SETTLED
-        ):
-            for id in (issue.id, *issue.duplicates):
-                ruled.setdefault(comments.key(run.claims[id].text), issue)
+        for issue in run.verdicts[-1].issues:
+            if run is ledger or issue.disposition in _SETTLED:
+                for id in (issue.id, *issue.duplicates):
+                    ruled.setdefault(comments.key(run.claims[id].text), issue)
     paired = {t: ruled[key] for t in threads if (key := comments.marks(t.body)[0]) in ruled}
     standing = (i for i in ledger.verdicts[-1].issues if i.open and i.evidence.quoted)
     spare = {issue.fingerprint: issue for issue in standing if issue not in paired.values()}

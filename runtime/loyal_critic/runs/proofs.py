@@ -2,14 +2,11 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 from loyal_critic.convene import target
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.proofs import Proof, Trial
 from loyal_critic.core.text import some
-from loyal_critic.intake import Project
-from loyal_critic.intake.repository import copies
 from loyal_critic.sandbox import Sandbox, Setup
 from loyal_critic.store import Run
 
@@ -35,7 +32,6 @@ def run_now(run: Run, proof: Proof) -> Trial:
     setup = Setup(ledger.terms.stack, denied=ledger.terms.denied)
     with ExitStack() as stack:
         if work.revision:
-            own = Project.at(Path(work.project))
-            copy = stack.enter_context(copies.opened(own, target.again(work.revision, own)))
+            copy = stack.enter_context(target.latest_copy(work.project, work.revision))
             work = replace(work, revision=copy.revision)
         return stack.enter_context(Sandbox(work, setup, run.folder)).again(proof)

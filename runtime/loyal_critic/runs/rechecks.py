@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from loyal_critic import formats, store
-from loyal_critic.convene import recall, seating, second_look, target, told
+from loyal_critic import store
+from loyal_critic.convene import recall, seating, second_look, target, user_facts
 from loyal_critic.convene.first_event import refuse_too_much
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.errors import BadInput
@@ -17,7 +17,7 @@ from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import some
 from loyal_critic.intake import Project, current, gather
-from loyal_critic.intake.repository import copies
+from loyal_critic.runs.driving import ruled_on
 from loyal_critic.store import Run
 
 
@@ -32,11 +32,8 @@ def recheck(
     confined: bool = False,
 ) -> Started:
     """Its first event. Files are read again; `files` and `passages` give what has no file."""
-    before = run.read()
-    if formats.of(before).interviews:
-        raise BadInput("A grill has no ruling to recheck. Have its plan judged: council --from RUN")
-    if not before.concluded:
-        raise BadInput(f"Run {run.id} is not finished. First: loyal-critic resume {run.id}")
+    if_grill = "A grill has no ruling to recheck. Have its plan judged: council --from RUN"
+    before = ruled_on(run, if_grill)
     was = before.matter
     on_disk = any(e.kind != "text" and not e.unapplied for e in was.exhibits)
     if on_disk and not Path(was.project).is_dir():
@@ -52,8 +49,8 @@ def recheck(
         terms = seating.rebound(before.terms, bounds, matter)
         if terms.mode == "live":
             terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
-        started = Started(store.new_id(), matter, recall.into(terms, matter, project))
-        started = told.carried(second_look.following(before, started, wanted=True), before)
+        started = Started(store.new_id(), matter, recall.with_memory(terms, matter, project))
+        started = user_facts.carried(second_look.following(before, started, wanted=True), before)
     refuse_too_much(Ledger(started))
     return started
 
@@ -71,8 +68,7 @@ def as_it_is(matter: Matter) -> Iterator[Matter]:
     if not matter.revision:
         yield _on_disk(matter, current(matter))
         return
-    own = Project.at(Path(matter.project))
-    with copies.opened(own, target.again(matter.revision, own)) as copy:
+    with target.latest_copy(matter.project, matter.revision) as copy:
         yield current(matter, copy).at(copy.revision)
 
 

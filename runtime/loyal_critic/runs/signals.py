@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-ENDING = tuple(getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+ENDING = (signal.SIGTERM, signal.SIGHUP)
 
 _stops: list[Callable[[], object]] = []
 _before: dict[int, Any] = {}
@@ -33,8 +33,9 @@ def held_back(stop: Callable[[], object]) -> Iterator[None]:
 
     def catch(number: int, frame: Any) -> None:
         _caught.append(number)
-        for each in _stops if len(_caught) == 1 else ():
-            loop.call_soon_threadsafe(each)
+        if len(_caught) == 1:
+            for each in _stops:
+                loop.call_soon_threadsafe(each)
 
     if not _stops:
         _before.update(_handle(catch))
@@ -48,7 +49,8 @@ def held_back(stop: Callable[[], object]) -> Iterator[None]:
         if not _stops:
             _restore(_before)
             if _caught:
-                first, _caught[:] = _caught[0], []
+                first = _caught[0]
+                _caught.clear()
                 signal.raise_signal(first)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from loyal_critic import formats, store
+from loyal_critic.convene.compare import is_same_work
 from loyal_critic.core import consent
 from loyal_critic.core.entries import Ground
 from loyal_critic.core.errors import NoVerdict
@@ -14,7 +14,6 @@ from loyal_critic.core.events import Started
 from loyal_critic.core.findings import findings, own_words
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
-from loyal_critic.store import Run
 from loyal_critic.store.finding import LOOK_BACK
 
 
@@ -44,22 +43,14 @@ def _said(ledger: Ledger) -> Iterator[str]:
 
 
 def _on_same_work(matter: Matter) -> Iterator[Ledger]:
-    """The latest, which holds what was said before it, and any that was appealed after it began.
-
-    A branch's name outlives its work, so the two must also have a file in common.
-    """
-    names = {name for exhibit in matter.exhibits for name in (exhibit.name, exhibit.old_name)}
+    """The latest, which holds what was said before it, and any that was appealed after it began."""
     began = 0.0
     for run in islice(store.runs(), LOOK_BACK) if matter.identity else ():
         with suppress(NoVerdict, OSError):
-            if _written(run) < began or run.work != (matter.project, matter.identity):
-                continue
+            written = (run.folder / store.LOG).stat().st_mtime
+            if written < began or run.work != (matter.project, matter.identity):
+                continue  # before its log is read, which is slow
             ledger = run.read()
-            overlap = any(exhibit.name in names for exhibit in ledger.matter.exhibits)
-            if overlap and not formats.of(ledger).interviews:
+            if is_same_work(ledger.matter, matter) and not formats.of(ledger).interviews:
                 began = began or ledger.started.at
                 yield ledger
-
-
-def _written(run: Run) -> float:
-    return Path(run.folder, store.LOG).stat().st_mtime
