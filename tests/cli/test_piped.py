@@ -46,7 +46,7 @@ def test_what_a_launcher_writes_late_is_still_refused(capsys):
 
     @click.command(cls=Command)
     def passes():
-        piped.watch()
+        piped.refuse_text()
         os.write(ours, b"A plan")
         raise SystemExit(0)
 
