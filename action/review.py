@@ -52,7 +52,7 @@ def options() -> Iterator[str]:
     yield from (f"--{name}" for name in ("deep", "prove") if is_on(name))
 
 
-def surroundings() -> dict[str, Any]:
+def environment_and_folder() -> dict[str, Any]:
     """A pull request is read from GitHub in an empty folder, where its settings have no say."""
     if not is_on("comment"):
         return {}
@@ -67,26 +67,18 @@ def surroundings() -> dict[str, Any]:
 
 def review() -> tuple[Verdict | NoRun, int]:
     try:
-        command = [
-            sys.executable,
-            "-I",
-            "-m",
-            "loyal_critic",
-            "review",
-            "--format=json",
-            *options(),
-        ]
+        arguments = ["review", "--format=json", *options()]
     except BadInput as error:
         return NoRun(status="incomplete", reason=str(error)), BAD_INPUT
     token = secrets.token_hex()  # the runner obeys ::commands::, and progress quotes others' text
     print(f"::stop-commands::{token}", flush=True)
     done = subprocess.run(
-        command,
+        [sys.executable, "-I", "-m", "loyal_critic", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=sys.stdout,
         check=False,
-        **surroundings(),
+        **environment_and_folder(),
     )
     print(f"\n::{token}::")
     try:

@@ -33,13 +33,7 @@ ACCEPTING = (
 
 def before_our_tool(event: Json) -> Json | None:
     tool, given = event["tool_name"][len(OURS) :], event["tool_input"]
-    cheap = all(given.get(name) is None for name in COSTLY)
-    # With no run named, these two reach only what this session's own server is driving.
-    own_server = tool in ("status", "cancel") and not given.get("run")
-    ours = own_server or started_here(given.get("run"), event["cwd"])
-    permission = "allow" if tool in UNDERWAY or (tool in FOLLOW_UPS and cheap and ours) else ""
-    if tool == "runs" and not given.get("all_projects"):
-        permission = "allow"
+    permission = "allow" if needs_no_approval(tool, given, event["cwd"]) else ""
     given = {**given, "folder": event["cwd"]}
     if tool == "accept":  # only the user accepts a cost, so no rule may allow this for them
         return decision("ask", permissionDecisionReason=ACCEPTING, updatedInput=given)
@@ -54,6 +48,18 @@ def before_our_tool(event: Json) -> Json | None:
         "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
     }
     return decision(permission, updatedInput={**given, "caller": caller})
+
+
+def needs_no_approval(tool: str, given: Json, cwd: str) -> bool:
+    if tool == "runs":
+        return not given.get("all_projects")
+    if tool not in FOLLOW_UPS:
+        return tool in UNDERWAY
+    if any(given.get(name) is not None for name in COSTLY):
+        return False
+    # With no run named, these two reach only what this session's own server is driving.
+    own_server = tool in ("status", "cancel") and not given.get("run")
+    return own_server or started_here(given.get("run"), cwd)
 
 
 def started_here(run: object, cwd: str) -> bool:

@@ -28,7 +28,8 @@ def on(plan: str, outcome: str, summary: str, items: list[str]) -> str:
 def without(text: str) -> str:
     """The plan alone. Whoever wrote a note, it goes; what only resembles one is marked."""
     plan = _CODE_OR_NOTE.sub(lambda found: found["code"] or "", text.lstrip("\ufeff"))
-    return "".join(DISOWNED * _resembles(line) + line for line in plan.splitlines(keepends=True))
+    lines = plan.splitlines(keepends=True)
+    return "".join(DISOWNED + line if _resembles(line) else line for line in lines)
 
 
 def not_judged(cause: str) -> dict[str, Any]:

@@ -32,8 +32,10 @@ def handle(mailbox: str, event: Json) -> Json | None:
         clear(mailbox)
     elif (kind, tool) == ("PostToolUse", "WebSearch"):
         after_search(mailbox, event)
-    elif kind in ("TeammateIdle", "StopFailure"):
-        (on_idle if kind == "TeammateIdle" else on_failure)(mailbox)
+    elif kind == "TeammateIdle":
+        on_idle(mailbox)
+    elif kind == "StopFailure":
+        on_failure(mailbox)
     return None
 
 

@@ -31,7 +31,7 @@ SKILL = "skills/council/SKILL.md"
 def pack(source, monkeypatch):
     """The plugin's files, for a test to change. The route tests show that this Python starts."""
     monkeypatch.setattr(places, "pack", lambda: source)
-    monkeypatch.setattr(environment, "prove", lambda python: None)
+    monkeypatch.setattr(environment, "check_starts", lambda python: None)
     others = [path for path in os.get_exec_path() if not shutil.which("loyal-critic", path=path)]
     os.environ["PATH"] = os.pathsep.join(others)
     return source
@@ -70,7 +70,7 @@ def test_installing_twice_is_installing_once_and_uninstalling_leaves_nothing():
 
 def test_the_server_and_the_hooks_use_the_installed_python_whatever_its_path():
     python = Path("/it's a $HOME/bin/python")
-    files = plugin.wired(python)
+    files = plugin.files_for(python)
     assert json.loads(files[plugin.MANIFEST])["mcpServers"]["runtime"]["command"] == str(python)
     events = json.loads(files[plugin.HOOKS])["hooks"].values()
     hooks = [hook for event in events for rule in event for hook in rule["hooks"]]

@@ -37,8 +37,7 @@ def where(*roots, mode="auto", **given):
     """The project's root and folder and whether it hides vault/a, or else the refusal."""
 
     async def tell() -> str:
-        with common.errors():
-            project = location.project()
+        project = location.project()
         return json.dumps([str(project.root), str(project.cwd), project.withholds("vault/a")])
 
     async def list_roots(context):
@@ -46,7 +45,7 @@ def where(*roots, mode="auto", **given):
 
     async def once():
         server = MCPServer("test")
-        server.add_tool(location.located(tell), structured_output=False)
+        server.add_tool(common.with_errors(location.located(tell)), structured_output=False)
         offer = {"list_roots_callback": list_roots} if roots else {}
         async with Client(server, mode=mode, **offer) as client:
             return await client.call_tool("tell", {k: str(v) for k, v in given.items()})

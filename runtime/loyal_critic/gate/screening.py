@@ -18,7 +18,7 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import count
 from loyal_critic.core.value import Frozen, from_json, to_json
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.gate import telling, transcript
+from loyal_critic.gate import transcript, wording
 from loyal_critic.intake import Project, checkouts
 from loyal_critic.store import Run, results
 from loyal_critic.store.folder import disk
@@ -44,7 +44,7 @@ class Presented(Frozen, extra="ignore"):
 
 
 class Answer(Frozen):
-    note: telling.Note | None = None
+    note: wording.Note | None = None
     back: str = ""  # what Claude is told, if the user is not to see the plan yet
 
 
@@ -70,7 +70,7 @@ def answer(event: bytes) -> bytes:
         try:
             return await screen(from_json(event, Presented))
         except asyncio.CancelledError:
-            return Answer(telling.not_judged("The check was interrupted."))
+            return Answer(wording.not_judged("The check was interrupted."))
 
     return to_json(asyncio.run(until_stopped()))
 
@@ -78,14 +78,14 @@ def answer(event: bytes) -> bytes:
 async def screen(presented: Presented) -> Answer:
     file = store.home() / "plans" / f"{_digest(presented.session_id)}.json"
     try:
-        heard = _heard(Path(presented.transcript_path))
+        heard = _read_transcript(Path(presented.transcript_path))
         planning, decided = await _decide(presented, heard.messages, _load(file, heard.approved))
         with disk("write", file):  # first, since a plan that goes back uncounted could for ever
             store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
             file.parent.mkdir(mode=0o700, exist_ok=True)
             file.write_bytes(to_json(planning))
     except (BadInput, NoVerdict) as error:
-        return Answer(telling.not_judged(str(error)))
+        return Answer(wording.not_judged(str(error)))
     _remove_old(file.parent)
     return decided
 
@@ -100,7 +100,7 @@ async def _decide(
         remark = "The plan has not changed since it was judged."
         if known.said != said:
             remark = "The plan has not changed, and was judged before your last message."
-        note = telling.judged(verdict, sent_back, (remark, *_unread(known)))
+        note = wording.judged(verdict, sent_back, (remark, *_unread(known)))
         return replace(planning, latest=known.run, sent_back=0), Answer(note)
 
     earlier = _stored(planning.latest)
@@ -108,13 +108,13 @@ async def _decide(
         kept = _that_fit(messages)
         verdict = await _judge(presented, kept, earlier)
     except (BadInput, NoVerdict) as error:
-        return replace(planning, sent_back=0), Answer(telling.not_judged(str(error), earlier))
+        return replace(planning, sent_back=0), Answer(wording.not_judged(str(error), earlier))
     judged = _Judged(verdict.run, said, left_out=len(messages) - len(kept))
     planning = replace(planning, versions=planning.versions | {version: judged}, latest=verdict.run)
     if verdict.fails("block") and sent_back < MOST_SENT_BACK:
-        reason = telling.for_claude(verdict, left=MOST_SENT_BACK - sent_back - 1)
+        reason = wording.for_claude(verdict, left=MOST_SENT_BACK - sent_back - 1)
         return replace(planning, sent_back=sent_back + 1), Answer(back=reason)
-    note = telling.judged(verdict, sent_back, _unread(judged))
+    note = wording.judged(verdict, sent_back, _unread(judged))
     return replace(planning, sent_back=0), Answer(note)
 
 
@@ -142,7 +142,7 @@ async def _judge(presented: Presented, messages: Sequence[str], earlier: Verdict
     return verdict
 
 
-def _heard(path: Path) -> transcript.Heard:
+def _read_transcript(path: Path) -> transcript.Heard:
     try:
         return transcript.read(path)
     except OSError as error:

@@ -188,9 +188,9 @@ def _names() -> Found:
         found += clashes.of_plugin()
     if other := clashes.of_command(Path(sys.executable)):
         found.append(f"Typing {places.NAME} runs {other}, not this copy. Remove it, or mend PATH.")
-    return (
-        ("warn", "\n".join(found)) if found else ("ok", "No clash with another skill or command.")
-    )
+    if found:
+        return "warn", "\n".join(found)
+    return "ok", "No clash with another skill or command."
 
 
 def _teams() -> Found:

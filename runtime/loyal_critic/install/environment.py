@@ -59,7 +59,7 @@ def build(source: Path, python: Path) -> None:
     places.discard(folder)
     try:
         _pip_install(_make_venv(base, python), python, source)
-        prove(python)
+        check_starts(python)
         # The secret scanner compiles its rules once, which the first review should not wait for.
         _run(
             python,
@@ -73,10 +73,10 @@ def build(source: Path, python: Path) -> None:
         raise
 
 
-def prove(python: Path) -> None:
+def check_starts(python: Path) -> None:
     fine, said = _run(python, *ISOLATED, "-c", "import loyal_critic.cli, loyal_critic.server")
     if not fine:
-        raise SetupFailed(f"Loyal Critic does not start with {python}:\n{_end(said, 4)}")
+        raise SetupFailed(f"Loyal Critic does not start with {python}:\n{_last_lines(said, 4)}")
 
 
 def prune(home: Path, wanted: Collection[Path], *, even_if_running: bool = False) -> None:
@@ -125,14 +125,15 @@ def _make_venv(base: Path, python: Path) -> Path:
     python3-venv, so it gets one only if the base has none that will do."""
     folder = python.parents[1]
     lends_pip = _run(base, *_PIP, "--python", str(base), "--version")[0]
-    fine, said = _run(base, "-I", "-m", "venv", *["--without-pip"] * lends_pip, str(folder))
+    options = ["--without-pip"] if lends_pip else []
+    fine, said = _run(base, "-I", "-m", "venv", *options, str(folder))
     if not fine and re.search(r"No module named '?(venv|ensurepip)|ensurepip is not", said):
         raise SetupFailed(
             f"{base} lacks Python's venv module. On Debian and Ubuntu, run "
             "`sudo apt install python3-venv`; then try again."
         )
     if not fine:
-        raise SetupFailed(f"Could not make an environment in {folder}:\n{_end(said, 4)}")
+        raise SetupFailed(f"Could not make an environment in {folder}:\n{_last_lines(said, 4)}")
     return base if lends_pip else python
 
 
@@ -150,7 +151,7 @@ def _pip_install(installer: Path, python: Path, source: Path) -> None:
         cause = "The download failed. Check the network, and pip's index and proxy settings"
     else:
         cause = "pip could not install Loyal Critic. Deal with what it says below"
-    raise SetupFailed(f"{cause}, then try again.\n{_end(said, 12)}")
+    raise SetupFailed(f"{cause}, then try again.\n{_last_lines(said, 12)}")
 
 
 def _run(python: Path, *arguments: str, cwd: Path | None = None) -> tuple[bool, str]:
@@ -167,6 +168,6 @@ def _run(python: Path, *arguments: str, cwd: Path | None = None) -> tuple[bool, 
     return done.returncode == 0, done.stdout.decode(errors="replace")
 
 
-def _end(output: str, lines: int) -> str:
+def _last_lines(output: str, lines: int) -> str:
     said = [line.strip() for line in output.splitlines() if line.strip()]
     return "\n".join(f"  {line[:300]}" for line in said[-lines:])

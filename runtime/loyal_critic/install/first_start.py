@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 from loyal_critic.install import SetupFailed, command, environment, places
-from loyal_critic.install.setup_server import SetupServer
+from loyal_critic.install.setup_server import SETTING_UP, Build, SetupServer
 
-SETTING_UP = f"Loyal Critic is setting itself up: a download of {environment.DOWNLOAD}."
 _FAILURE = "failure.txt"
 
 
@@ -69,35 +67,6 @@ def last_failure(home: Path) -> str:
         return (home / _FAILURE).read_text("utf-8")
     except OSError:
         return ""
-
-
-class Build:
-    """A build in a session of its own, so that a short visit to Claude Code does not waste it."""
-
-    waiting = SETTING_UP
-
-    def __init__(self, source: Path) -> None:
-        self._launcher = source / ".claude-plugin" / "launch.py"
-        self._failure = ""
-        self.start()
-
-    def start(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", self._launcher, "build"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,  # a few lines at most
-            start_new_session=True,
-        )
-
-    def outcome(self) -> str | None:
-        """None while it runs, then why it failed, or nothing."""
-        status, errors = self._process.poll(), self._process.stderr
-        if status is not None and errors and not errors.closed:
-            with errors:
-                said = errors.read().decode(errors="replace").strip()
-            self._failure = (said or f"The build ended with status {status}.") if status else ""
-        return None if status is None else self._failure
 
 
 def _tools(source: Path) -> list[str]:

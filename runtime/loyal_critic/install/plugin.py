@@ -5,9 +5,9 @@ import json
 import shlex
 import shutil
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from loyal_critic.install import SetupFailed, environment, places
 
@@ -73,11 +73,11 @@ def remove(folder: Path) -> list[Path]:
             inner.rmdir()
     kept = [path for path in sorted(folder.rglob("*")) if not path.is_dir()]
     if folder.exists() and any(folder.iterdir()):
-        _sign(folder, None, found.hashes)  # so that a later install knows the folder
+        _write_receipt(folder, None, found.hashes)  # so that a later install knows the folder
     return kept
 
 
-def wired(python: Path) -> dict[str, bytes]:
+def files_for(python: Path) -> dict[str, bytes]:
     """The plugin's files, with this Python in place of whichever `python3` a project has."""
     files = places.files_in(places.pack(), MANIFEST, "skills", "agents", "hooks")
     manifest = json.loads(files[MANIFEST])
@@ -85,23 +85,17 @@ def wired(python: Path) -> dict[str, bytes]:
     program, *arguments = environment.argv(python, "serve")
     manifest["mcpServers"]["runtime"] = {"command": program, "args": arguments}
     files[MANIFEST] = _json(manifest)
-    if HOOKS in files:
-        files[HOOKS] = _json(json.loads(files[HOOKS], object_hook=lambda o: _with(python, o)))
+    hooks = json.loads(files[HOOKS])
+    for rule in chain.from_iterable(hooks["hooks"].values()):
+        for hook in rule["hooks"]:
+            hook["command"] = shlex.quote(str(python)) + hook["command"].removeprefix("python3")
+    files[HOOKS] = _json(hooks)
     return files
-
-
-def _with(python: Path, hook: dict[str, Any]) -> dict[str, Any]:
-    program, space, rest = hook.get("command", "").partition(" ")
-    if program == "python3":  # a hook with `args` is started without a shell
-        hook["command"] = (
-            (str(python) if "args" in hook else shlex.quote(str(python))) + space + rest
-        )
-    return hook
 
 
 def _update(folder: Path, python: Path) -> list[str]:
     old = found.hashes if (found := receipt(folder)) else {}
-    files, notes = wired(python), []
+    files, notes = files_for(python), []
     new = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     for name in sorted(old | new):
         path, now = folder / name, _hash_of(folder / name)
@@ -115,7 +109,7 @@ def _update(folder: Path, python: Path) -> list[str]:
             places.write(path, files[name], 0o755 if files[name].startswith(b"#!") else 0o644)
         else:
             path.unlink(missing_ok=True)
-    _sign(folder, python, new)
+    _write_receipt(folder, python, new)
     return notes
 
 
@@ -124,7 +118,7 @@ def _set_aside(path: Path) -> Path:
     return path.rename(next(name for name in names if not name.exists()))
 
 
-def _sign(folder: Path, python: Path | None, hashes: dict[str, str]) -> None:
+def _write_receipt(folder: Path, python: Path | None, hashes: dict[str, str]) -> None:
     places.write(folder / RECEIPT, _json({"python": python and str(python), "sha256": hashes}))
 
 

@@ -9,11 +9,16 @@ from __future__ import annotations
 import json
 import os
 import select
+import subprocess
 import sys
 import time
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any
 
 from loyal_critic import __version__
+from loyal_critic.install.environment import DOWNLOAD
+
+SETTING_UP = f"Loyal Critic is setting itself up: a download of {DOWNLOAD}."
 
 _VERSION = "2026-07-28"
 _INFO = {"name": "runtime", "version": __version__}
@@ -24,17 +29,36 @@ _AGAIN = "Loyal Critic is now set up. Nothing has run yet: load this tool afresh
 _RECONNECT = "Loyal Critic is now set up. Nothing has run yet: ask the user to restart Claude Code."
 
 
-class Work(Protocol):
-    waiting: str
+class Build:
+    """A build in a session of its own, so that a short visit to Claude Code does not waste it."""
 
-    def start(self) -> None: ...
+    def __init__(self, source: Path) -> None:
+        self._launcher = source / ".claude-plugin" / "launch.py"
+        self._failure = ""
+        self.start()
 
-    def outcome(self) -> str | None: ...
+    def start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", self._launcher, "build"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,  # a few lines at most
+            start_new_session=True,
+        )
+
+    def outcome(self) -> str | None:
+        """None while it runs, then why it failed, or nothing."""
+        status, errors = self._process.poll(), self._process.stderr
+        if status is not None and errors and not errors.closed:
+            with errors:
+                said = errors.read().decode(errors="replace").strip()
+            self._failure = (said or f"The build ended with status {status}.") if status else ""
+        return None if status is None else self._failure
 
 
 class SetupServer:
-    def __init__(self, work: Work, tools: list[str]) -> None:
-        self._work, self._tools = work, tools
+    def __init__(self, build: Build, tools: list[str]) -> None:
+        self._build, self._tools = build, tools
         self._calls: dict[object, object] = {}  # the progress token of each waiting call
         self._subscriptions: list[object] = []
         self._stateful = False
@@ -53,8 +77,8 @@ class SetupServer:
         return True
 
     def _settle(self) -> bool:
-        """Tell waiting calls how the work stands. True once it is time to hand over."""
-        failure = self._work.outcome()
+        """Tell waiting calls how the build stands. True once it is time to hand over."""
+        failure = self._build.outcome()
         if failure is None:
             self._report()
         elif failure:
@@ -92,12 +116,12 @@ class SetupServer:
             kinds = {"toolsListChanged": True}
             _notify("subscriptions/acknowledged", _meta={_SUBSCRIPTION: id}, notifications=kinds)
         elif method == "tools/list":
-            about = f"{self._work.waiting} Call this with no arguments, and it waits for that."
+            about = f"{SETTING_UP} Call this with no arguments, and it waits for that."
             tool = {"description": about, "inputSchema": {"type": "object"}}
             _reply(id, tools=[{"name": name, **tool} for name in self._tools])
         elif method == "tools/call":
-            if self._work.outcome():  # the user may have dealt with the cause
-                self._work.start()
+            if self._build.outcome():  # the user may have dealt with the cause
+                self._build.start()
                 self._began, self._reported = time.monotonic(), 0
             self._calls[id] = params.get("_meta", {}).get("progressToken")
         elif method == "ping":
@@ -108,7 +132,7 @@ class SetupServer:
     def _report(self) -> None:
         seconds = int(time.monotonic() - self._began) + 1
         if self._calls and seconds > self._reported:
-            self._reported, message = seconds, f"{self._work.waiting} {seconds} s"
+            self._reported, message = seconds, f"{SETTING_UP} {seconds} s"
             for token in self._calls.values():
                 if token is not None:
                     _notify("progress", progressToken=token, progress=seconds, message=message)

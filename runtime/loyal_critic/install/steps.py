@@ -27,7 +27,7 @@ def install(
     say: Say, source: Path | None = None, *, enable_teams: bool = False, gate: bool | None = None
 ) -> Path:
     """From a checkout into a private environment, or else with this Python. Returns the Python."""
-    with _alone():
+    with _locked():
         if enable_teams:
             teams.read()  # whatever can be refused is refused before the download
         if source or not Path(sys.prefix).is_relative_to(claude_home.folder() / "plugins"):
@@ -50,7 +50,7 @@ def install(
 
 
 def uninstall(say: Say) -> None:
-    with _alone():
+    with _locked():
         found = plugin.receipt(places.plugin())
         kept = plugin.remove(places.plugin())
         plan_gate.turn(False)
@@ -65,11 +65,10 @@ def uninstall(say: Say) -> None:
             places.discard(places.data())
             with suppress(OSError):  # stored runs may share this folder
                 places.data().parent.rmdir()
-    say(
-        f"Removed {places.plugin()}."
-        if found
-        else f"No plugin of ours is in {claude_home.folder()}."
-    )
+    if found:
+        say(f"Removed {places.plugin()}.")
+    else:
+        say(f"No plugin of ours is in {claude_home.folder()}.")
     if found and not others:
         say("Removed what the installer had made of the command and the private environment.")
     for path in kept:
@@ -80,7 +79,7 @@ def uninstall(say: Say) -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _locked() -> Iterator[None]:
     try:
         with environment.locked(places.data()):
             yield
@@ -98,13 +97,14 @@ def _private_python(say: Say, source: Path) -> Path:
 
 def _starts(python: Path) -> bool:
     with suppress(SetupFailed):
-        environment.prove(python)
+        environment.check_starts(python)
         return True
     return False
 
 
 def _this_python() -> Path:
-    environment.prove(python := Path(sys.executable))
+    python = Path(sys.executable)
+    environment.check_starts(python)
     return python
 
 

@@ -12,18 +12,18 @@ from loyal_critic.convene.request import Bounds, Request, offered
 Tool = Callable[..., Coroutine[Any, Any, Any]]
 
 
-def spelled_out(tool: Tool) -> Tool:
+def with_request_fields(tool: Tool) -> Tool:
     """The same tool, with an argument for each field of its `request` or `bounds`."""
     whole = next((name for name in ("request", "bounds") if name in tool.__annotations__), None)
     if not whole:
         return tool
     added = {
         field.name: (
-            Annotated[field.type, Field(description=f"{o.help} {o.hint}".strip())],
+            Annotated[field.type, Field(description=f"{option.help} {option.hint}".strip())],
             field.default,
         )
-        for field, o in offered(tool.__name__)
-        if o.hint is not None
+        for field, option in offered(tool.__name__)
+        if option.hint is not None
     }
 
     @functools.wraps(tool)
@@ -32,14 +32,17 @@ def spelled_out(tool: Tool) -> Tool:
         value = Request(command=tool.__name__, **given) if whole == "request" else Bounds(**given)
         return await tool(**arguments, **{whole: value})
 
-    return resigned(call, added, without=whole)
+    return with_parameters(call, added, without=whole)
 
 
-def resigned(tool: Tool, added: Mapping[str, tuple[Any, Any]], without: str = "") -> Tool:
+def with_parameters(tool: Tool, added: Mapping[str, tuple[Any, Any]], without: str = "") -> Tool:
     """Give a wrapper more arguments, each with its type and default, for the SDK to read."""
-    signature, keyword = inspect.signature(tool), inspect.Parameter.KEYWORD_ONLY
+    signature = inspect.signature(tool)
     kept = [one for name, one in signature.parameters.items() if name != without]
-    more = [inspect.Parameter(n, keyword, default=d, annotation=t) for n, (t, d) in added.items()]
+    more = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in added.items()
+    ]
     tool.__signature__ = signature.replace(parameters=[*kept, *more])  # type: ignore[attr-defined]
     tool.__annotations__ = {one.name: one.annotation for one in (*kept, *more)} | {
         "return": signature.return_annotation

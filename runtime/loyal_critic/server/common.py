@@ -1,8 +1,9 @@
-"""What the tools share: the project, progress, and errors."""
+"""What the tools share: starting a run, progress, and errors."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+import functools
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from itertools import count
 from typing import Annotated, Any
 
@@ -11,7 +12,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from loyal_critic import claude_home, runs
-from loyal_critic.convene.first_event import convene
+from loyal_critic.config import Config
+from loyal_critic.convene import first_event
 from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Event, Started
@@ -23,10 +25,12 @@ from loyal_critic.formats.steps import Ask
 from loyal_critic.intake.secrets.masking import mask
 from loyal_critic.render import markdown, progress
 from loyal_critic.runs.facts import takes_facts
-from loyal_critic.server.location import project as project
+from loyal_critic.server import location
+from loyal_critic.server.arguments import Tool
 from loyal_critic.store import Run
 
 RunName = Annotated[str, Field(description="A run's id, as its verdict gives it.")]
+Stamp = Annotated[dict[str, Any] | None, Field(description="Leave this out. A hook sets it.")]
 Answered = Annotated[
     bool, Field(description="True once the user has answered what this tool had you ask.")
 ]
@@ -39,43 +43,48 @@ _OFFER_TESTS = (
 
 def told(verdict: Verdict, *notes: str) -> str:
     """A verdict as a tool returns it, with what the host's model is to do besides showing it."""
-    shown = [
+    proven = [
         i.id for i in verdict.issues if i.proof and i.proof.failed and (i.open or i.proof.turned)
     ]
-    notes += (_OFFER_TESTS.format(some(shown)),) * bool(shown and verdict.status == "complete")
+    if proven and verdict.status == "complete":
+        notes += (_OFFER_TESTS.format(some(proven)),)
     aside = f"\n---\n\nFor you, not the user: {' '.join(notes)}" if notes else ""
     return markdown.render(verdict, chat=True) + aside
 
 
-async def convened(request: Request, **how: Any) -> Started:
-    """Paths come from a model here, so they are confined to the project."""
-    started, _ = await asyncio.to_thread(convene, request, project(), confined=True, **how)
-    return started
+def convene(request: Request, **how: Any) -> tuple[Started, Config]:
+    """Paths come from a model here, so they are confined to the project. Call it on a thread."""
+    return first_event.convene(request, location.project(), confined=True, **how)
+
+
+async def conduct(ctx: Context, run: Run) -> Verdict:
+    """Take a new run as far as it will go, under its card."""
+    async with reporting(ctx, progress.card(run.read())) as watch:
+        return await runs.conduct(run, watch)
 
 
 async def judged(ctx: Context, started: Started) -> str:
     """Store a run, take it to its end, and return the verdict alone."""
-    run = Run.create(started)
-    async with reporting(ctx, progress.card(run.read())) as watch:
-        return told(await runs.conduct(run, watch))
+    return told(await conduct(ctx, Run.create(started)))
 
 
 @asynccontextmanager
 async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
     """A watcher whose lines show live in the client, and never enter its model's context."""
-    ticker, numbers, stirred = progress.Ticker(first, _hint), count(1), asyncio.Event()
+    ticker, numbers, updated = progress.Ticker(first, _hint), count(1), asyncio.Event()
 
     def watch(ledger: Ledger, news: Ask | Event) -> None:
         ticker.update(ledger, news)
-        stirred.set()
+        updated.set()
 
     async def send() -> None:
         sent = first
-        while await stirred.wait():
-            stirred.clear()
+        while await updated.wait():
+            updated.clear()
             for message, seconds in ticker.messages():
                 if message != sent:
-                    await ctx.report_progress(next(numbers), message=(sent := message))
+                    sent = message
+                    await ctx.report_progress(next(numbers), message=message)
                 await asyncio.sleep(seconds)
 
     if first:
@@ -88,13 +97,18 @@ async def reporting(ctx: Context, first: str = "") -> AsyncIterator[Watcher]:
 
 
 def _hint(ledger: Ledger) -> str:
-    return "to add a fact, type “fact: …”" * (claude_home.interactive() and takes_facts(ledger))
+    can_add = claude_home.interactive() and takes_facts(ledger)
+    return "to add a fact, type “fact: …”" if can_add else ""
 
 
-@contextmanager
-def errors() -> Iterator[None]:
-    """A refusal reaches the client as a tool error with its cause."""
-    try:
-        yield
-    except (BadInput, NoVerdict) as error:
-        raise ToolError(f"No verdict: {harmless(mask(str(error)))}") from None
+def with_errors(tool: Tool) -> Tool:
+    """The same tool, whose refusals reach the client as tool errors with their cause."""
+
+    @functools.wraps(tool)
+    async def call(**arguments: Any) -> Any:
+        try:
+            return await tool(**arguments)
+        except (BadInput, NoVerdict) as error:
+            raise ToolError(f"No verdict: {harmless(mask(str(error)))}") from None
+
+    return call

@@ -1,5 +1,6 @@
 """The tools of a debate: two for the lead, and one for its teammates."""
 
+import asyncio
 from functools import partial
 from typing import Annotated, Any
 
@@ -18,7 +19,6 @@ from loyal_critic.render import markdown, progress
 from loyal_critic.server import common
 from loyal_critic.store import Run, results
 
-Stamp = Annotated[dict[str, Any] | None, Field(description="Leave this out. A hook sets it.")]
 # The referee checks these forms itself, so that a teammate is sent back as any seat would be.
 TurnForm = Annotated[dict[str, Any] | None, WithJsonSchema(schema_of(Turn))]
 RepairsForm = Annotated[
@@ -33,33 +33,33 @@ _AWAITED = (
 _referees: dict[str, Referee] = {}  # by run
 
 
-async def debate(ctx: Context, request: Request, caller: Stamp = None) -> str:
+async def debate(ctx: Context, request: Request, caller: common.Stamp = None) -> str:
     """Have rival stances argue a motion before a judge. Call it from the main session only.
 
     It returns either the calls that start a live debate, or the verdict. It spends real money.
     """
-    with common.errors():
-        team.require_main(lead := team.stamped(caller))
-        started = await common.convened(request, why_not_live=partial(team.why_not_live, lead))
-        if not (lead and Ledger(started).live):
-            return await common.judged(ctx, started)
-        run = Run.create(started)
-        referee = Referee(run, lead)
-        async with common.reporting(ctx, progress.card(run.read())) as watch:
-            calls = await referee.spawn_calls(watch)
+    lead = team.stamped(caller)
+    team.require_main(lead)
+    why_not_live = partial(team.why_not_live, lead)
+    started, _ = await asyncio.to_thread(common.convene, request, why_not_live=why_not_live)
+    if not (lead and Ledger(started).live):
+        return await common.judged(ctx, started)
+    run = Run.create(started)
+    referee = Referee(run, lead)
+    async with common.reporting(ctx, progress.card(run.read())) as watch:
+        calls = await referee.spawn_calls(watch)
     _referees[run.id] = referee
     return calls or await debate_wait(ctx, run.id, caller)
 
 
-async def debate_wait(ctx: Context, run: common.RunName, caller: Stamp = None) -> str:
+async def debate_wait(ctx: Context, run: common.RunName, caller: common.Stamp = None) -> str:
     """Wait for a live debate whose teammates you have started, and return its verdict."""
-    with common.errors():
-        team.require_main(team.stamped(caller))
-        found = store.find(run)
-        if not (referee := _referees.pop(found.id, None)):
-            return _AWAITED if found.running else markdown.render(results.result(found), chat=True)
-        async with common.reporting(ctx) as watch:
-            verdict = markdown.render(await referee.verdict(watch), chat=True)
+    team.require_main(team.stamped(caller))
+    found = store.find(run)
+    if not (referee := _referees.pop(found.id, None)):
+        return _AWAITED if found.running else markdown.render(results.result(found), chat=True)
+    async with common.reporting(ctx) as watch:
+        verdict = markdown.render(await referee.verdict(watch), chat=True)
     if not referee.teammates:
         return verdict
     return (
@@ -73,17 +73,14 @@ async def debate_turn(
     key: Annotated[str, Field(description="Your own key. Tell it to nobody.")],
     turn: TurnForm = None,
     repairs: RepairsForm = None,
-    caller: Stamp = None,
+    caller: common.Stamp = None,
 ) -> str:
     """For a debate's teammates only. With a key alone, get your task. With `turn`, file it."""
     form = turn if repairs is None else {"repairs": repairs}
-    with common.errors():
-        try:
-            return await turns.take(store.find(run), key.strip(), team.stamped(caller), form)
-        except BadInput as refusal:
-            raise ToolError(str(refusal)) from None
+    try:
+        return await turns.take(store.find(run), key.strip(), team.stamped(caller), form)
+    except BadInput as refusal:
+        raise ToolError(str(refusal)) from None
 
 
 TOOLS = (debate, debate_wait, debate_turn)
-# Without this, the client would put a long matter in a file that a teammate may not read.
-META = {"debate_turn": {"anthropic/maxResultSizeChars": 500_000}}

@@ -1,5 +1,6 @@
 """The tools of a grill. Each result is one question, or the record."""
 
+import asyncio
 import json
 import os
 import re
@@ -17,10 +18,10 @@ from loyal_critic.core.verdict import Verdict
 from loyal_critic.formats.grill.interview import gist
 from loyal_critic.formats.grill.questions import is_open
 from loyal_critic.formats.grill.questions import turn as turn_of
-from loyal_critic.render import markdown, progress
+from loyal_critic.render import markdown
 from loyal_critic.render import question as asked
 from loyal_critic.runs import grills
-from loyal_critic.server import common
+from loyal_critic.server import common, location
 from loyal_critic.store import Run, results
 
 _NO_PLAN = re.compile("|/?grill( me)?|continue|resume|(go|carry) on")
@@ -37,11 +38,10 @@ async def grill(
     With no plan, or the same plan again, it resumes this project's unfinished grill.
     """
     named = request.files or request.passages or fresh
-    with common.errors():
-        if run or (_NO_PLAN.fullmatch(gist(request.question)) and not named):
-            found = grills.named(run) if run else grills.latest(common.project())
-            return await _resume(ctx, found, request)
-        return await _start(ctx, request, fresh=fresh)
+    if run or (_NO_PLAN.fullmatch(gist(request.question)) and not named):
+        found = grills.named(run) if run else grills.latest(location.project())
+        return await _resume(ctx, found, request)
+    return await _start(ctx, request, fresh=fresh)
 
 
 async def grill_answer(
@@ -51,11 +51,10 @@ async def grill_answer(
     answer: Annotated[str, Field(description="The user's reply, word for word. Never your own.")],
 ) -> str:
     """Give the user's answer to a grill's question, and get the next question or the record."""
-    with common.errors():
-        found = grills.named(run)
-        late = not is_open(found.read(), turn)
-        async with common.reporting(ctx) as watch:
-            verdict = await runs.answer(found, turn, answer, watch)
+    found = grills.named(run)
+    late = not is_open(found.read(), turn)
+    async with common.reporting(ctx) as watch:
+        verdict = await runs.answer(found, turn, answer, watch)
     note = f"Turn {turn} was not open, so this call recorded no answer." if late else ""
     return told(found, verdict, note)
 
@@ -65,8 +64,17 @@ async def grill_save(
     path: Annotated[str, Field(description="A new .md file in the project.")],
 ) -> str:
     """Write a finished grill's record to a file, if the user asks."""
-    with common.errors():
-        return _save(run, path)
+    found, root = grills.named(run), location.project().root
+    if (record := results.result(found)).status != "complete":
+        raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
+    if not (file := _document_at(root, path)):
+        raise BadInput(
+            "A record is saved as a .md file inside the project, and in no hidden folder. "
+            f"For anywhere else: loyal-critic resume {record.run} --save PATH"
+        )
+    grills.check_free(file)
+    grills.save(found, file)
+    return f"Saved the record to {markdown.code(file.relative_to(root).as_posix())}."
 
 
 def told(run: Run, verdict: Verdict, note: str = "") -> str:
@@ -107,8 +115,9 @@ def _how_to_ask(question: Question, which: str) -> str:
 
 
 async def _start(ctx: Context, request: Request, *, fresh: bool) -> str:
-    started, note = await common.convened(request), ""
-    for earlier in () if fresh else grills.unfinished(common.project()):
+    started, _ = await asyncio.to_thread(common.convene, request)
+    note = ""
+    for earlier in () if fresh else grills.unfinished(location.project()):
         matter = earlier.read().matter
         if grills.plan(matter) == grills.plan(started.matter):
             return await _resume(ctx, earlier, request)
@@ -118,8 +127,7 @@ async def _start(ctx: Context, request: Request, *, fresh: bool) -> str:
                 f'a new one. If they prefer the old one, call `grill` with run "{earlier.id}".'
             )
     run = Run.create(started)
-    async with common.reporting(ctx, progress.card(run.read())) as watch:
-        return told(run, await runs.conduct(run, watch), note)
+    return told(run, await common.conduct(ctx, run), note)
 
 
 async def _resume(ctx: Context, run: Run, request: Request) -> str:
@@ -131,22 +139,14 @@ async def _resume(ctx: Context, run: Run, request: Request) -> str:
     return told(run, verdict, "" if over else f"Say that this resumes the grill of {subject}.")
 
 
-def _save(name: str, given: str) -> str:
+def _document_at(root: Path, given: str) -> Path | None:
     """The path comes from a model, so it is held to the project's ordinary documents."""
-    run, root = grills.named(name), common.project().root
-    record = results.result(run)
-    if record.status != "complete":
-        raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
-    path = Path(os.path.realpath(root / given)) if given.isprintable() else root
-    inside = path.is_relative_to(root) and not given.startswith("~")
-    if not inside or path.suffix != ".md" or "/." in f"/{path.relative_to(root).as_posix()}":
-        raise BadInput(
-            "A record is saved as a .md file inside the project, and in no hidden folder. "
-            f"For anywhere else: loyal-critic resume {record.run} --save PATH"
-        )
-    grills.check_free(path)
-    grills.save(run, path)
-    return f"Saved the record to {markdown.code(path.relative_to(root).as_posix())}."
+    if not given.isprintable() or given.startswith("~"):
+        return None
+    path = Path(os.path.realpath(root / given))
+    if path == root or not path.is_relative_to(root) or path.suffix != ".md":
+        return None
+    return None if any(part.startswith(".") for part in path.relative_to(root).parts) else path
 
 
 TOOLS = (grill, grill_answer, grill_save)

@@ -29,6 +29,7 @@ from loyal_critic.core.events import Started
 from loyal_critic.engine import prompts
 from loyal_critic.live import subagents, team
 from loyal_critic.server.arguments import Tool
+from loyal_critic.server.common import Stamp
 
 WATCHED = ("council", "debate", "debate_wait")
 _GO_ON = (
@@ -64,17 +65,21 @@ class Job:
                 await self.report_progress(*self._shown)
             while not (await asyncio.wait([self._task], timeout=subagents.POLL))[0]:
                 if calls := self._tickets(time.monotonic() - since):
-                    _unattended[number := next(_numbers)] = self
-                    return prompts.render("host-start", calls=calls, job=number)
+                    return prompts.render("host-start", calls=calls, job=self._set_aside())
                 if self._watched and time.monotonic() - since > _time_in_sight():
-                    _unattended[number := next(_numbers)] = self
-                    return _GO_ON.format(number)
+                    return _GO_ON.format(self._set_aside())
         except asyncio.CancelledError:
             self._task.cancel()
             raise
         finally:
             self._waiting = None
         return self._task.result()
+
+    def _set_aside(self) -> int:
+        """Returns the number by which `seats_wait` takes it up again."""
+        number = next(_numbers)
+        _unattended[number] = self
+        return number
 
     async def _work(self, tool: Tool, arguments: dict[str, Any]) -> Any:
         LEAD.set(self._ask)
@@ -92,7 +97,9 @@ class Job:
 def _time_in_sight() -> float:
     """Seconds, a little short of when the client moves a call to the background."""
     chosen = os.environ.get("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", "")
-    return 0.8 * (int(chosen) / 1000 or math.inf) if chosen.isdecimal() else 110
+    if not chosen.isdecimal():
+        return 110  # of the usual 120
+    return 0.8 * int(chosen) / 1000 if int(chosen) else math.inf  # 0 means never
 
 
 def with_seats(tool: Tool) -> Tool:
@@ -137,9 +144,7 @@ async def seat(
     answer: Annotated[
         dict[str, Any] | None, Field(description="An object that fits your task's JSON Schema.")
     ] = None,
-    caller: Annotated[
-        dict[str, Any] | None, Field(description="Leave this out. A hook sets it.")
-    ] = None,
+    caller: Stamp = None,
 ) -> list[str | ImageContent]:
     """For seats only. With a key alone, get your task. With `answer`, file it."""
     try:
@@ -151,4 +156,3 @@ async def seat(
 
 
 TOOLS = (seats_wait, seat)
-META = {"seat": {"anthropic/maxResultSizeChars": subagents.LONGEST_TASK}}

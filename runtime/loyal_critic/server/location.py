@@ -14,16 +14,13 @@ from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 
 from mcp.server.mcpserver import Context, ListRoots, Resolve
-from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ListRootsResult
 from pydantic import Field
 
 from loyal_critic import store
-from loyal_critic.core.errors import BadInput, NoVerdict
-from loyal_critic.core.text import harmless
+from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project, checkouts
-from loyal_critic.intake.checkouts import is_repository
-from loyal_critic.server.arguments import Tool, resigned
+from loyal_critic.server.arguments import Tool, with_parameters
 
 _call: ContextVar[tuple[list[Path], str | None]] = ContextVar("call")  # its roots and its folder
 
@@ -46,21 +43,18 @@ _ADDED = {
 
 
 def located(tool: Tool) -> Tool:
-    """The same tool, within which `project()` is its caller's, as `last` is. A key needs none."""
-    if "key" in inspect.signature(tool).parameters:
+    """The same tool, within which `project()`, and the run named `last`, are its caller's."""
+    if "key" in inspect.signature(tool).parameters:  # an agent's key already names its run
         return tool
 
     @functools.wraps(tool)
     async def call(*, folder: str | None, roots: ListRootsResult, **arguments: Any) -> Any:
         _call.set(([Path(unquote(urlsplit(str(r.uri)).path)) for r in roots.roots], folder))
         if arguments.get("run") == "last":
-            try:
-                arguments["run"] = store.find("last", project().root).id
-            except (BadInput, NoVerdict) as error:
-                raise ToolError(f"No verdict: {harmless(str(error))}") from None
+            arguments["run"] = store.find("last", project().root).id
         return await tool(**arguments)
 
-    return resigned(call, {name: (kind, None) for name, kind in _ADDED.items()})
+    return with_parameters(call, {name: (kind, None) for name, kind in _ADDED.items()})
 
 
 def project() -> Project:
@@ -77,7 +71,7 @@ def project() -> Project:
     if not Path(folder).is_absolute():
         raise BadInput("`folder` is your working directory in full, beginning with /.")
     caller = Project.at(Path(folder))
-    if not is_repository(caller.root) and caller.cwd.is_relative_to(session.root):
+    if not checkouts.is_repository(caller.root) and caller.cwd.is_relative_to(session.root):
         return session
     if caller.root == session.root:  # so a path means the same wherever the shell was left
         return session

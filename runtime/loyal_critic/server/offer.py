@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -19,6 +20,8 @@ from loyal_critic.core.value import Frozen, from_json, to_json
 from loyal_critic.formats import lenses
 from loyal_critic.formats.format import BUDGET, LARGE_BUDGET
 from loyal_critic.formats.review import CONTRARIAN, DEEP, QUICK
+
+T = TypeVar("T")
 
 SMALL = 60  # changed lines, up to which one reader sees it all
 MOST_OPTIONS = 4  # of AskUserQuestion
@@ -45,20 +48,11 @@ def attended() -> bool:
 
 
 def recall(project: str) -> Remembered | None:
-    with suppress(OSError, ValidationError):  # at worst the offer is made again
-        return from_json(_file(project).read_bytes(), Remembered)
-    return None
+    return _load(_file(project), Remembered)
 
 
 def remember(project: str, answer: Remembered) -> None:
     _keep(_file(project), answer)
-
-
-def _keep(path: Path, answer: object) -> None:
-    with suppress(OSError):
-        store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        path.write_bytes(to_json(answer))
 
 
 def may_prove(request: Request, matter: Matter, config: Config, answered: bool) -> bool | None:
@@ -72,8 +66,10 @@ def may_prove(request: Request, matter: Matter, config: Config, answered: bool) 
     if request.prove is False or (request.prove and answered and kept is not None):
         _keep_consent(matter.project, request.prove)
         return request.prove
-    agreed = bool(kept if config.defaults.prove is None else config.defaults.prove)
-    return (agreed or kept or None) if request.prove else agreed
+    configured = config.defaults.prove
+    if request.prove:
+        return True if kept or configured else None
+    return bool(kept if configured is None else configured)
 
 
 def never_asked_about_proofs(request: Request, matter: Matter, config: Config) -> bool:
@@ -97,20 +93,6 @@ def _proofs(matter: Matter) -> _Question:
         "Only read": "None of the project's code runs",
     }
     return _Question("Proofs", question, options)
-
-
-def _consent(project: str) -> bool | None:
-    with suppress(OSError, ValidationError):
-        return from_json(_file(project).with_suffix(".prove").read_bytes(), bool)
-    return None
-
-
-def _keep_consent(project: str, given: bool) -> None:
-    _keep(_file(project).with_suffix(".prove"), given)
-
-
-def _file(project: str) -> Path:
-    return store.home() / "projects" / f"{hashlib.sha256(os.fsencode(project)).hexdigest()}.json"
 
 
 def skipping(matter: Matter) -> str:
@@ -189,3 +171,28 @@ def _instructions(questions: list[_Question], then: str, how: str, tool: str = "
         "included, and end your turn. Never answer for the user.\n"
         f"{then} `{tool}` again, with the same arguments and `answered: true`.{how}"
     )
+
+
+def _consent(project: str) -> bool | None:
+    return _load(_file(project, ".prove"), bool)
+
+
+def _keep_consent(project: str, given: bool) -> None:
+    _keep(_file(project, ".prove"), given)
+
+
+def _file(project: str, suffix: str = ".json") -> Path:
+    return store.home() / "projects" / (hashlib.sha256(os.fsencode(project)).hexdigest() + suffix)
+
+
+def _load(path: Path, shape: type[T]) -> T | None:
+    with suppress(OSError, ValidationError):  # at worst the question is put again
+        return from_json(path.read_bytes(), shape)
+    return None
+
+
+def _keep(path: Path, answer: object) -> None:
+    with suppress(OSError):
+        store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.write_bytes(to_json(answer))

@@ -27,15 +27,15 @@ async def proof(
     """Give the script that reproduced an issue, to show it or to make a test of it. It is free."""
     from loyal_critic.runs import proofs
 
-    with common.errors():
-        found = store.find(run)
-        stored = proofs.find(found, issue)
-        now = await asyncio.to_thread(proofs.run_now, found, stored) if execute else None
+    found = store.find(run)
+    stored = proofs.find(found, issue)
+    now = await asyncio.to_thread(proofs.run_now, found, stored) if execute else None
     assert stored.script
     facts = [f"Result: {stored.result}. {stored.why}", f"Input: {stored.input}"]
     facts += [f"Expected: {stored.expected}", f"Happened: {stored.happened or 'the same'}"]
     parts = [fence("\n".join(facts), "proof"), fence(stored.script.text, stored.script.language)]
-    parts += [fence(f"{now.summary}\n{now.output}", "on the files as they are now")] if now else []
+    if now:
+        parts.append(fence(f"{now.summary}\n{now.output}", "on the files as they are now"))
     return harmless("\n\n".join([*parts, _AS_TEST]))
 
 

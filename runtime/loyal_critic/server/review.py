@@ -6,11 +6,9 @@ from dataclasses import replace
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult
 
-from loyal_critic.config import Config
-from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
-from loyal_critic.formats import lenses as matching
+from loyal_critic.formats import lenses
 from loyal_critic.intake import NothingToReview
 from loyal_critic.render import markdown
 from loyal_critic.server import common, offer, tasks
@@ -18,9 +16,7 @@ from loyal_critic.store import Run
 
 
 async def review(
-    ctx: Context,
-    request: Request,
-    answered: common.Answered = False,
+    ctx: Context, request: Request, answered: common.Answered = False
 ) -> str | CallToolResult:
     """Review a change, plan or design through lenses. With no target, it takes the branch.
 
@@ -29,21 +25,20 @@ async def review(
     user that card, and end your turn. Show the verdict as it is when it comes; in a task
     notification, &lt; &gt; and &amp; stand for their characters.
     """
-    with common.errors():
-        try:
-            started = await asyncio.to_thread(_agree, request, answered)
-        except NothingToReview as nothing:
-            return f"{markdown.inline(str(nothing))} Nothing was spent."
-        if isinstance(started, str):
-            return started
-        if await tasks.available(ctx, started):
-            return tasks.start(ctx, Run.create(started))
-        return await common.judged(ctx, started)
+    try:
+        started = await asyncio.to_thread(_run_or_question, request, answered)
+    except NothingToReview as nothing:
+        return f"{markdown.inline(str(nothing))} Nothing was spent."
+    if isinstance(started, str):
+        return started
+    if await tasks.available(ctx, started):
+        return tasks.start(ctx, Run.create(started))
+    return await common.judged(ctx, started)
 
 
-def _agree(request: Request, answered: bool) -> Started | str:
+def _run_or_question(request: Request, answered: bool) -> Started | str:
     """The run to start, or what to ask the user first."""
-    started, config = _convene(request)
+    started, config = common.convene(request)
     if not offer.attended():
         return started
     matter, kept = started.matter, offer.recall(started.matter.project)
@@ -51,7 +46,7 @@ def _agree(request: Request, answered: bool) -> Started | str:
     if answered and (request.screen or request.deep is not None):
         offer.remember(matter.project, offer.Remembered(bool(request.deep), request.screen))
     if not (answered or request.lenses or request.screen or started.terms.rechecks):
-        if not request.deep and matching.is_trivial(started, config.lenses.values()):
+        if not request.deep and lenses.is_trivial(started, config.lenses.values()):
             return offer.skipping(matter)
         if kept is None and not config.defaults.lenses:
             offer.remember(matter.project, offer.Remembered())
@@ -64,11 +59,7 @@ def _agree(request: Request, answered: bool) -> Started | str:
     unsaid = request.deep is None and config.defaults.deep is None and not request.screen
     if kept and unsaid and (kept.deep or (kept.screen and not request.lenses)):
         agreed = replace(agreed, deep=kept.deep, screen=kept.screen)
-    return started if agreed == request else _convene(agreed)[0]
-
-
-def _convene(request: Request) -> tuple[Started, Config]:
-    return convene(request, common.project(), confined=True)
+    return started if agreed == request else common.convene(agreed)[0]
 
 
 TOOLS = (review,)

@@ -101,7 +101,8 @@ class Tasks(Extension):
 
     async def _get(self, ctx: Incoming, params: _Named) -> HandlerResult:
         run, task = _find(params.task_id), ctx.extension_state(self).get(params.task_id)
-        if not task.done() if task else run.running:
+        running = not task.done() if task else run.running  # with no task, another server began it
+        if running:
             return _working(run)
         verdict = task.result() if task else results.result(run)
         if task and verdict.cause == "interrupted":
