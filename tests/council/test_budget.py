@@ -7,10 +7,12 @@ import pytest
 
 from loyal_critic.core.calls import Reply, Usage
 from loyal_critic.core.errors import BadInput
-from loyal_critic.render import text
+from loyal_critic.formats import most_calls
+from loyal_critic.render import progress, text
 from support.script import (
     BLOCKED,
     QUIET,
+    Court,
     answer,
     cite,
     convened,
@@ -103,6 +105,22 @@ def test_source_that_nobody_read_leaves_the_run_incomplete_until_it_is_read(tmp_
         }
     )
     assert (court.verdict.outcome, court.verdict.issues[0].evidence.line) == ("block", 9000)
+
+
+def test_the_most_calls_include_the_reading_of_what_was_left(tmp_path, large):
+    run = convened(tmp_path, screen=True, **large)
+    promised, card = most_calls(run.read()), progress.card(run.read())
+    early, late = (objection(evidence=cite(f"Step {n}:", "big.md")) for n in (5, 8999))
+    script = {
+        "1/opening/judge": opinion(objections=[early]),
+        "sweep/reading/*": reads(late),
+        "*/ruling/*": ruling_all("major"),
+        "*": dutiful,
+    }
+    court = Court(run, script).drive()
+    assert court.verdict.outcome == "revise"
+    assert court.verdict.calls == promised > 4
+    assert f"at most {promised} calls" in card and progress.card(court.ledger) == card
 
 
 def test_an_upheld_blocker_stands_without_the_rest_being_read(tmp_path, large):

@@ -28,7 +28,8 @@ def plan(plan: Plan) -> Iterator[str]:
     yield plain("Seats: {}. Judge: {}.".format(*plan.models))
     yield (
         f"It spends at most ${plan.budget:g}, and makes at most {plan.most_calls():,} calls "
-        "besides repairs and resends. Only the calls bound a model whose price is unknown."
+        "besides repairs, resends and late objections. "
+        "Only the calls bound a model whose price is unknown."
     )
     if estimate := plan.estimate():
         short = " It may stop early: raise --budget, or lower --limit."

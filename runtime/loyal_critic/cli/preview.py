@@ -76,8 +76,8 @@ def _lines(ledger: Ledger) -> Iterator[str]:
             yield from ("", heading, *(f"  {plain(item)}" for item in items))
     yield ""
     yield (
-        f"At most {count(most_calls(ledger), 'call')}, besides repairs and resends, within a "
-        f"budget of ${terms.budget_usd:g}."
+        f"At most {count(most_calls(ledger), 'call')}, besides repairs, resends and late "
+        f"objections, within a budget of ${terms.budget_usd:g}."
     )
     yield (
         f"A run of one round is estimated at ${budget.least(ledger):.2f}, thinking and reads "

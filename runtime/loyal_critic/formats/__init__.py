@@ -47,10 +47,14 @@ def next_step(ledger: Ledger) -> Step:
 
 
 def most_calls(ledger: Ledger) -> int:
-    proofs = proving.TRIES * ledger.terms.rounds * bool(ledger.terms.prover)
+    """Of a run that has yet to begin, besides repairs, resends and objections raised late."""
+    format, terms = of(ledger), ledger.terms
+    proofs = proving.TRIES if terms.prover else 0
+    reading = 0 if format.interviews else unread.most_calls(ledger, format.roles)
     if ledger.all(Round) and ledger.all(Round)[0].kind == "recheck":
-        return 1 + len(ledger.seats) + 2 + min(proofs, proving.TRIES)
-    return of(ledger).most_calls(ledger) + (ledger.matter.kind is None) + proofs
+        return 1 + len(ledger.seats) + 2 + proofs + reading
+    framing = 1 if ledger.matter.kind is None else 0
+    return framing + format.most_calls(ledger) + proofs * terms.rounds + reading
 
 
 def _numbering(ledger: Ledger) -> Entered | None:

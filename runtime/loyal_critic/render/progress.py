@@ -51,7 +51,8 @@ def card(ledger: Ledger) -> str:
     if terms.rechecks:
         name, seats, limit = "Recheck", terms.judge.title, "what has changed"
     elif terms.screen:
-        name, seats, limit = "Screen", f"{terms.judge.title} alone", "4 calls"
+        most = formats.most_calls(Ledger(ledger.started))
+        name, seats, limit = "Screen", f"{terms.judge.title} alone", count(most, "call")
     elif formats.of(ledger).takes_branch:
         limit += " (deep)" if terms.deep else " (quick)"
     limit += ", with proofs" * bool(terms.prover)

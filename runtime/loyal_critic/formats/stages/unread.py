@@ -1,5 +1,6 @@
 """Nothing passes unread: before a verdict, what is left of the overflow is read and judged."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from loyal_critic.core import overflow
 from loyal_critic.core.entries import Round
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.formats.stages import argument
+from loyal_critic.formats.stages import argument, proving
 from loyal_critic.formats.stages.judging import ruling
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
@@ -31,6 +32,15 @@ def step(ledger: Ledger, roles: Roles) -> Step:
         or (ruling(ledger) if argument.in_play(ledger) else None)
         or Conclude(ledger.round.ended)
     )
+
+
+def most_calls(ledger: Ledger, roles: Roles) -> int:
+    """If nobody reads a part before this round, and what is found there has to be ruled on."""
+    shares = math.ceil(len(overflow.unread(ledger)) / overflow.PARTS_A_SEAT)
+    critics = 1 if roles.opposes else 2
+    defenders = 1 if roles.defends else len(ledger.seats or ledger.terms.seats)
+    proofs = proving.TRIES if ledger.terms.prover else 0
+    return critics * shares + defenders + proofs + 2 if shares else 0
 
 
 def _asks(ledger: Ledger, roles: Roles) -> Iterator[Ask]:
