@@ -15,7 +15,7 @@ from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project
 from loyal_critic.render import html as report
 from loyal_critic.render import markdown, sarif
-from loyal_critic.runs import driving
+from loyal_critic.runs import driving, proofs
 from loyal_critic.sandbox import Sandbox
 from loyal_critic.store import Run
 from support.proofs import BAD, DROPS, GOOD, PRICES, SHOWS_IT, scripts, shop, written
@@ -63,6 +63,17 @@ def test_a_reproduced_major_still_blocks_if_one_order_rates_it_a_blocker(repo):
     script |= objecting(DROPS, severity="major")
     assert review(repo.root, script, diff=True, prove=True).verdict.outcome == "block"
     assert review(repo.root, script, diff=True, compare="none").verdict.outcome == "undecided"
+
+
+def test_a_proof_is_found_by_the_id_of_a_duplicate(repo):
+    twin = objection("Repeats vanish.", DROPS["evidence"], severity="major")
+    script = {"*/prover": scripts(written("C1", "C2"))}
+    script |= objecting(DROPS, twin, severity="major")
+    script["*/ruling/*"] = opinion(ruled("C1", "major", also=["C2"]))
+    court = review(repo.root, script, diff=True, prove=True)
+    (issue,) = court.verdict.issues
+    assert issue.duplicates == ("C1b",)
+    assert proofs.find(court.run, "C1b") == proofs.find(court.run, "c1B") == issue.proof
 
 
 def test_a_reproduced_major_blocks_with_one_more_call_and_no_more_stages(repo):
