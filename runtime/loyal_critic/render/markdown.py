@@ -11,9 +11,9 @@ from loyal_critic.render.lines import Line
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
 _CODE = re.compile(
     r"(?<!`)`(?P<span> *[^` ][^`]*)`(?!`)"
-    r"|(?P<live>(?:[a-z]{0,20}:?//|www\.|[\w.+/-]{0,80}(?:@|#(?=\d))|GH-(?=\d))"
+    r"|(?P<live>(?:[a-z]{0,20}+:?//|www\.|[\w.+/-]{0,80}+(?:@|#(?=\d))|GH-(?=\d))"
     r"[^\s`]*[^\s`.,;:!?)”]"
-    r"|[a-z]{0,20}://|www\.)",  # even alone, or the link would swallow a code span's backtick
+    r"|[a-z]{0,20}+://|www\.)",  # even alone, or the link would swallow a code span's backtick
     re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")

@@ -9,7 +9,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from loyal_critic.intake.secrets.by_content import MARK, Span
 from loyal_critic.intake.secrets.file_names import is_secret_name
 
 _CODE = re.compile(r"\$\(|`|[$#]\{|(?<![A-Za-z_.])[A-Za-z_.]{3,}+\(")
+_SHORT = 1000  # characters
 
 
 def mask(text: str, name: str = "") -> str:
@@ -53,12 +54,20 @@ def _once(text: str, name: str) -> str:
     return "".join([*parts, text[done:]])
 
 
-def _spans(text: str, name: str) -> Iterator[Span]:
+def _spans(text: str, name: str) -> tuple[Span, ...]:
+    return (_remembered if len(text) < _SHORT else _search)(text, name)
+
+
+def _search(text: str, name: str) -> tuple[Span, ...]:
     plain = text.encode("ascii", "replace").decode().replace("\0", "?")  # a byte a character
     spans = list(by_content.spot(plain, name))
     if name and is_secret_name(name):
         spans += file_values.spot(plain, name)
-    return _inert(plain, _merged(spans))
+    return tuple(_inert(plain, _merged(spans)))
+
+
+# A run's short texts recur: a claim is in its reply, in the ledger and in the verdict.
+_remembered = lru_cache(maxsize=2048)(_search)
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
