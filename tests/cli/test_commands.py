@@ -115,6 +115,14 @@ def test_a_plan_can_come_from_standard_input(run, tmp_path):
     assert (done.exit_code, store.find("last").read().matter.exhibits[0].text) == (0, PLAN)
 
 
+def test_a_dry_run_names_the_prover_who_would_be_sent_the_work_too(run):
+    asked = ("review", "--file=app.py", "--dry-run")
+    Path("app.py").write_text("x = 1\n")
+    assert "Prover" not in run(*asked).stdout
+    assert "Prover: sonnet (through Claude Code; may read" in run(*asked, "--prove").stdout
+    assert "Prover" in json.loads(run(*asked, "--prove", "--format=json").stdout)["on_call"]
+
+
 def test_a_dry_run_says_what_would_be_sent_and_sends_nothing(run, api):
     shown = run("council", "--file=plan.md", "--dry-run", "--judge=anthropic:opus").stdout
     assert "Red Team: sonnet (through Claude Code; may read the project)" in shown

@@ -13,6 +13,8 @@ from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
+from loyal_critic.core.rubric import Seat
+from loyal_critic.core.terms import Terms
 from loyal_critic.core.text import count, plain
 from loyal_critic.engine import call_for, prompts
 from loyal_critic.formats import most_calls, next_step
@@ -33,7 +35,7 @@ def show(ledger: Ledger, output_format: str) -> None:
             "dry_run": True,
             "format": terms.format,
             "seats": {s.title: s.model for s in (*(ledger.seats or terms.seats), terms.judge)},
-            "on_call": {seat.title: seat.model for seat in terms.on_call},
+            "on_call": {seat.title: seat.model for seat in _on_call(terms)},
             "most_calls": most_calls(ledger),
             "budget_usd": terms.budget_usd,
             "estimate_usd": round(budget.least(ledger), 2),
@@ -88,15 +90,19 @@ def _lines(ledger: Ledger) -> Iterator[str]:
 def _seats(ledger: Ledger) -> Iterator[str]:
     terms, framed = ledger.terms, ledger.matter.kind is not None
     clerk = [terms.clerk] if terms.web or not framed else []
-    for seat in (*clerk, *(ledger.seats or terms.seats), terms.judge, *terms.on_call):
+    for seat in (*clerk, *(ledger.seats or terms.seats), terms.judge, *_on_call(terms)):
         notes = [backend_of(seat.model).destination]
         if framed:
             notes.append(_REACH[prompts.source_for(ledger, seat)])
-        if seat in terms.on_call:
+        if seat in _on_call(terms):
             notes.append("only if called")
         yield f"{seat.title}: {seat.model} ({'; '.join(notes)})"
     if not framed:
         yield "A framing call decides whether they get the project, the web or neither."
+
+
+def _on_call(terms: Terms) -> tuple[Seat, ...]:
+    return (*terms.on_call, terms.prover) if terms.prover else terms.on_call
 
 
 def _sent(matter: Matter) -> Iterator[str]:
