@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from loyal_critic.core import hunks
 from loyal_critic.core.comments import LONGEST, MARK, Inline
+from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import clip, sentence
 from loyal_critic.core.verdict import Issue, Verdict
@@ -71,7 +72,7 @@ def inline(issue: Issue, matter: Matter, patches: Mapping[str, str]) -> Inline |
     body = "\n\n".join(_paragraphs(issue, matter))
     if fix and _shown(patch, fix.line, fix.end_line) == _of(exhibit.text, fix.line, fix.end_line):
         text = "".join(f"{line}\n" for line in fix.lines)
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+        fence = markdown.fence(text)
         if len(offered := f"{body}\n\n{fence}suggestion\n{text}{fence}") < LONGEST // 2:
             return Inline(path, offered, fix.line, fix.end_line)
     if not cited.quoted:
@@ -80,8 +81,7 @@ def inline(issue: Issue, matter: Matter, patches: Mapping[str, str]) -> Inline |
     for last in (cited.end_line, cited.line) if cited.line else ():
         if _shown(patch, cited.line, last, removed=cited.removed) == _of(text, cited.line, last):
             return Inline(path, body, cited.line, last, cited.removed)
-    quote = markdown.code(clip(cited.quote, lines.LONGEST_QUOTE))
-    return Inline(path, f"{body}\n\nAt {markdown.code(cited.place)}: {quote}")
+    return Inline(path, f"{body}\n\n{_quoted(cited)}")
 
 
 def _shown(patch: str, first: int, last: int, *, removed: bool = False) -> list[str]:
@@ -108,10 +108,13 @@ def _paragraphs(issue: Issue, matter: Matter) -> Iterator[str]:
         yield from _said("**Expected:** ", proof.expected)
         yield from _said("**Happened:** ", proof.happened)
     names = {rules.name for rules in matter.rules}  # a rule that the change removes is cited so
-    for rule in (more for more in issue.more_evidence if more.quoted and more.path in names):
-        quote = markdown.code(clip(rule.quote, lines.LONGEST_QUOTE))
-        yield f"At {markdown.code(rule.place)}: {quote}"
+    yield from (_quoted(more) for more in issue.more_evidence if more.quoted and more.path in names)
     yield from _said("**Fix:** ", issue.fix)
+
+
+def _quoted(cited: Evidence) -> str:
+    quote = clip(cited.quote, lines.LONGEST_QUOTE)
+    return f"At {markdown.code(cited.place)}: {markdown.code(quote)}"
 
 
 def _said(label: str, text: str) -> Iterator[str]:

@@ -38,7 +38,8 @@ def render(ledger: Ledger) -> str:
     date = datetime.fromtimestamp(ledger.events[-1].at, UTC).astimezone().date()
     blocks = [f"# {inline(title(ledger))}", f"- Status: {status}\n- Date: {date}"]
     for heading, found in sections.items():
-        blocks += [f"## {heading}", *found] if found else []
+        if found:
+            blocks += [f"## {heading}", *found]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -62,7 +63,7 @@ def _context(ledger: Ledger) -> Iterator[str]:
 def _made(interview: Interview, line: Decided) -> Iterator[str]:
     decision, taken = interview.decisions[line.id], interview.taken(line.id)
     yield from _asked(interview, line)
-    accepted = " (as recommended)" * (line.status == "accepted")
+    accepted = " (as recommended)" if line.status == "accepted" else ""
     yield f"**Decision{accepted}:** {inline(sentence(line.text))}"
     if line.reason:
         yield f"**Reason:** {inline(sentence(line.reason))}"
@@ -100,16 +101,17 @@ def _options(interview: Interview, line: Decided, label: str, but: str = "") -> 
     decision, items = interview.decisions[line.id], []
     for option in decision.options or (decision.recommended,):
         if option != but:
-            mark = " (recommended)" * (option == decision.recommended)
+            mark = " (recommended)" if option == decision.recommended else ""
             case = decision.cases.get(option)
             text = sentence(option.removesuffix(".") + mark)
             items.append(f"- {inline(f'{text} In its favour: {sentence(case)}' if case else text)}")
-    yield from (f"**{label}:**", "\n".join(items)) if items else ()
+    if items:
+        yield from (f"**{label}:**", "\n".join(items))
 
 
 def _listed(lines: Sequence[Decided]) -> list[str]:
     def item(line: Decided) -> str:
-        cited = f" ({code(line.evidence.place)})" * (line.status == "looked up")
+        cited = f" ({code(line.evidence.place)})" if line.status == "looked up" else ""
         return f"- **{inline(_topic(line))}:** {inline(sentence(line.text))}{cited}"
 
     return ["\n".join(map(item, lines))] if lines else []

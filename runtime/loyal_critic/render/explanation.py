@@ -86,19 +86,20 @@ def of(ledger: Ledger, issue: Issue | None = None) -> list[Story]:
 
 def _story(ledger: Ledger, issue: Issue) -> Story:
     notes = [Note("", _fate(issue)), *_objection(ledger, issue)]
-    notes += (*(_proof(issue.proof) if issue.proof else ()), *_hearing(ledger, issue))
+    notes += (*(_proof(issue.proof) if issue.proof else ()), *_proceedings(ledger, issue))
     return Story(f"{issue.id}: {issue.title}", [*notes, *_ways_on(ledger.run, issue)])
 
 
 def _fate(issue: Issue) -> str:
     if issue.history == "fixed":
         return "It is fixed. It stood until the work was edited, and the judge finds it gone."
-    against = f" It is against “{issue.option}”." * bool(issue.option)
-    proved = issue.gate == "block" and issue.proof and issue.proof.stands
-    effect = f" {_EFFECTS['proved' if proved else issue.gate]}" * (issue.open and not issue.option)
+    fate = _FATES[issue.disposition].format(severity=_SEVERITIES[issue.severity])
     if issue.remembered and issue.disposition == "dismissed":
-        return f"It does not stand, because the project knows it for a false alarm.{against}"
-    return _FATES[issue.disposition].format(severity=_SEVERITIES[issue.severity]) + against + effect
+        fate = "It does not stand, because the project knows it for a false alarm."
+    if issue.option:
+        return f"{fate} It is against “{issue.option}”."
+    proved = issue.gate == "block" and issue.proof and issue.proof.stands
+    return f"{fate} {_EFFECTS['proved' if proved else issue.gate]}" if issue.open else fate
 
 
 def _objection(ledger: Ledger, issue: Issue) -> Iterator[Note]:
@@ -128,9 +129,8 @@ def _proof(proof: Proof) -> Iterator[Note]:
     for when, trial in trials.items():
         if trial:
             ended = "gave no answer" if trial.ended == "broken" else trial.ended
-            yield Note(
-                heading, f"{when} it {ended}{':' if trial.happened else '.'}", trial.happened
-            )
+            stop = ":" if trial.happened else "."
+            yield Note(heading, f"{when} it {ended}{stop}", trial.happened)
 
 
 def _source(evidence: Evidence) -> tuple[str, str]:
@@ -146,7 +146,7 @@ def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
     )
 
 
-def _hearing(ledger: Ledger, issue: Issue) -> Iterator[Note]:
+def _proceedings(ledger: Ledger, issue: Issue) -> Iterator[Note]:
     """All that was said and ruled on it, in order. A later ruling replaces an earlier one."""
     seen, answered = set[Note](), False
     latest = {ruling.reversed: ruling for ruling in ledger.all(Ruling) if _rows(ruling, issue)}
@@ -202,9 +202,10 @@ def _ruled(
     }
     yield _cited(f"{result.get(view.disposition, 'Dismissed')}. {ruled.tipped}", ruled.evidence)
     if entry := covering(ruled, memory):
-        stale = " It was told that what this was about has changed since."
-        stale *= entry.stale and not replaced  # the run knows only what is stale today
-        yield f"The judge found that {entry.title} covers it: “{entry.reason}”{stale}", ""
+        text = f"The judge found that {entry.title} covers it: “{entry.reason}”"
+        if entry.stale and not replaced:  # the run knows only what is stale today
+            text += " It was told that what this was about has changed since."
+        yield text, ""
     elif ruled.covered_by:
         yield "An entry of the memory covered it then. That entry no longer counts.", ""
     elif view.disposition == "trade-off":
@@ -235,10 +236,10 @@ def as_text(stories: Sequence[Story], width: int, bold: Callable[[str], str] = s
     for story in stories:
         blocks.append(bold(fill(story.title)))
         for heading, notes in groupby(story.notes, lambda note: note.heading):
-            lines = [bold(plain(heading))] * bool(heading)
+            lines = [bold(plain(heading))] if heading else []
             for note in notes:
-                lines.append(fill(note.text, "  " * bool(heading)))
-                lines += (f"    {line}" for line in harmless(note.shown).splitlines())
+                lines.append(fill(note.text, "  " if heading else ""))
+                lines += _indented(note)
             blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 
@@ -248,9 +249,14 @@ def as_markdown(stories: Sequence[Story]) -> str:
     for story in stories:
         blocks.append(f"## {markdown.inline(story.title)}")
         for heading, notes in groupby(story.notes, lambda note: note.heading):
-            blocks += [f"### {markdown.inline(heading)}"] * bool(heading)
+            if heading:
+                blocks.append(f"### {markdown.inline(heading)}")
             for note in notes:
                 blocks.append(markdown.inline(note.text))
-                lines = [f"    {line}" for line in harmless(note.shown).splitlines()]
-                blocks += ["\n".join(lines)] * bool(lines)
+                if note.shown:
+                    blocks.append("\n".join(_indented(note)))
     return "\n\n".join(blocks) + "\n"
+
+
+def _indented(note: Note) -> list[str]:
+    return [f"    {line}" for line in harmless(note.shown).splitlines()]

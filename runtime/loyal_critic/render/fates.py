@@ -24,7 +24,7 @@ class Fate(NamedTuple):
     stops: list[Stop]  # at Raised, Checked, Defended, Ruled and Appealed, as far as it got
     end: str
     tone: str
-    issue: str = ""  # the id of the issue that tells the rest
+    counted_as: str  # in the tally
     stands: bool = False  # its line runs to the end
 
 
@@ -44,14 +44,13 @@ def tone(issue: Issue) -> str:
 
 
 def _state(issue: Issue) -> str:
-    if issue.history in ("fixed", "overturned"):
-        return issue.history
-    return issue.state
+    return issue.history if issue.history in ("fixed", "overturned") else issue.state
 
 
 def stages(ledger: Ledger, verdict: Verdict) -> list[str]:
-    reopened = bool(verdict.appeals and _touched(ledger) & ledger.claims.keys())
-    return ["Raised", "Checked", "Defended", "Ruled", *["Appealed"] * reopened]
+    usual = ["Raised", "Checked", "Defended", "Ruled"]
+    reopened = verdict.appeals and _touched(ledger) & ledger.claims.keys()
+    return [*usual, "Appealed"] if reopened else usual
 
 
 def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
@@ -65,17 +64,13 @@ def fates(ledger: Ledger, verdict: Verdict) -> list[Fate]:
     twins = {id for issue in verdict.issues for id in issue.duplicates}
     raised = [c for c in ledger.all(Claim) if c.side == "against" and c.id not in twins]
     raised = [c for c in raised if c.id in now or c.carried not in ("fixed", "dismissed")]
-    raised.sort(key=lambda claim: order.get(claim.id, len(order) + claim.struck))
+    raised.sort(key=lambda claim: (order.get(claim.id, len(order)), claim.struck))
     return [_fate(ledger, claim, first.get(claim.id), now.get(claim.id)) for claim in raised]
 
 
 def tally(found: Sequence[Fate]) -> str:
     """The picture in a sentence."""
-    ends = Counter(fate.end.partition(" ")[0] if fate.stands else fate.end for fate in found)
-    words = {"trade-off": "accepted", "minor, not ruled on": "minor and not ruled on"}
-    words |= {"major, not ruled on": "major and not ruled on"}
-    words |= {"no ruling yet": "with no ruling yet"}
-    counted = (f"{n}\u00a0{words.get(end, end)}" for end, n in ends.items())
+    counted = (f"{n}\u00a0{end}" for end, n in Counter(f.counted_as for f in found).items())
     return f"{len(found)} raised: {', '.join(counted)}."
 
 
@@ -105,13 +100,15 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     option = ledger.option_name(claim.option)
     if claim.struck or (claim.id.startswith("S") and not issue):
         stops[1] = Stop("ended", "false quote")
-        return Fate(claim.id, claim.text, option, stops, "struck", "gone")
+        return Fate(claim.id, claim.text, option, stops, "struck", "gone", "struck")
     if issue and issue.disposition == "noted":
-        end = f"{issue.severity}, not ruled on"
-        return Fate(claim.id, issue.title, option, stops, end, "plain", issue.id)
+        end, counted_as = f"{issue.severity}, not ruled on", f"{issue.severity} and not ruled on"
+        return Fate(claim.id, issue.title, option, stops, end, "plain", counted_as)
     stops += _defended(ledger, claim, ruled=bool(issue))
     if not issue:
-        return Fate(claim.id, claim.text, option, stops, "no ruling yet", "gone")
+        return Fate(
+            claim.id, claim.text, option, stops, "no ruling yet", "gone", "with no ruling yet"
+        )
     first, end = first or issue, _state(issue)
     if claim.id in _touched(ledger):
         overturned = first.open and issue.disposition == "dismissed"
@@ -121,7 +118,10 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     else:
         stops.append(_ruled(issue))
     stands = issue.disposition != "dismissed"
-    return Fate(claim.id, issue.title, option, stops, end, tone(issue), issue.id, stands)
+    counted_as = {"dismissed": end, "trade-off": "accepted"}.get(
+        issue.disposition, issue.disposition
+    )
+    return Fate(claim.id, issue.title, option, stops, end, tone(issue), counted_as, stands)
 
 
 def _defended(ledger: Ledger, claim: Claim, *, ruled: bool) -> Iterator[Stop]:
@@ -137,6 +137,6 @@ def _defended(ledger: Ledger, claim: Claim, *, ruled: bool) -> Iterator[Stop]:
 def _ruled(issue: Issue, *, last: bool = True) -> Stop:
     if issue.disposition == "contested":
         return Stop("split", "rulings differ")
-    ended = issue.disposition == "dismissed"
-    word = "fixed" if issue.history == "fixed" else issue.disposition
-    return Stop(("ended" if last else "weak") if ended else "passed", word)
+    if issue.disposition != "dismissed":
+        return Stop("passed", issue.disposition)
+    return Stop("ended" if last else "weak", "fixed" if issue.history == "fixed" else "dismissed")

@@ -16,6 +16,7 @@ class Move(NamedTuple):
     verb: str
     claim: str
     words: str
+    concedes: bool = False
 
 
 class Highlight(NamedTuple):
@@ -40,8 +41,8 @@ def rounds(ledger: Ledger) -> Iterator[tuple[str, list[Highlight]]]:
                 verb = "Raises" if entry.side == "against" else "Argues"
                 seat.moves.append(Move(verb, entry.id, gist(entry.text)))
             elif isinstance(entry, Response) and not (entry.struck or entry.same_as):
-                words = gist(claims[entry.claim].text)
-                seat.moves.append(Move(transcript.MOVES[entry.move], entry.claim, words))
+                verb, words = transcript.MOVES[entry.move], gist(claims[entry.claim].text)
+                seat.moves.append(Move(verb, entry.claim, words, entry.move == "concede"))
         if heard := [seat for seat in seats.values() if seat.gist or seat.moves]:
             yield heading, heard
 
@@ -61,4 +62,5 @@ def first_words(text: str, most: int) -> str:
     whole = re.match(r"(?s).*(?:[.!?؟](?=\s)|[。！？])", start)
     if whole and whole.end() > len(start) / 2:
         return whole[0]
-    return start.rstrip(",;:") + "…" + "`" * (start.count("`") % 2)
+    cut_in_code = start.count("`") % 2 == 1
+    return start.rstrip(",;:") + ("…`" if cut_in_code else "…")

@@ -19,7 +19,16 @@ from loyal_critic.core.text import clip, count, harmless, squash
 from loyal_critic.core.verdict import Decided, Issue, Verdict
 from loyal_critic.formats.grill import record
 from loyal_critic.formats.grill.interview import Interview
-from loyal_critic.render import fates, highlights, markup, origins, outline, prose, transcript
+from loyal_critic.render import (
+    fates,
+    highlights,
+    key_issues,
+    markup,
+    origins,
+    outline,
+    prose,
+    transcript,
+)
 
 TEMPLATES = Path(__file__).parent / "templates"
 BACKGROUND_WORDS = 200
@@ -36,7 +45,7 @@ _DECISIONS = {
 }
 
 
-class Settling(NamedTuple):
+class DecisionRow(NamedTuple):
     line: Decided
     question: str
     status: str
@@ -45,11 +54,11 @@ class Settling(NamedTuple):
 
 def render(ledger: Ledger, verdict: Verdict) -> str:
     style = (TEMPLATES / "report.css").read_text("utf-8")
-    format, done = formats.of(ledger), verdict.status == "complete"
+    format, done = formats.of(ledger), verdict.complete
     # While an appeal is unfinished, all below the verdict's box is as it was ruled before.
     ruled = verdict if done or not ledger.verdicts else ledger.verdicts[-1]
     paths = fates.fates(ledger, ruled)
-    unruled = {fate.id for fate in paths if not (fate.issue or done)}
+    unruled = set() if done else {f.id for f in paths} - {issue.id for issue in ruled.issues}
     page = _templates().get_template("report.html")
     return harmless(
         page.render(
@@ -64,6 +73,8 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
             date=datetime.fromtimestamp(ledger.events[0].at, UTC),
             tone="plain" if verdict.outcome == "undecided" else _TONES[verdict.gate],
             reason=outline.reason(verdict),
+            step=outline.next_step(verdict),
+            held_title=key_issues.held_title(verdict),
             winning_models=outline.winning_models(verdict),
             replayed=[transcript.title_of(ledger, s) for s in origins.partly_replayed(ledger)],
             cost=outline.cost(verdict),
@@ -109,14 +120,15 @@ def _templates() -> jinja2.Environment:
         short=lambda text, limit: clip(squash(text), limit),
         counted=count,
         tone=fates.tone,
+        proof_label=key_issues.proof_label,
     )
     return templates
 
 
 def _heading(question: str) -> tuple[str, bool]:
     """The page's heading, and whether it is the whole question."""
-    whole = len(question) <= LONGEST_HEADING and len(list(prose.blocks(question))) < 2
-    if whole and not any(block.code for block in prose.blocks(question)):
+    blocks = list(prose.blocks(question))
+    if len(question) <= LONGEST_HEADING and len(blocks) < 2 and not any(b.code for b in blocks):
         return question.strip(), True
     return clip(highlights.gist(question, 24), 220), False
 
@@ -142,10 +154,10 @@ def _by_place(claims: Iterable[Claim]) -> list[list[Claim]]:
     places: list[list[Claim]] = []
     for claim in claims:
         cited = claim.evidence
-        same = (found for found in places if cited.quoted and cited.meets(found[0].evidence))
-        if (found := next(same, None)) is None:
-            places.append(found := [])
-        found.append(claim)
+        if same := next((p for p in places if cited.quoted and cited.meets(p[0].evidence)), None):
+            same.append(claim)
+        else:
+            places.append([claim])
     return places
 
 
@@ -168,9 +180,11 @@ def _tests(finding: Finding) -> list[tuple[str, int, int]]:
     return [(id, times, len(finding.rulings)) for id, times in met.items()]
 
 
-def _decisions(ledger: Ledger) -> Iterator[Settling]:
+def _decisions(ledger: Ledger) -> Iterator[DecisionRow]:
     """From the interview itself, so that an unfinished grill shows how far it has come."""
     interview = Interview(ledger)
     lines = [(record.line(interview, d), d.question) for d in interview.decisions.values()]
     for status, told in _DECISIONS.items():
-        yield from (Settling(line, asked, *told) for line, asked in lines if line.status == status)
+        yield from (
+            DecisionRow(line, asked, *told) for line, asked in lines if line.status == status
+        )

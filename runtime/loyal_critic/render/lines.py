@@ -43,7 +43,7 @@ class Room(NamedTuple):
         words = text[: self.field].rpartition(" ")[0]
         return f"{words}…" if len(words) > self.field / 2 else clip(text, self.field)
 
-    def told(self, depth: int, label: str, text: str) -> Iterator[Line]:
+    def line(self, depth: int, label: str, text: str) -> Iterator[Line]:
         """A model's words, with any block of code in them kept as one."""
         if text.strip():
             code = "".join(_FENCED.findall(text))
@@ -63,11 +63,11 @@ class Room(NamedTuple):
         return tuple(shown)
 
 
-ROOMS = (
-    Room(LONGEST, 8, asides=True),
-    Room(260, 4, asides=True),
-    Room(260, 4, asides=False),
-    Room(165, 3, asides=False),
+FULL = Room(LONGEST, 8, asides=True)
+AMPLE = Room(260, 4, asides=True)
+TIGHT = Room(165, 3, asides=False)  # a verdict that must scroll gains nothing by saying less
+ROOMS = (FULL, AMPLE, Room(260, 4, asides=False), TIGHT)
+TIGHTER = (
     Room(165, 2, asides=False, code_width=88),
     Room(145, 1, asides=False, code_width=88),
     Room(75, 1, asides=False, code_width=88),

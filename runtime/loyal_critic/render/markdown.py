@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from loyal_critic.core.text import harmless, plain
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.render import debated, outline
+from loyal_critic.render import key_issues, outline
 from loyal_critic.render.lines import Line
 
 # The writer's own code spans, then whatever a forge would link or notify: those become code.
@@ -40,13 +40,14 @@ def render(verdict: Verdict, *, chat: bool = False) -> str:
 def _document(fitted: outline.Outline) -> str:
     blocks = [f"## {inline(fitted.title)}\n{_lines([fitted.subject])}"]
     blocks += (f"### {heading}\n{_lines(lines)}" for heading, lines in fitted.parts)
-    blocks += [_lines([fitted.closing])] if fitted.closing else []
+    if fitted.closing:
+        blocks.append(_lines([fitted.closing]))
     return "\n\n".join(blocks) + "\n"
 
 
 def decisions(verdict: Verdict) -> str:
     """A grill's decisions alone, as an exhibit for a council."""
-    lines = (f"- {line.label} {line.text} {line.code}" for line in debated.decisions(verdict))
+    lines = (f"- {line.label} {line.text} {line.code}" for line in key_issues.decisions(verdict))
     return "\n".join(line.strip() for line in lines) + "\n"
 
 
@@ -57,7 +58,9 @@ def inline(text: str) -> str:
     pieces: list[str] = []
     for match in _CODE.finditer(text):
         between = markup.sub(r"\\\g<0>", text[done : match.start()])
-        pieces += [between or " " * bool(pieces), code(match["span"] or match["live"])]
+        if pieces and not between:  # or the backticks of two spans would run together
+            between = " "
+        pieces += [between, code(match["span"] or match["live"])]
         done = match.end()
     written = "".join(pieces) + markup.sub(r"\\\g<0>", text[done:])
     return _BLOCK_START.sub(r"\1\\\2", written)
@@ -71,9 +74,13 @@ def code(text: str) -> str:
 
 
 def block(lines: Sequence[str], indent: str = "") -> str:
-    """Lines of code in a fence that none of them can close."""
-    ticks = "`" * max(3, _most_ticks("\n".join(lines)) + 1)
+    ticks = fence("\n".join(lines))
     return "\n".join(indent + harmless(line) for line in (ticks, *lines, ticks))
+
+
+def fence(code: str) -> str:
+    """One that this code cannot close."""
+    return "`" * max(3, _most_ticks(code) + 1)
 
 
 def _most_ticks(text: str) -> int:

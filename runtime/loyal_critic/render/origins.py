@@ -21,8 +21,9 @@ def of_entries(ledger: Ledger) -> Iterator[tuple[Entry, str]]:
         within = [r for r in replies if is_in(r, stage)] if mixed or cut_short else []
         seat = getattr(entry, "seat", ledger.terms.judge.name)
         own = [replied for replied in within if replied.seat == seat] or within
-        notes = [REPLAYED] * (mixed and any(map(is_replayed, own)))
-        notes += ["live"] * (cut_short and any(r.teammate and r.seat == seat for r in own))
+        notes = [REPLAYED] if mixed and any(map(is_replayed, own)) else []
+        if cut_short and any(replied.teammate and replied.seat == seat for replied in own):
+            notes.append("live")
         yield entry, ", ".join(notes)
 
 

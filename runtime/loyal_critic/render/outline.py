@@ -10,14 +10,13 @@ from loyal_critic.core.calls import RECORDING, Payer
 from loyal_critic.core.conclusion import ON_WORD
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Issue, Next, Verdict
-from loyal_critic.render import debated
-from loyal_critic.render.lines import LONGEST, ROOMS, Line, Room
+from loyal_critic.render import key_issues
+from loyal_critic.render.lines import AMPLE, FULL, LONGEST, ROOMS, TIGHTER, Line, Room
 
 LIGHTS = {"ship": "🟢", "revise": "🟡", "undecided": "⚪", "block": "🔴", None: "⚫"}
 
 COLUMNS = 100
 HALF_SCREEN, SCREEN = 28, 45  # lines for one issue, and for up to three
-_TIGHTEST_OF_MANY = 3  # of the rooms: a verdict that must scroll gains nothing by saying less
 
 MODES = {"live": "live teammates", "simulated": "simulated rounds", "isolated": "isolated agents"}
 
@@ -33,7 +32,7 @@ def fitted(verdict: Verdict, write: Callable[[Outline], str], *, chat: bool = Fa
     """The fullest outline that fits, by the height at which this writer would print it."""
     most = HALF_SCREEN if len(verdict.issues) <= 1 and not verdict.decisions else SCREEN
     few = len(verdict.issues) <= 3 and not verdict.decisions
-    for room in ROOMS if few else ROOMS[: _TIGHTEST_OF_MANY + 1]:
+    for room in ROOMS + TIGHTER if few else ROOMS:
         outline = Outline(title(verdict), _subject(verdict), _parts(verdict, room, chat), None)
         if height(write(outline)) <= HALF_SCREEN:
             break
@@ -49,26 +48,29 @@ def height(written: str) -> int:
 
 
 def title(verdict: Verdict) -> str:
+    format, name = formats.named(verdict.format), verdict.format.capitalize()
     light = LIGHTS["undecided" if verdict.outcome == "undecided" else verdict.gate]
-    noun = formats.named(verdict.format).result_title
-    notes = ["a close call"] * verdict.narrow + [
-        f"{_partly(verdict)}a recording"
-    ] * verdict.recorded
-    notes += ["on your word"] * verdict.on_your_word + ["one reader"] * verdict.screen
-    notes += ["simulated"] * (verdict.mode == "simulated")
-    note = f" ({', '.join(notes)})" if notes else ""
-    if verdict.status == "incomplete":
-        return f"{verdict.format.capitalize()}: {light} incomplete, no verdict{note}"
+    notes = {
+        "a close call": verdict.narrow,
+        f"{_partly(verdict)}a recording": verdict.recorded,
+        "on your word": verdict.on_your_word,
+        "one reader": verdict.screen,
+        "simulated": verdict.mode == "simulated",
+    }
+    noted = ", ".join(note for note, applies in notes.items() if applies)
+    note = f" ({noted})" if noted else ""
+    if not verdict.complete:
+        return f"{name}: {light} incomplete, no verdict{note}"
     label = clip(squash(verdict.label), LONGEST)
-    if verdict.winner and formats.named(verdict.format).stances:
+    if verdict.winner and format.stances:
         label = f"“{label}” wins"
-    return f"{verdict.format.capitalize()} {noun}: {light} {label}{note}"
+    return f"{name} {format.result_title}: {light} {label}{note}"
 
 
 def _partly(verdict: Verdict) -> str:
     """Of a recording in which some seat had a model."""
     models = (model for seat in verdict.seats for model in seat.models)
-    return "partly " * any(m != RECORDING and not m.startswith("scripted:") for m in models)
+    return "" if all(m == RECORDING or m.startswith("scripted:") for m in models) else "partly "
 
 
 def _subject(verdict: Verdict) -> Line:
@@ -80,27 +82,27 @@ def _subject(verdict: Verdict) -> Line:
 
 def _parts(verdict: Verdict, room: Room, chat: bool) -> list[tuple[str, list[Line]]]:
     parts = {"Conclusion": _conclusion(verdict, room, chat)}
-    if verdict.status == "complete":
-        parts["Key issues debated"] = debated.lines(verdict, room)
+    if verdict.complete:
+        parts["Key issues debated"] = key_issues.lines(verdict, room)
         parts["Assumptions and caveats"] = _caveats(verdict, room)
     parts["Council composition"] = _composition(verdict)
     return [(heading, lines) for heading, found in parts.items() if (lines := list(found))]
 
 
 def _conclusion(verdict: Verdict, room: Room, chat: bool) -> Iterator[Line]:
-    yield from ROOMS[0].told(0, "A question is no appeal, so the verdict stands:", verdict.answer)
+    yield from FULL.line(0, "A question is no appeal, so the verdict stands:", verdict.answer)
     for appeal in verdict.appeals:
         yield from _appeal(appeal, room, latest=appeal is verdict.appeals[-1])
     yield Line(0, "", reason(verdict))
     if winners := winning_models(verdict):
         yield Line(0, "The winning side was argued by", f"{winners}.")
     if verdict.scores:
-        yield from ROOMS[1].told(0, "What would flip it:", verdict.crux)
-        yield from room.told(0, "The sides still differ on:", verdict.divided_on)
-        yield from room.told(0, "Not offered, and worth a look:", verdict.other_option)
+        yield from AMPLE.line(0, "What would flip it:", verdict.crux)
+        yield from room.line(0, "The sides still differ on:", verdict.divided_on)
+        yield from room.line(0, "Not offered, and worth a look:", verdict.other_option)
     elif (serious := _counted(verdict)) and verdict.crux != serious[0].title:
-        yield from room.told(0, "What would settle it:", verdict.crux)
-    if verdict.compared_with and verdict.status == "complete":
+        yield from room.line(0, "What would settle it:", verdict.crux)
+    if verdict.compared_with and verdict.complete:
         yield Line(0, f"Since run {verdict.compared_with}:", history(verdict))
     yield _next(verdict, chat)
     if verdict.mode_note:
@@ -115,7 +117,7 @@ def reason(verdict: Verdict) -> str:
 
 def _counted(verdict: Verdict) -> list[Issue]:
     """The issues that keep a proposal from shipping."""
-    ruled = verdict.status == "complete" and not verdict.scores
+    ruled = verdict.complete and not verdict.scores
     return [issue for issue in verdict.issues if ruled and issue.gate != "ship"]
 
 
@@ -142,16 +144,20 @@ def _tally(serious: list[Issue]) -> str:
     gates = ["proved" if (i.gate, i.severity) == ("block", "major") else i.gate for i in serious]
     counts = [count(gates.count(gate), noun) for gate, noun in nouns.items() if gate in gates]
     verb = "stands" if len(serious) == 1 else "stand"
-    none = " None is a blocker." * (top.gate == "revise" and len(serious) > 1)
+    none = " None is a blocker." if top.gate == "revise" and len(serious) > 1 else ""
     return f"{' and '.join(counts)} {verb}.{none}"
 
 
+def next_step(verdict: Verdict) -> Next:
+    """A verdict in log format 1 has it only as a sentence."""
+    return verdict.next or Next(verdict.next_step)
+
+
 def _next(verdict: Verdict, chat: bool) -> Line:
-    step = verdict.next or Next(verdict.next_step)
+    step = next_step(verdict)
     if chat and step.say:
         return Line(0, "Next:", f"{step.advice} Say “{step.say}”.")
-    advice = f"{step.advice.removesuffix('.')}:" if step.command else step.advice
-    return Line(0, "Next:", advice, step.command)
+    return Line(0, "Next:", step.lead, step.command)
 
 
 def _appeal(appeal: Appealed, room: Room, *, latest: bool) -> Iterator[Line]:
@@ -177,7 +183,7 @@ def _appeal(appeal: Appealed, room: Room, *, latest: bool) -> Iterator[Line]:
 
 def history(verdict: Verdict) -> str:
     kinds = {"fixed": "fixed", "stands": "still standing", "overturned": "overturned", "new": "new"}
-    issues = debated.news(verdict).issues
+    issues = key_issues.changes_only(verdict).issues
     found = {kind: [i.id for i in issues if i.history == kind] for kind in kinds}
     parts = [f"{len(ids)} {kinds[kind]} ({some(ids)})" for kind, ids in found.items() if ids]
     return ", ".join(parts) + "." if parts else "no issue was open then, and none is now."
@@ -191,7 +197,7 @@ def _caveats(verdict: Verdict, room: Room) -> Iterator[Line]:
     yield from (Line(1, "", clip(caveat, LONGEST)) for caveat in stated)
     yield from (Line(1, "", caveat) for caveat in verdict.caveats)
     if room.asides and verdict.first_reading not in (None, _argued(verdict)):
-        yield from room.told(1, "", first_reading(verdict))
+        yield from room.line(1, "", first_reading(verdict))
 
 
 def _argued(verdict: Verdict) -> str:
@@ -207,8 +213,12 @@ def first_reading(verdict: Verdict) -> str:
 
 
 def length(verdict: Verdict) -> str:
-    rounds = count(verdict.rounds, formats.named(verdict.format).unit)
-    return f"openings and {rounds}" if formats.named(verdict.format).stances else rounds
+    """Nothing for a recheck or a screen, whose length is fixed."""
+    if verdict.recheck or verdict.screen:
+        return ""
+    format = formats.named(verdict.format)
+    rounds = count(verdict.rounds, format.unit)
+    return f"openings and {rounds}" if format.stances else rounds
 
 
 def _composition(verdict: Verdict) -> Iterator[Line]:
@@ -217,10 +227,9 @@ def _composition(verdict: Verdict) -> Iterator[Line]:
         f"{', '.join(clip(seat.title, 40) for seat in group)} ({', '.join(models)})"
         for (models, _), group in alike
     )
-    facts = [MODES[verdict.mode]] * formats.named(verdict.format).stances
-    facts += [length(verdict)] * (not verdict.recheck and not verdict.screen)
-    facts += [count(verdict.calls, "call"), f"{verdict.seconds:.0f}s", cost(verdict)]
-    spent = ", ".join(facts)
+    mode = MODES[verdict.mode] if formats.named(verdict.format).stances else ""
+    calls, seconds = count(verdict.calls, "call"), f"{verdict.seconds:.0f}s"
+    spent = ", ".join(filter(None, (mode, length(verdict), calls, seconds, cost(verdict))))
     if verdict.recorded:
         spent += f", {_partly(verdict)}replayed from a file"
     if verdict.payers:

@@ -11,18 +11,17 @@ from loyal_critic.core.value import from_plain, to_plain
 from loyal_critic.core.verdict import Verdict
 
 _BEGINS = r"(?:(?<=file://)|(?<![\w./\\~…-]))"  # so not within a URL or a relative path
-_PATH = re.compile(_BEGINS + r"(?:[A-Za-z]:)?(?:[/\\][^\s/\\'\"`]+){2,}", re.ASCII)
+_PATH = re.compile(_BEGINS + r"(?:/[^\s/'\"`]+){2,}", re.ASCII)
 
 
 def hide(ledger: Ledger, verdict: Verdict, folder: Path) -> tuple[Ledger, Verdict]:
     """Each of those folders becomes "…", wherever it stands and whoever wrote it."""
     shown = {str(Path.home()): "…"} if Path.home().name else {}
-    for path in (Path(ledger.matter.project), Path(ledger.matter.folder), folder.parent.parent):
-        shown |= {str(path): "…"} if _is_deep(path) else {}
+    own = (Path(ledger.matter.project), Path(ledger.matter.folder), folder.parent.parent)
+    shown |= {str(path): "…" for path in own if _is_deep(path)}
     for path in (folder, *_paths(ledger)):
         deep = _is_deep(path.parent)
         shown |= {str(path.parent): "…"} if deep else {str(path): f"…/{path.name}"}
-    shown |= {path.replace("\\", "/"): short for path, short in shown.items()}
     ways = (
         ("" if _is_deep(Path(path)) else _BEGINS) + re.escape(path)
         for path in sorted(shown, key=len, reverse=True)

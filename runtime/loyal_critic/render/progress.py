@@ -55,7 +55,8 @@ def card(ledger: Ledger) -> str:
         name, seats, limit = "Screen", f"{terms.judge.title} alone", count(most, "call")
     elif formats.of(ledger).takes_branch:
         limit += " (deep)" if terms.deep else " (quick)"
-    limit += ", with proofs" * bool(terms.prover)
+    if terms.prover:
+        limit += ", with proofs"
     target = f" of {matter.target}" if matter.target else ""
     note = f" Simulated rounds: {terms.mode_note}" if terms.mode_note else ""
     paid = f", paid by {paid_by(terms.payers)}" if terms.payers else ""
@@ -110,7 +111,7 @@ class Board:
                 self._calls.pop(news.key, None)
                 return self._ending(ledger, news)
             case Entered():
-                return next(filter(None, (plain(line) for line in _entered(news))), None)
+                return next(filter(None, map(plain, _entered(news))), None)
             case Resumed() if news.terms.mode_note != ledger.started.terms.mode_note:
                 return plain(f"Simulated rounds: {news.terms.mode_note}")
         return None
@@ -144,10 +145,11 @@ class Ticker:
     def update(self, ledger: Ledger, news: Ask | Event) -> None:
         if (note := ledger.terms.mode_note) and self._card and not self._mode:
             self._unshown.append(plain(f"Simulated rounds: {note}"))  # the card is cut before it
-        self._mode = "simulated" * bool(note)
+        self._mode = "simulated" if note else ""
         if isinstance(news, Ask):
             self._hint = self._hint_for(ledger)
-        self._unshown.extend(filter(None, [self._board.update(ledger, news)]))
+        if line := self._board.update(ledger, news):
+            self._unshown.append(line)
 
     def messages(self) -> Iterator[tuple[str, float]]:
         """Each with the seconds that it needs. A line stays up until there is another."""

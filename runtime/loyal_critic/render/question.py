@@ -79,7 +79,8 @@ def news(ledger: Ledger) -> Iterator[str]:
 
 def _heading(ledger: Ledger, question: Question) -> str:
     interview = Interview(ledger)
-    topic, again = interview.decisions[question.decision].topic, " (follow-up)" * question.follow_up
+    topic = interview.decisions[question.decision].topic
+    again = " (follow-up)" if question.follow_up else ""
     if question.earlier and question.decision not in interview.assessed:
         again = " (reopened by a changed answer)"
     return f"Question {question.number} of about {question.of_about}{again}: {topic}"

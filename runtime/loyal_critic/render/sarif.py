@@ -19,6 +19,11 @@ SCHEMA = (
 FINGERPRINT = "citedLine/v1"
 
 _LEVELS = {"blocker": "error", "major": "warning", "minor": "note"}
+_UNLESS_UPHELD = {
+    "contested": "The judge ruled on this twice, and differently",
+    "noted": "It was not ruled on",
+    "trade-off": "This is an accepted trade-off",
+}
 
 # One rule for all: viewers count the rule as part of a result's identity, and two runs may
 # differ on an issue's lens or severity.
@@ -38,9 +43,8 @@ def render(verdict: Verdict | NoRun) -> Json:
         "invocations": [{"executionSuccessful": ended, "toolExecutionNotifications": [notice]}],
         "properties": {"run": verdict.run, "status": verdict.status, "outcome": verdict.outcome},
     }
-    if (
-        ended and verdict.outcome != "not_ready"
-    ):  # an empty list would say that the work was judged, and found clean
+    # An empty list would say that the work was judged, and found clean.
+    if ended and verdict.outcome != "not_ready":
         run["results"] = _results(verdict) if isinstance(verdict, Verdict) else []
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -74,7 +78,8 @@ def _result(issue: Issue) -> Json:
     if proof := issue.proof:
         facts = ("result", "input", "expected", "happened")
         result["properties"]["proof"] = {name: plain(getattr(proof, name)) for name in facts}
-        result |= {"level": "error"} if issue.gate == "block" else {}
+        if issue.gate == "block":
+            result["level"] = "error"
     if issue.location:
         result["locations"] = [{"physicalLocation": _physical(issue.location)}]
     if issue.history:
@@ -88,13 +93,7 @@ def _result(issue: Issue) -> Json:
 
 def _explained(issue: Issue) -> str:
     evidence = issue.evidence
-    parts = [issue.title, issue.failure]
-    if issue.disposition == "contested":
-        parts.append("The judge ruled on this twice, and differently")
-    elif issue.disposition == "noted":
-        parts.append("It was not ruled on")
-    elif issue.disposition == "trade-off":
-        parts.append("This is an accepted trade-off")
+    parts = [issue.title, issue.failure, _UNLESS_UPHELD.get(issue.disposition, "")]
     if not evidence.quoted:
         parts.append("No quote backs this, so it points at no line")
     elif evidence.removed or not (issue.location and issue.location.line):

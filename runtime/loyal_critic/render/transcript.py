@@ -14,6 +14,7 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Score
 from loyal_critic.core.text import count, sentence
 from loyal_critic.core.verdict import Verdict
+from loyal_critic.formats.grill.interview import LETTERS
 from loyal_critic.render import citations, origins, outline, prose
 from loyal_critic.render.markdown import inline
 
@@ -44,8 +45,10 @@ def render(ledger: Ledger, verdict: Verdict) -> str:
     for part in parts(ledger, verdict):
         blocks.append(f"## {inline(part.heading)}")
         for turn in part.turns:
-            origin = f" ({turn.origin})" * bool(turn.origin)
-            blocks += [f"### {inline(turn.who)}{origin}"] * bool(turn.who)
+            if turn.who:
+                blocks.append(
+                    f"### {inline(turn.who)}" + (f" ({turn.origin})" if turn.origin else "")
+                )
             blocks += (one for remark in turn.remarks for one in _markdown(remark))
     return "\n\n".join(blocks) + "\n"
 
@@ -76,8 +79,9 @@ def parts(ledger: Ledger, verdict: Verdict) -> list[Part]:
                 if not turns or (turns[-1].who, turns[-1].origin) != (who, origin):
                     turns.append(Turn(who, [], origin))
                 turns[-1].remarks.extend(remarks)
-        found += [Part(heading, turns)] * bool(turns)
-    return found + [Part("Cut short", turns) for turns in [unentered(ledger)] if turns]
+        found.append(Part(heading, turns))
+    found.append(Part("Cut short", unentered(ledger)))
+    return [part for part in found if part.turns]
 
 
 def unentered(ledger: Ledger) -> list[Turn]:
@@ -88,7 +92,7 @@ def unentered(ledger: Ledger) -> list[Turn]:
             title_of(ledger, replied.seat),
             [remark for remark in _replied(replied) if remark.text.strip()]
             or [Remark("", "It has answered, but that counts only with the rest of its stage.")],
-            origins.REPLAYED * (mixed and origins.is_replayed(replied)),
+            origins.REPLAYED if mixed and origins.is_replayed(replied) else "",
         )
         for replied in (() if ledger.concluded else ledger.replies.values())
         if not any(origins.is_in(replied, stage) for stage in ledger.closed)
@@ -164,15 +168,14 @@ def _topic(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
 
 
 def _rules(ledger: Ledger, verdict: Verdict) -> Iterator[Remark]:
-    terms, rubric = ledger.terms, ledger.terms.rubric
+    terms, rubric, format = ledger.terms, ledger.terms.rubric, formats.of(ledger)
     most = count(terms.questions, "question") if terms.questions else count(terms.rounds, "round")
-    openings = "openings, then " * formats.of(ledger).stances
-    bounds = f"{openings}at most {most}, within ${terms.budget_usd:g}"
-    mode = f", {outline.MODES[verdict.mode]}" * formats.of(ledger).stances
-    yield Remark("Format", f"{terms.format}{mode}; {bounds}. {verdict.mode_note}")
+    how = f", {outline.MODES[verdict.mode]}; openings, then" if format.stances else ";"
+    bounds = f"at most {most}, within ${terms.budget_usd:g}"
+    yield Remark("Format", f"{terms.format}{how} {bounds}. {verdict.mode_note}")
     yield Remark("Seats", ", ".join(f"{s.title} ({', '.join(s.models)})" for s in verdict.seats))
     yield Remark("Evidence", "Code checks each quote against its source, and strikes a false one.")
-    if not formats.of(ledger).interviews:
+    if not format.interviews:
         tests = "\n".join(f"{test.id}: {test.question}" for test in rubric.criteria)
         yield Remark("An objection must pass each test", tests)
     if ledger.matter.options:
@@ -209,14 +212,14 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
             yield from (Remark("", entry.text), Remark("It turns on", entry.crux))
         case said.Claim():
             kind = "objection" if entry.side == "against" else "point"
-            option = f" {entry.side} {ledger.option_name(entry.option)}" * bool(entry.option)
+            option = f" {entry.side} {ledger.option_name(entry.option)}" if entry.option else ""
             yield Remark(f"{entry.id}, {kind}{option}", entry.text, entry.evidence, entry.id)
             yield from (Remark("", "It also cites:", more) for more in entry.more)
             yield Remark("Goes wrong", entry.failure)
         case said.Response(same_as=""):
             text = entry.text.strip() or entry.moved_by
             yield Remark(f"{MOVES[entry.move]} {entry.claim}", text, entry.evidence)
-            yield Remark("Moved by", entry.moved_by * (entry.moved_by != text))
+            yield Remark("Moved by", entry.moved_by if entry.moved_by != text else "")
         case said.Absent():
             yield Remark("Not heard", entry.why)
         case said.Reading():
@@ -250,10 +253,10 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
 
 
 def _ruled(ruled: ClaimRuling) -> Remark:
-    holds = ruled.holds
-    found = ruled.severity + ", taken knowingly" * ruled.taken_knowingly if holds else "dismissed"
+    severity = f"{ruled.severity}, taken knowingly" if ruled.taken_knowingly else ruled.severity
+    found = severity if ruled.holds else "dismissed"
     tests = [f"{t.id}, {'yes' if t.met else 'no'}. {sentence(t.reason)}" for t in ruled.criteria]
-    fix = [f"Fix: {ruled.fix}"] * bool(holds and ruled.fix)
+    fix = [f"Fix: {ruled.fix}"] if ruled.holds and ruled.fix else []
     lines = [ruled.title, *tests, f"Ruling: {ruled.tipped}", *fix]
     return Remark(f"{ruled.claim}, {found}", "\n".join(lines), ruled.evidence)
 
@@ -272,10 +275,8 @@ def _interview(entry: Entry) -> Iterator[Remark]:
         case said.Decision(looked_up=answer):
             yield Remark(f"Looked up {entry.topic}", answer, entry.evidence)
         case said.Question():
-            options = (
-                f"{letter}) {option}" for letter, option in zip("abcd", entry.options, strict=False)
-            )
-            label = f"Question {entry.number}" + ", a follow-up" * entry.follow_up
+            options = map("{}) {}".format, LETTERS, entry.options)
+            label = f"Question {entry.number}" + (", a follow-up" if entry.follow_up else "")
             yield Remark(label, "\n".join([entry.text, *options]))
             advice = f"{sentence(entry.recommended)} {entry.cases.get(entry.recommended, '')}"
             yield from (Remark("Why it matters", entry.why), Remark("Recommended", advice))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from loyal_critic import formats
 from loyal_critic.core.text import clip, count, sentence, some
-from loyal_critic.core.verdict import Decided, Issue, Verdict
-from loyal_critic.render.lines import ROOMS, Line, Room
+from loyal_critic.core.verdict import Issue, Verdict
+from loyal_critic.render.lines import FULL, TIGHT, Line, Room
 
 _DECISIONS = {  # in the order shown
     "risk": "open risk",
@@ -20,28 +20,42 @@ _FATES = {"trade-off": "accepted trade-off", "noted": "minor, not ruled on"}
 
 
 def lines(verdict: Verdict, room: Room) -> Iterator[Line]:
-    debate, verdict = formats.named(verdict.format).stances, news(verdict)
+    verdict = changes_only(verdict)
     yield from (Line(1, "", line) for line in verdict.recap)
     yield from _scores(verdict, room)
     issues = sorted(verdict.issues, key=lambda issue: issue.option not in ("", verdict.winner))
     dismissed = [i for i in issues if i.disposition == "dismissed" and not i.history]
     broke = [issue for issue in issues if issue not in dismissed]
-    if broke and debate:
+    if broke and formats.named(verdict.format).stances:
         yield Line(0, "What broke")
     for issue in broke:  # in a choice, only what stands against the winner needs its whole story
         brief = verdict.winner not in (None, issue.option)
         yield from _issue(issue, room, brief=brief, again=verdict.recheck)
-    if verdict.held and (debate or (verdict.gate == "ship" and not verdict.scores)):
-        yield Line(0, "What survived" if debate else "Checked, and it held")
-        yield from (
-            Line(1, "", sentence(room.short(h.text)), h.evidence.place) for h in verdict.held
-        )
+    if title := held_title(verdict):
+        yield Line(0, title)
+        for held in verdict.held:
+            yield Line(1, "", sentence(room.short(held.text)), held.evidence.place)
     yield from _dismissed(dismissed, room)
     yield from _facts(verdict, room)
     yield from decisions(verdict, room)
 
 
-def news(verdict: Verdict) -> Verdict:
+def held_title(verdict: Verdict) -> str:
+    """The heading for what held. Outside a debate, that is worth showing only if the work ships."""
+    if not verdict.held:
+        return ""
+    if formats.named(verdict.format).stances:
+        return "What survived"
+    return "Checked, and it held" if verdict.gate == "ship" and not verdict.scores else ""
+
+
+def proof_label(issue: Issue) -> str:
+    """Of a fixed issue, only a proof that was run again still says anything."""
+    proof = issue.proof
+    return proof.label if proof and (issue.history != "fixed" or proof.rerun) else ""
+
+
+def changes_only(verdict: Verdict) -> Verdict:
     """Of a recheck, only what is fixed, stands or is new. JSON and the report have the rest."""
 
     def matters(issue: Issue) -> bool:
@@ -57,7 +71,7 @@ def _scores(verdict: Verdict, room: Room) -> Iterator[Line]:
     if not verdict.scores:
         return
     totals = (
-        f"“{clip(s.name, 60)}” {s.total}" + f" (after losing {s.deducted})" * bool(s.deducted)
+        f"“{clip(s.name, 60)}” {s.total}" + (f" (after losing {s.deducted})" if s.deducted else "")
         for s in verdict.scores
     )
     most = sum(merit.out_of for merit in verdict.scores[0].merits)
@@ -65,7 +79,7 @@ def _scores(verdict: Verdict, room: Room) -> Iterator[Line]:
     for standing in verdict.scores:
         best = max(standing.merits, key=lambda merit: (merit.points / merit.out_of, merit.out_of))
         if standing.name != verdict.winner and (room.asides or not verdict.winner):
-            yield from room.told(1, f"The best case for “{clip(standing.name, 60)}”:", best.reason)
+            yield from room.line(1, f"The best case for “{clip(standing.name, 60)}”:", best.reason)
 
 
 def _issue(issue: Issue, room: Room, *, brief: bool, again: bool) -> Iterator[Line]:
@@ -77,10 +91,11 @@ def _issue(issue: Issue, room: Room, *, brief: bool, again: bool) -> Iterator[Li
         yield Line(1, label, headline, place)
     elif issue.severity == "minor":
         yield Line(1, label, headline, place)
-        yield from room.told(2, "Fix:", issue.fix * room.asides)
+        if room.asides:
+            yield from room.line(2, "Fix:", issue.fix)
     elif issue.history == "stands" and again:  # its story has been told
         yield Line(1, label, headline, place)
-        yield from room.told(2, "Why:", issue.tipped)
+        yield from room.line(2, "Why:", issue.tipped)
         yield from _fix(issue, room)
     else:
         quote = room.quote(issue.evidence) if issue.evidence.quoted else ()
@@ -94,9 +109,9 @@ def _kind(issue: Issue) -> str:
         kind = issue.history
     elif issue.history:
         kind += ", new" if issue.history == "new" else ", still stands"
-    if issue.proof and (issue.history != "fixed" or issue.proof.rerun):
-        kind += f", {issue.proof.label}"
-    return kind + f"; against “{clip(issue.option, 40)}”" * bool(issue.option)
+    if proved := proof_label(issue):
+        kind += f", {proved}"
+    return f"{kind}; against “{clip(issue.option, 40)}”" if issue.option else kind
 
 
 def _story(issue: Issue, room: Room) -> Iterator[Line]:
@@ -108,21 +123,21 @@ def _story(issue: Issue, room: Room) -> Iterator[Line]:
     if proof and proof.stands:  # what happened says how it goes wrong
         said = (sentence(room.short(text)) for text in (proof.input, proof.expected))
         yield Line(2, "Ran:", "{} Expected: {}".format(*said))
-        yield from room.told(2, "Happened:", proof.happened)
+        yield from room.line(2, "Happened:", proof.happened)
     else:
-        yield from room.told(2, "Goes wrong:", issue.failure or issue.tipped)
+        yield from room.line(2, "Goes wrong:", issue.failure or issue.tipped)
         if proof and room.asides and not proof.rerun:
-            yield from room.told(2, "Proof:", proof.why)
+            yield from room.line(2, "Proof:", proof.why)
     disputed = bool(issue.split) and room.asides
     if disputed:
-        yield from room.told(2, "In dispute:", issue.split)
+        yield from room.line(2, "In dispute:", issue.split)
     if issue.failure and room.asides and (disputed or issue.disposition == "contested"):
-        yield from ROOMS[0].told(2, "Ruling:", issue.tipped)  # of two, both or neither
+        yield from FULL.line(2, "Ruling:", issue.tipped)  # never cut: it may hold two
     yield from _fix(issue, room)
 
 
 def _fix(issue: Issue, room: Room) -> Iterator[Line]:
-    return room._replace(field=max(room.field, ROOMS[3].field)).told(2, "Fix:", issue.fix)
+    return room._replace(field=max(room.field, TIGHT.field)).line(2, "Fix:", issue.fix)
 
 
 def _dismissed(issues: Sequence[Issue], room: Room) -> Iterator[Line]:
@@ -130,7 +145,7 @@ def _dismissed(issues: Sequence[Issue], room: Room) -> Iterator[Line]:
         yield Line(0, "Raised, and dismissed")
         for issue in issues:
             said = f"{sentence(room.short(issue.title))} Ruling: {room.short(issue.tipped)}"
-            against = f", against “{clip(issue.option, 40)}”" * bool(issue.option)
+            against = f", against “{clip(issue.option, 40)}”" if issue.option else ""
             yield Line(1, f"{issue.id}{against}:", said)
     elif issues:
         yield Line(0, "Raised, and dismissed:", f"{some(issue.id for issue in issues)}.")
@@ -150,12 +165,9 @@ def _facts(verdict: Verdict, room: Room) -> Iterator[Line]:
             yield Line(1, label, text, fact.evidence.place)
 
 
-def decisions(verdict: Verdict, room: Room = ROOMS[0]) -> Iterator[Line]:
-    def place(line: Decided) -> int:
-        return list(_DECISIONS).index(line.status)
-
-    for line in sorted(verdict.decisions, key=place):
+def decisions(verdict: Verdict, room: Room = FULL) -> Iterator[Line]:
+    for line in sorted(verdict.decisions, key=lambda line: list(_DECISIONS).index(line.status)):
         label = f"{line.topic} ({line.stakes} stakes, {_DECISIONS[line.status]}):"
         cited = line.evidence.place if line.status == "looked up" else ""
-        yield Line(1, label, ROOMS[0].short(line.text), cited)
-        yield from room.told(2, "Why:", line.reason)
+        yield Line(1, label, FULL.short(line.text), cited)
+        yield from room.line(2, "Why:", line.reason)
