@@ -52,9 +52,9 @@ def proved(repo, prover=SHOWN, *objections, holds=True, **request):
     return review(repo.root, script, **{"diff": True, "prove": True} | request)
 
 
-def rechecked(court, holds):
+def rechecked(court, holds, severity="major"):
     started = runs.recheck(court.run, Bounds(), Project.at(court.folder))
-    script = {"*/opening/judge": opinion(), "*/ruling/*": ruling_all("major", holds)}
+    script = {"*/opening/judge": opinion(), "*/ruling/*": ruling_all(severity, holds)}
     return Court(Run.create(started), script).drive()
 
 
@@ -217,6 +217,15 @@ def test_an_appeal_on_an_edit_runs_the_proof_again(repo, monkeypatch):
     monkeypatch.setattr(driving, "Backends", lambda: court.engine.backends)
     verdict = asyncio.run(runs.appeal(court.run, "", [PRICES], project=Project.at(repo.root)))
     assert (verdict.outcome, verdict.issues[0].proof.turned) == ("ship", True)
+
+
+@pytest.mark.parametrize("severity, holds", [("major", False), ("minor", True)])
+def test_no_ruling_calls_a_flaw_fixed_while_its_proof_fails_as_before(repo, severity, holds):
+    court = proved(repo)
+    repo.write({PRICES: BAD.replace("set(", "frozenset(")})  # at the cited line, and no fix
+    verdict = rechecked(court, holds, severity).verdict
+    (issue,) = verdict.issues
+    assert (verdict.outcome, issue.history, issue.severity) == ("block", "stands", "major")
 
 
 def test_an_edit_that_only_breaks_the_script_lifts_no_block(repo):

@@ -111,6 +111,13 @@ class Proof(Frozen):
         return self.failed and not self.turned
 
     @property
+    def fails_as_before(self) -> bool:
+        """Whether an edit has made no difference to the flaw that it showed."""
+        if not (self.failed and self.after and self.rerun):
+            return False
+        return same_failure(self.after, self.rerun)
+
+    @property
     def label(self) -> str:
         if self.turned:
             return "proof now passes"

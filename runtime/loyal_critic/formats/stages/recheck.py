@@ -102,7 +102,7 @@ def ruling(ledger: Ledger) -> Step | None:
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Entry]:
         # Both orders stand or fall together, or two appeals could each win one of them.
         rulings = judging.entries(ledger, heard)
-        edited = _edited(ledger, rulings)
+        edited = _edited(ledger, rulings) - _not_fixed(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
         moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
         if any(ledger.all(Changed)[-1].changes):  # an option's score goes with its objections
@@ -195,6 +195,18 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
         if worse or follow.is_changed_text(ruled.evidence, changed):
             ids.add(ruled.claim)
     return {twin for id in ids if id in found for twin in found[id].cause}
+
+
+def _not_fixed(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
+    """The claims that a ruling lets go, though their proof fails just as it did before the edit."""
+    let_go = {
+        r.claim for one in rulings for r in one.claims if not r.holds or r.severity == "minor"
+    }
+    return {
+        id
+        for id, finding in findings(ledger).items()
+        if finding.proof and finding.proof.fails_as_before and not let_go.isdisjoint(finding.cause)
+    }
 
 
 def _grounded(ledger: Ledger, replies: Sequence[Reconsidered]) -> dict[str, list[Ground]]:
