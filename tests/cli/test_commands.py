@@ -123,6 +123,12 @@ def test_a_dry_run_names_the_prover_who_would_be_sent_the_work_too(run):
     assert "Prover" in json.loads(run(*asked, "--prove", "--format=json").stdout)["on_call"]
 
 
+@pytest.mark.parametrize("named", ["-", "- plan.md", "plan.md -", "--file=- --file=plan.md"])
+def test_an_empty_pipe_passes_no_review_however_it_is_named(run, named):
+    done = run("review", *named.split(), input="")
+    assert done.exit_code == 2 and "standard input is empty" in done.stderr
+
+
 def test_a_dry_run_says_what_would_be_sent_and_sends_nothing(run, api):
     shown = run("council", "--file=plan.md", "--dry-run", "--judge=anthropic:opus").stdout
     assert "Red Team: sonnet (through Claude Code; may read the project)" in shown

@@ -37,7 +37,9 @@ save_option = click.option(
 @save_option
 @options.output
 @options.dry_run
-def grill(save: Path | None, output_format: str, open_report: bool, **given: Any) -> None:
+def grill(
+    save: Path | None, output_format: str, open_report: bool, dry_run: bool, **given: Any
+) -> None:
     """Be interviewed on a plan until its decisions are made.
 
     In a terminal, with no plan, it goes on with this project's unfinished grill. With no
@@ -50,12 +52,14 @@ def grill(save: Path | None, output_format: str, open_report: bool, **given: Any
         grills.check_free(save)
     shown: dict[str, Any] = {"output_format": output_format, "open_report": open_report}
     # A pipe does not resume by itself: it may hold a new plan, whose lines are no answers.
-    if _is_terminal(sys.stdin) and not any(map(given.get, ("words", "files", "brief", "dry_run"))):
+    if _is_terminal(sys.stdin) and not (
+        dry_run or any(map(given.get, ("words", "files", "brief")))
+    ):
         run = grills.latest(here.project())
         grills.check_questions(run, given["questions"])
         resume(run.id, options.bounds_of(given), save, fail_on=given["fail_on"], **shown)
-    run = start.begin("grill", output_format, **given)
-    spent = "-" in (*given["files"], *given["words"])
+    request = start.request_of("grill", **given)
+    run, spent = start.begin(request, output_format, dry_run), "-" in request.files
     _finish(_interview(run, partial(runs.conduct, run), stdin_spent=spent), save, **shown)
 
 
