@@ -16,8 +16,7 @@ from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake.differ import diff
-from loyal_critic.intake.files import read_file
-from loyal_critic.intake.text import Allowance
+from loyal_critic.intake.files import read_document
 
 SUITE = Path(__file__).with_name("suite")
 
@@ -54,7 +53,7 @@ def parse_case(text: str, filename: str, name: str) -> "Case | Commit":
 
 
 def read_text(file: Path) -> str:
-    return read_file(file, str(file), Allowance())
+    return read_document(file)
 
 
 class _Edit(Frozen):

@@ -31,11 +31,11 @@ _NAMED = 4  # things in a sentence, before "and 2 more"
 class NothingToReview(BadInput):
     """Nothing differs, or only files that are listed for a harmless reason."""
 
-    def __init__(self, reason: str, *, only_listed: bool = False) -> None:
-        super().__init__(reason)
-        self.status: Literal["nothing_to_review", "only_listed"] = (
-            "only_listed" if only_listed else "nothing_to_review"
-        )
+    status: Literal["nothing_to_review", "only_listed"] = "nothing_to_review"
+
+
+class OnlyListed(NothingToReview):
+    status = "only_listed"
 
 
 def gather(
@@ -218,7 +218,7 @@ def _nothing(labels: list[str], listed: list[Listed]) -> NothingToReview:
     if listed:
         names = some((f"{item.name} ({item.why})" for item in listed), _NAMED)
         reason = f"No review was run, since every changed file is one that is only listed: {names}."
-        return NothingToReview(reason, only_listed=True)
+        return OnlyListed(reason)
     return NothingToReview(
         f"Nothing to review in {some(labels, _NAMED)}. Name a file with --file,"
         " or an earlier commit with --base."

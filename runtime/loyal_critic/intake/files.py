@@ -56,9 +56,9 @@ def locate(project: Project, given: str, *, confined: bool) -> Path:
     return path
 
 
-def read_file(path: Path, given: str, allowance: Allowance) -> str:
-    shown = encodable(given)
-    return as_document(as_text(read_bytes(path, shown), shown, allowance), shown)
+def read_document(path: Path) -> str:
+    shown = encodable(str(path))
+    return as_document(as_text(read_bytes(path, shown), shown, Allowance()), shown)
 
 
 def read_bytes(path: Path, shown: str) -> bytes:

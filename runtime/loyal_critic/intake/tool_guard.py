@@ -47,10 +47,6 @@ class Refused(Exception):
     """The call must not run. The message is for the model."""
 
 
-def project_at(folder: Path, denied: tuple[str, ...]) -> Project:
-    return Project.at(folder, denied)
-
-
 def before(project: Project | None, overflow: str, tool: str, given: Json) -> Json:
     """The input to run the tool with."""
     key = "file_path" if tool == "Read" else "path"

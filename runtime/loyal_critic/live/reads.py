@@ -42,7 +42,7 @@ def _project(scope: Json, cwd: Path) -> Project | None:
     """The run's project, seen from the client's folder, against which its tools give names."""
     if not scope["project"]:
         return None
-    project = tool_guard.project_at(Path(scope["project"]), scope["denied"])
+    project = Project.at(Path(scope["project"]), scope["denied"])
     return replace(project, cwd=cwd.resolve())
 
 

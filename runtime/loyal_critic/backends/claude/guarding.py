@@ -32,7 +32,7 @@ class Guard:
     def _project(self) -> Project | None:
         if self._setting.source != "project":
             return None
-        return tool_guard.project_at(Path(self._setting.project), self._setting.denied)
+        return Project.at(Path(self._setting.project), self._setting.denied)
 
     async def _before(self, use: Any, *_: object) -> Any:
         said: tool_guard.Json

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from loyal_critic.core.calls import CallFailed, Setting
-from loyal_critic.intake import readable, tool_guard
+from loyal_critic.intake import Project, readable
 from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
 
@@ -17,7 +17,7 @@ _BATCH = 500
 
 def copy(setting: Setting, home: Path, folder: Path) -> None:
     """Fill the folder with what `Project.read` gives for each file that git does not ignore."""
-    project = tool_guard.project_at(Path(setting.project), setting.denied)
+    project = Project.at(Path(setting.project), setting.denied)
     paths = list(islice(_files(project.root), MOST_FILES + 1))
     # A link named .env makes a secret file of the one that it leads to.
     behind = {os.path.realpath(p) for p in paths if Path(p).is_symlink() and project.withholds(p)}
