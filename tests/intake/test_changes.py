@@ -290,6 +290,15 @@ def test_a_denied_file_is_neither_sent_nor_passed_unless_it_is_deleted(repo, tak
     assert "deleted file" in matter.exhibits[0].patch and "TOKEN" not in repr(matter)
 
 
+def test_a_deny_rule_holds_though_it_is_spelled_as_a_built_in_one(repo, take):
+    repo.commit(
+        {".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(//**/.env)"]}})}
+    )
+    repo.write({".env": "HOST=db.internal\n"})
+    with pytest.raises(BadInput, match="deny rule"):
+        take(diff=True)
+
+
 def test_nothing_that_the_repository_configures_runs_and_nothing_is_written(repo, take, tmp_path):
     trap = tmp_path / "trap"
     trap.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\ncat\n")

@@ -175,7 +175,7 @@ def _project(cwd: str) -> Project:
     here = Project.at(Path(cwd))
     inner = here.root.is_relative_to(session.root) and (here.root / ".git").exists()
     if here.root != session.root and (inner or checkouts.same_repository(here.root, session.root)):
-        return replace(here, denied=tuple(dict.fromkeys(here.denied + session.denied)))
+        return here.with_rules(session.rules)
     return session
 
 

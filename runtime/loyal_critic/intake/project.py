@@ -16,13 +16,11 @@ from loyal_critic.intake.secrets import deny_rules
 from loyal_critic.intake.secrets.file_names import BUILT_IN, is_secret_name
 from loyal_critic.intake.text import encodable
 
-_BUILT_IN = frozenset(BUILT_IN)
-
 
 class Project(Frozen):
     root: Path  # the git top level, else the folder
     cwd: Path
-    denied: tuple[str, ...]  # in the syntax of Claude Code's Read(...), valid from any folder
+    rules: tuple[str, ...]  # the user's, in the syntax of Claude Code's Read(...) deny rules
     copy_of: Path | None = None  # the root by which the rules name a private copy's files
 
     @classmethod
@@ -35,8 +33,16 @@ class Project(Frozen):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
-        rules = (*BUILT_IN, *deny_rules.users_rules(root, cwd), *denied)
-        return cls(root, cwd, tuple(dict.fromkeys(rules)))
+        earlier = (rule for rule in denied if rule not in BUILT_IN)
+        return cls(root, cwd, deny_rules.users_rules(root, cwd)).with_rules(earlier)
+
+    @property
+    def denied(self) -> tuple[str, ...]:
+        """The rules for a client: the user's, and one for each name of a secret file."""
+        return tuple(dict.fromkeys((*BUILT_IN, *self.rules)))
+
+    def with_rules(self, more: Iterable[str]) -> Self:
+        return replace(self, rules=tuple(dict.fromkeys((*self.rules, *more))))
 
     def copied_to(self, folder: Path) -> Self:
         """A private copy, in which the project's own rules hold."""
@@ -65,7 +71,7 @@ class Project(Frozen):
 
     def lets_through(self, names: Iterable[str]) -> list[str]:
         """Of many plain names from the root, those that `withholds` would not. It is far faster."""
-        rules, root = self._users_rules, self.copy_of or self.root
+        rules, root = self.rules, self.copy_of or self.root
         return [n for n in names if not (is_secret_name(n) or _matches(rules, f"{root}/{n}"))]
 
     def denies(self, path: str | Path) -> bool:
@@ -73,11 +79,7 @@ class Project(Frozen):
         full = Path(os.path.normpath(self.root / path))
         if self.copy_of and full.is_relative_to(self.root):
             full = self.copy_of / full.relative_to(self.root)
-        return _matches(self._users_rules, str(full))
-
-    @property
-    def _users_rules(self) -> tuple[str, ...]:
-        return tuple(rule for rule in self.denied if rule not in _BUILT_IN)
+        return _matches(self.rules, str(full))
 
     def _through_link(self, path: Path) -> Path:
         """The root may be reached by a link, as /tmp is on macOS."""

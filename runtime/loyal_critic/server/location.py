@@ -8,7 +8,6 @@ import functools
 import inspect
 import os
 from contextvars import ContextVar
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
@@ -81,4 +80,4 @@ def project() -> Project:
             f"{caller.cwd} is neither in this session's folders nor a worktree of its project. "
             "Start the client there."
         )
-    return replace(caller, denied=tuple(dict.fromkeys(caller.denied + session.denied)))
+    return caller.with_rules(session.rules)
