@@ -22,7 +22,7 @@ from paced import FLAWED, MENDED, Paced, is_first_reading, size
 from rig import COMMAND, megabytes, row, sealed, server, timed
 
 from loyal_critic import store
-from loyal_critic.backends.claude import client_path
+from loyal_critic.backends.claude.client import client_path
 from support import wait_until
 from support.claude_code import Terminal, seats
 from support.council import is_seat, lead

@@ -165,7 +165,8 @@ def test_closing_stops_running_and_queued_calls(api, thinking, monkeypatch):
 
 RUNTIME = f"""
 import asyncio, sys
-from loyal_critic.backends.claude import ClaudeBackend, client_path
+from loyal_critic.backends.claude import ClaudeBackend
+from loyal_critic.backends.claude.client import client_path
 from loyal_critic.core.calls import Call, Setting
 
 async def main():

@@ -167,7 +167,7 @@ def test_a_lost_teammate_leads_to_labelled_simulated_rounds(live, mishap, note):
         assert f"{postgres.name} {note}" in verdict.mode_note
         assert (verdict.mode, verdict.winner) == ("simulated", "Redis")
         assert ours.run.read().replies["0/opening/stance-1"].teammate
-        assert redis.name in ours.teammates
+        assert redis.name in ours.left_to_stop()
 
     live(play, 0.2 if mishap is takes_too_long else None)
 

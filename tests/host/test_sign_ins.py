@@ -9,7 +9,7 @@ from contextlib import chdir
 import pytest
 
 from loyal_critic import claude_home, store
-from loyal_critic.backends.claude import client_path
+from loyal_critic.backends.claude.client import client_path
 from loyal_critic.install import doctor
 from loyal_critic.store import results
 from support import debate, wait_until

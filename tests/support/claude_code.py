@@ -20,7 +20,7 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic.backends.claude import client_path
+from loyal_critic.backends.claude.client import client_path
 from support import wait_until
 
 

@@ -34,13 +34,21 @@ class Setting(Frozen):
     system: str  # the ground rules and the matter
     schema: dict[str, Any]  # JSON Schema, inlined: objects are closed and all keys required
     source: Source = "none"
-    project: str = ""  # readable only when the source is "project"
-    overflow: str = ""  # a folder of frozen exhibits, readable unless the source is "web"
+    project: str = ""
+    overflow: str = ""  # a folder of frozen exhibits
     denied: tuple[str, ...] = ()  # never readable; in the syntax of Claude Code's Read(...) rules
     effort: Effort | None = None  # None: the model's usual
     # of the fields that a reply may omit, by path: "claims.fix"
     defaults: dict[str, Any] = field(default_factory=dict)
     pictures: tuple[Picture, ...] = ()  # they go before the prompt, in this order
+
+    @property
+    def readable_project(self) -> str:
+        return self.project if self.source == "project" else ""
+
+    @property
+    def readable_overflow(self) -> str:
+        return self.overflow if self.source != "web" else ""
 
 
 class Call(Frozen):

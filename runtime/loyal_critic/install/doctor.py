@@ -14,7 +14,8 @@ from typing import Any, Literal
 
 from loyal_critic import __version__, claude_home, config, sandbox, store
 from loyal_critic.backends import Backends, validate
-from loyal_critic.backends.claude import account, client_path, route
+from loyal_critic.backends.claude import account, route
+from loyal_critic.backends.claude.client import client_path
 from loyal_critic.core.calls import CallFailed, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import Frozen

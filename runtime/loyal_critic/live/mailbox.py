@@ -49,8 +49,8 @@ class Mailbox:
         self.write("key", digest(key))
         scope = {
             "guard": [sys.executable, "-I", "-m", "loyal_critic.live.reads"],
-            "project": setting.project if setting.source == "project" else "",
-            "overflow": setting.overflow if setting.source != "web" else "",
+            "project": setting.readable_project,
+            "overflow": setting.readable_overflow,
             "denied": setting.denied,
         }
         self.write("scope", json.dumps(scope))
@@ -60,7 +60,6 @@ class Mailbox:
     def fits(self, key: str) -> bool:
         return self.read("key") == digest(key)
 
-    @property
     def holder(self) -> Caller | None:
         written = self.read("caller")
         return from_json(written, Caller) if written else None
@@ -69,11 +68,9 @@ class Mailbox:
         self.write("holder", caller.id)
         self.write("caller", to_json(caller).decode())
 
-    @property
     def urls(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.read("urls").split()))
 
-    @property
     def last_active(self) -> float:
         """When the agent last fetched its task, searched or read."""
         times = [0.0]

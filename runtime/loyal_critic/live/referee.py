@@ -56,9 +56,8 @@ class Referee:
             mailbox.write("awaited", self._lead.id)
         return await self._task
 
-    @property
-    def teammates(self) -> list[str]:
-        """Those that the lead has yet to stop, once the run has ended."""
+    def left_to_stop(self) -> list[str]:
+        """The teammates that the lead has yet to stop, once the run has ended."""
         return [mailbox.name for mailbox in self._mailboxes if mailbox.has("over")]
 
     def _seat_teammates(self) -> str:
@@ -128,14 +127,14 @@ class Referee:
         now, timeout = time.time(), ledger.terms.timeout
         present = team.members(self._lead.pid)
         for mailbox in self._mailboxes:
-            starting = mailbox.has("called") and not mailbox.holder
+            starting = mailbox.has("called") and not mailbox.holder()
             overdue = now - waiting_since > (TIME_TO_START if starting else TIME_TO_JOIN)
             if fate := _what_became_of(mailbox, present if overdue else None):
                 return f"Teammate {mailbox.name} {fate}"
         asked = max(waiting_since, ledger.events[-1].at)
         speakers = [ask.seat for ask in asks]
         for mailbox in self._mailboxes:
-            deadline = min(max(asked, mailbox.last_active) + timeout, asked + PATIENCE * timeout)
+            deadline = min(max(asked, mailbox.last_active()) + timeout, asked + PATIENCE * timeout)
             if mailbox.seat in speakers and now > deadline:
                 return f"No turn came from {mailbox.name} within the time-out of {timeout:g} s"
         return ""
@@ -151,10 +150,10 @@ class Referee:
 
 def _what_became_of(mailbox: TeammateMailbox, present: set[str] | None) -> str:
     """What is known to have become of a teammate. Slowness alone is left to the time-out."""
-    holder = mailbox.holder
+    holder = mailbox.holder()
     if present is not None and mailbox.name not in present:
         return "was stopped" if holder or not mailbox.has("key") else "never started"
-    if holder and holder.exited:
+    if holder and holder.has_exited():
         return "exited"
     if mailbox.has("failed"):
         return "got an error from its model"

@@ -135,7 +135,7 @@ class Subagent:
         read = read_whole(pages, self.call.setting.overflow, Path())
         saw = bool(self.call.setting.pictures)
         return Reply(
-            text, model, urls=self.mailbox.urls, read=read, subagent=True, saw_pictures=saw
+            text, model, urls=self.mailbox.urls(), read=read, subagent=True, saw_pictures=saw
         )
 
 
@@ -145,7 +145,7 @@ def take(key: str, caller: Caller | None, answer: object = None) -> str:
         raise BadInput("No seat waits for that key. Stop now, with one word.")
     if not (caller and caller.inner and caller.kind == agent.kind):
         raise BadInput("Only a seat uses this tool. The lead waits, with seats_wait.")
-    if not (holder := agent.mailbox.holder):
+    if not (holder := agent.mailbox.holder()):
         agent.mailbox.give_to(caller)
         agent.mailbox.write("agent", caller.id)
     elif holder.id != caller.id:

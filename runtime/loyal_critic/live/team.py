@@ -27,14 +27,12 @@ class Caller(Frozen):
     attended: bool = True  # false in a teammate's pane
     kind: str = ""  # a subagent's type
 
-    @property
     def is_main(self) -> bool:
         has_panes = claude_home.interactive() and _teams_on()
         in_pane = has_panes and not self.attended and members(self.pid) is None
         return not (self.inner or in_pane)
 
-    @property
-    def exited(self) -> bool:
+    def has_exited(self) -> bool:
         if not self.pid:
             return False
         try:
@@ -87,7 +85,7 @@ def members(lead: int) -> set[str] | None:
 
 
 def require_main(caller: Caller | None) -> None:
-    if caller and not caller.is_main:
+    if caller and not caller.is_main():
         raise BadInput(
             "A debate cannot be led by a subagent or a teammate. "
             "Stop, and ask for /debate to be run from the main session."

@@ -70,6 +70,10 @@ def _turn_of(mailbox: TeammateMailbox, asks: list[Ask]) -> Ask | None:
     return next((ask for ask in asks if ask.seat == mailbox.seat), None)
 
 
+def _is_opening(ask: Ask) -> bool:
+    return ask.task == "stance"
+
+
 def _ended(engine: Engine) -> str:
     """What a teammate is told once no more turns are taken, and until then nothing."""
     ledger, waited_for = engine.run.read(), due(engine)
@@ -87,10 +91,10 @@ def _mailbox_for(ledger: Ledger, key: str, caller: Caller | None) -> TeammateMai
     mailbox = next((mailbox for mailbox in seated if mailbox.fits(key)), None)
     if not mailbox:
         raise BadInput("That is no key of this debate. Use the one that you were started with.")
-    if not caller or caller.is_main:
+    if not caller or caller.is_main():
         raise BadInput("Only a teammate takes turns. The lead waits, with debate_wait.")
-    own = next((box for box in seated if (holder := box.holder) and holder.id == caller.id), None)
-    if not own and not mailbox.holder:
+    own = next((box for box in seated if (held := box.holder()) and held.id == caller.id), None)
+    if not own and not mailbox.holder():
         mailbox.give_to(caller)
     elif own is not mailbox:
         raise BadInput("That key is another teammate's.")
@@ -103,9 +107,10 @@ def _file(engine: Engine, mailbox: TeammateMailbox, form: object) -> str:
         return "Not filed: it is not your turn. "
     if (ask.shape is Repairs) != (isinstance(form, dict) and "repairs" in form):
         return "Not filed: that is not what is asked of you now.\n\n"
-    model = (mailbox.holder and mailbox.holder.model) or mailbox.seat.model
+    holder = mailbox.holder()
+    model = (holder and holder.model) or mailbox.seat.model
     replied = check_reply(
-        ledger, ask, Reply(json.dumps(form), model, urls=mailbox.urls), teammate=True
+        ledger, ask, Reply(json.dumps(form), model, urls=mailbox.urls()), teammate=True
     )
     engine.record(replied)
     if not replied.problems:
@@ -127,9 +132,9 @@ def _next(engine: Engine, mailbox: TeammateMailbox, key: str, *, fetching: bool)
             mailbox.owe()
             if facts.added(ledger):
                 mailbox.write("offline", "")
-            return _task(engine.run, own, with_matter=fetching and own.task == "stance")
+            return _task(engine.run, own, with_matter=fetching and _is_opening(own))
         filed = [replied.seat for replied in ledger.replies.values() if replied.teammate]
-        has_floor = filed[-1:] == [mailbox.seat.name] and all(a.task != "stance" for a in asks)
+        has_floor = filed[-1:] == [mailbox.seat.name] and not any(map(_is_opening, asks))
         if has_floor and not asks:
             mailbox.owe()
             return ""

@@ -60,10 +60,10 @@ async def debate_wait(ctx: Context, run: common.RunName, caller: common.Stamp = 
         return _AWAITED if found.running else markdown.render(results.result(found), chat=True)
     async with common.reporting(ctx) as watch:
         verdict = markdown.render(await referee.verdict(watch), chat=True)
-    if not referee.teammates:
+    if not (teammates := referee.left_to_stop()):
         return verdict
     return (
-        f"First call TaskStop for each of these, in one message: {', '.join(referee.teammates)}. "
+        f"First call TaskStop for each of these, in one message: {', '.join(teammates)}. "
         f"Then show the user the verdict below, word for word.\n\n{verdict}"
     )
 

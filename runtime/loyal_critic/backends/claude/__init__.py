@@ -5,6 +5,5 @@ Only `session`, `tally` and `guarding` import the SDK, and they are loaded when 
 
 from loyal_critic.backends.claude.account import payer
 from loyal_critic.backends.claude.backend import ClaudeBackend
-from loyal_critic.backends.claude.client import client_path
 
-__all__ = ["ClaudeBackend", "client_path", "payer"]
+__all__ = ["ClaudeBackend", "payer"]

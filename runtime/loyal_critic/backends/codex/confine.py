@@ -35,9 +35,8 @@ _ALWAYS = {
 
 
 def readable(setting: Setting) -> list[Path]:
-    project = setting.project if setting.source == "project" else ""
-    overflow = setting.overflow if setting.source != "web" else ""
-    return [Path(folder).resolve() for folder in (project, overflow) if folder]
+    folders = (setting.readable_project, setting.readable_overflow)
+    return [Path(folder).resolve() for folder in folders if folder]
 
 
 def arguments(call: Call, home: Home, tools: Sequence[str], scratch: Path) -> list[str]:
@@ -88,7 +87,7 @@ def _instructions(call: Call) -> str:
             "The project is in the folder `project`. Read it with the shell, and cite paths"
             " relative to that folder."
         )
-    if setting.overflow and setting.source != "web":
+    if setting.readable_overflow:
         notes.append(
             f"To read a part in {Path(setting.overflow).resolve()}, `cat` it alone in its command,"
             " with room for 15,000 tokens of output: a part read any other way counts as unread."
