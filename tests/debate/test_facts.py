@@ -24,6 +24,7 @@ from support.script import (
     dutiful,
     hold,
     objection,
+    opinion,
     ruling_all,
     turn,
 )
@@ -93,6 +94,17 @@ def test_a_fact_can_raise_a_blocker_where_nobody_had_objected(tmp_path, format):
     assert court.verdict.outcome == "block"
     assert court.ledger.responses("C1") and FACT in court.sent("*/ruling/reversed")
     assert sum("/facts-" in key for key in court.keys) == len(court.ledger.seats)
+
+
+def test_a_council_whose_called_seat_adds_nothing_still_hears_a_fact(tmp_path):
+    script = QUIET | {
+        "1/opening/judge": opinion(missing=["people"]),
+        "*/facts-1/red-team": turn(objection()),
+        "*/ruling/*": ruling_all(),
+        "*": dutiful,
+    }
+    court = interrupted(tmp_path, script, "2/argument/user-advocate", "council")
+    assert court.told.startswith("Added") and court.verdict.outcome == "block"
 
 
 def test_a_second_fact_during_the_extra_turn_is_heard_too(tmp_path):

@@ -73,7 +73,9 @@ def _arguments(ledger: Ledger) -> Iterator[Ask]:
 def _stalled(ledger: Ledger) -> Step | None:
     if ledger.round.number == 1 or argument.brought_news(ledger):
         return None
-    return Conclude(f"round {ledger.round.number} brought no new claim or evidence")
+    # With no ruling so far, the user may still have added a fact.
+    ended = f"round {ledger.round.number} brought no new claim or evidence"
+    return facts.hearing(ledger) or Conclude(ended)
 
 
 def _go_on(ledger: Ledger) -> Step:
