@@ -4,9 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from loyal_critic.bench.cases import Case, Place, Split, Version, changed_places
 from loyal_critic.config import yamlfile
@@ -33,7 +30,7 @@ def load_cases(path: Path = SUITE) -> tuple["Case | Commit", ...]:
         try:
             if name in cases:
                 raise BadInput(f"{file}: another file already holds a case named {name}")
-            cases[name] = parse_case(read_text(file), str(file), name)
+            cases[name] = parse_case(read_document(file), str(file), name)
         except BadInput as error:
             problems.append(str(error))
     if problems or not cases:
@@ -50,10 +47,6 @@ def parse_case(text: str, filename: str, name: str) -> "Case | Commit":
         return _build(written, name)
     except Mistake as mistake:
         raise mistake.located(text, filename) from None
-
-
-def read_text(file: Path) -> str:
-    return read_document(file)
 
 
 class _Edit(Frozen):
@@ -121,7 +114,7 @@ class Mistake(Exception):
         self.keys = keys
 
     def located(self, text: str, filename: str) -> BadInput:
-        return BadInput(f"{filename}:{_line_of(text, self.keys)}: {self}")
+        return yamlfile.error_at(text, filename, self.keys[-1], str(self), self.keys[:-1])
 
 
 def _case_files(folder: Path) -> Iterator[Path]:
@@ -242,17 +235,3 @@ def quoted_places(
 def _overlap(one: Place, other: Place) -> bool:
     same_text = (one.path, one.removed) == (other.path, other.removed)
     return same_text and one.line <= other.end_line and other.line <= one.end_line
-
-
-def _line_of(text: str, keys: tuple[str | int, ...]) -> int:
-    """The line of the deepest of these keys that the file has."""
-    node: Any = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    marked = node
-    for key in keys:
-        if isinstance(key, int):
-            node = marked = node.value[key]
-        elif found := [pair for pair in node.value if pair[0].value == key]:
-            marked, node = found[0]
-        else:
-            break
-    return int(marked.start_mark.line) + 1

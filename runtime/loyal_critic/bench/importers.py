@@ -8,12 +8,12 @@ from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
-from loyal_critic.bench.case_files import read_text
 from loyal_critic.bench.cases import Case, Version, changed_places
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter, Option
 from loyal_critic.core.value import Frozen, first_problem, from_json
 from loyal_critic.formats.stages.framing import options_of
+from loyal_critic.intake.files import read_document
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ def load_llmbar(folder: Path) -> tuple[Pair, ...]:
     return tuple(
         _pair(subset, number, row)
         for subset, file in _subsets(folder)
-        for number, row in enumerate(_decode(read_text(file), str(file), list[_PairRow]), 1)
+        for number, row in enumerate(_decode(read_document(file), str(file), list[_PairRow]), 1)
     )
 
 
@@ -68,7 +68,7 @@ def load_humanevalpack(folder: Path) -> tuple[Case, ...]:
         raise BadInput(f"{folder}: holds both {files[0]} and {files[1]}; name the folder of one")
     return tuple(
         _function(line, f"{files[0]}:{number}")
-        for number, line in enumerate(read_text(files[0]).split("\n"), 1)
+        for number, line in enumerate(read_document(files[0]).split("\n"), 1)
         if line.strip()
     )
 

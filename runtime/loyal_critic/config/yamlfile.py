@@ -60,9 +60,12 @@ def load(text: str, name: str, type: type[T], given: dict[str, Any] | None = Non
                 raise BadInput(f"{name}:{_explain(root, problem, type)}") from None
 
 
-def error_at(text: str, name: str, key: str, cause: str) -> BadInput:
-    """An error about a top-level key of a file that is valid YAML."""
-    return BadInput(f"{name}:{_key_line(_parse(text, name)[0], key)}: {cause}")
+def error_at(
+    text: str, name: str, key: str | int, cause: str, under: Sequence[str | int] = ()
+) -> BadInput:
+    """An error about a key or an item of a file that is valid YAML. `under` leads to its parent."""
+    node = _find(_parse(text, name)[0], (*under, key) if isinstance(key, int) else under)
+    return BadInput(f"{name}:{_key_line(node, str(key))}: {cause}")
 
 
 def keys(text: str, name: str) -> list[str]:
