@@ -9,10 +9,19 @@ from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling, St
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, sentence, some, squash
-from loyal_critic.core.verdict import GATES, Appealed, Fact, Gate, Held, Issue, Standing, Verdict
+from loyal_critic.core.verdict import (
+    GATES,
+    ON_WORD,
+    Appealed,
+    Fact,
+    Gate,
+    Held,
+    Issue,
+    Standing,
+    Verdict,
+)
 
 MOST_ASSUMPTIONS, MOST_HELD = 3, 3
-ON_WORD = "On your word alone:"
 OUT_OF_BUDGET = "the budget would not cover another round"
 
 

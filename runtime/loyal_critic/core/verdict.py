@@ -22,6 +22,7 @@ Outcome = Literal["ship", "revise", "undecided", "block", "decided", "ready", "n
 # Against an earlier run. "overturned": dismissed this time, though the work is the same.
 History = Literal["new", "stands", "fixed", "overturned"]
 
+ON_WORD = "On your word alone:"  # in the published form, this marks an assumption as the user's
 GATES: tuple[Gate, ...] = ("ship", "revise", "undecided", "block")
 
 
@@ -243,6 +244,11 @@ class Verdict(Frozen, kw_only=True):
     @property
     def complete(self) -> bool:
         return self.status == "complete"
+
+    @property
+    def stated(self) -> tuple[str, ...]:
+        """The assumptions that only the user vouches for."""
+        return tuple(one for one in self.assumptions if one.startswith(ON_WORD))
 
     def then(self, advice: str, command: str = "", say: str = "") -> "Verdict":
         step = Next(advice, command and f"loyal-critic {command}", say)

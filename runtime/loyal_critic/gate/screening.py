@@ -137,7 +137,7 @@ async def _judge(presented: Presented, messages: Sequence[str], earlier: Verdict
             verdict = await runs.conduct(run)
     except TimeoutError:
         raise NoVerdict(f"The check took more than {DEADLINE:g} seconds.") from None
-    if verdict.status != "complete":
+    if not verdict.complete:
         raise NoVerdict(verdict.reason)
     return verdict
 
@@ -198,7 +198,7 @@ def _remove_old(folder: Path) -> None:
 def _stored(run: str | None) -> Verdict | None:
     """None if it has been deleted, or an appeal against it is unfinished."""
     with suppress(BadInput, NoVerdict):
-        if run and (verdict := results.result(store.find(run))).status == "complete":
+        if run and (verdict := results.result(store.find(run))).complete:
             return verdict
     return None
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from loyal_critic import formats
 from loyal_critic.core.calls import RECORDING, Payer
-from loyal_critic.core.conclusion import ON_WORD
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Issue, Next, Verdict
 from loyal_critic.render import key_issues
@@ -190,11 +189,10 @@ def history(verdict: Verdict) -> str:
 
 
 def _caveats(verdict: Verdict, room: Room) -> Iterator[Line]:
-    stated = [fact for fact in verdict.assumptions if fact.startswith(ON_WORD)]
-    assumed = [one for one in verdict.assumptions if one not in stated]
+    assumed = [one for one in verdict.assumptions if one not in verdict.stated]
     for one in assumed if room.asides else assumed[:1]:
         yield Line(1, "Assumed:", room.short(one))
-    yield from (Line(1, "", clip(caveat, LONGEST)) for caveat in stated)
+    yield from (Line(1, "", clip(fact, LONGEST)) for fact in verdict.stated)
     yield from (Line(1, "", caveat) for caveat in verdict.caveats)
     if room.asides and verdict.first_reading not in (None, _argued(verdict)):
         yield from room.line(1, "", first_reading(verdict))

@@ -46,7 +46,7 @@ def told(verdict: Verdict, *notes: str) -> str:
     proven = [
         i.id for i in verdict.issues if i.proof and i.proof.failed and (i.open or i.proof.turned)
     ]
-    if proven and verdict.status == "complete":
+    if proven and verdict.complete:
         notes += (_OFFER_TESTS.format(some(proven)),)
     aside = f"\n---\n\nFor you, not the user: {' '.join(notes)}" if notes else ""
     return markdown.render(verdict, chat=True) + aside

@@ -80,7 +80,7 @@ async def recheck(
     begin = partial(runs.recheck, found, bounds, project, passages=passages, confined=True)
     new = Run.create(await asyncio.to_thread(begin))
     verdict = await common.conduct(ctx, new)
-    if verdict.status != "complete" or verdict.gate == "ship":
+    if not verdict.complete or verdict.gate == "ship":
         return common.told(verdict)
     return common.told(verdict, _GO_ON if new.read().terms.rechecks % MOST_IN_A_ROW else _STOP)
 

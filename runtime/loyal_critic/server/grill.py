@@ -65,7 +65,7 @@ async def grill_save(
 ) -> str:
     """Write a finished grill's record to a file, if the user asks."""
     found, root = grills.named(run), location.project().root
-    if (record := results.result(found)).status != "complete":
+    if not (record := results.result(found)).complete:
         raise BadInput(f"Run {record.run} is not finished, so it has no record to save yet.")
     if not (file := _document_at(root, path)):
         raise BadInput(
@@ -84,7 +84,7 @@ def told(run: Run, verdict: Verdict, note: str = "") -> str:
         question = ledger.all(Question)[-1]
         shown = asked.markdown(ledger) + (f"\n\n{asked.HOW}" if question.number == 1 else "")
         todo = _how_to_ask(question, f'run "{run.id}", turn {turn_of(ledger)}')
-    elif verdict.status == "complete":
+    elif verdict.complete:
         shown = markdown.render(verdict, chat=True)
         todo = (
             "Show the record word for word. Then offer, in one line, to bring the plan up to date "
