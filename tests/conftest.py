@@ -8,6 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
+from subprocess import Popen
 from unittest import mock
 
 import pytest
@@ -84,6 +85,21 @@ def _sealed(request, dead_url):
     """A quick test's files are kept in memory: removing them from a disk takes as long as it."""
     with sealed(dead_url, DISK if request.node.get_closest_marker("slow") else MEMORY) as root:
         yield root
+
+
+@pytest.fixture(autouse=True)
+def _no_client_in_a_quick_test(request):
+    """The runtime can start one where the test itself shows no sign of it."""
+    started, popen = set(), Popen.__init__
+
+    def noted(self, args, *rest, **options):
+        started.add(Path(args if isinstance(args, str | Path) else args[0]).name)
+        popen(self, args, *rest, **options)
+
+    with mock.patch.object(Popen, "__init__", noted):
+        yield
+    if not request.node.get_closest_marker("slow"):
+        assert not started & {"claude", "codex", "gh"}, "mark this test slow"
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from support.hook import before, hook
 from support.host import tickets_in
 from support.plugin import TOOL
 
+pytestmark = pytest.mark.slow  # the server asks the real client whether it is signed in
+
 COUNCIL = {"question": "Sound?", "files": ["plan.md"], "proposal": True, "source": "project"}
 
 
