@@ -1,7 +1,7 @@
 """What the ledger holds: everything that counts, after its evidence has been checked."""
 
 from dataclasses import field
-from typing import Literal
+from typing import Final, Literal
 
 from loyal_critic.core import revision as revisions
 from loyal_critic.core.choices import Source
@@ -12,6 +12,8 @@ from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Tes
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Held
+
+READ_THE_REST: Final = "sweep"  # a kind of round, as stored logs and their call keys spell it
 
 
 class _Entry(Frozen, tag="entry"):
@@ -60,6 +62,10 @@ class Claim(_Entry):
     carried: Literal["changed", "unchanged", "fixed", "dismissed"] | None = None
     more: tuple[Evidence, ...] = ()  # its other citations; `evidence` is the strongest
     aside: bool = False  # raised at a recheck, on text that did not change, and no blocker
+
+    @property
+    def cited(self) -> tuple[Evidence, ...]:
+        return (self.evidence, *self.more)
 
     @property
     def serious(self) -> bool:
@@ -169,7 +175,12 @@ class Changed(_Entry):
     all_read: bool = False  # nothing was unread before, so only the changes are now
     issues_before: int = 0  # the highest number that an earlier run gave an issue
 
+    @property
+    def edited(self) -> bool:
+        return any(self.changes)
+
     def of(self, path: str) -> tuple[Exhibit | None, str]:
+        """The exhibit that has or had this path, and its diff."""
         pairs = zip(self.exhibits, self.changes, strict=True)
         return next(((e, c) for e, c in pairs if path and path in (e.name, e.old_name)), (None, ""))
 

@@ -1,6 +1,6 @@
 """From two rulings to a disposition, and from dispositions to an outcome. No model has a say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -114,7 +114,7 @@ def view_of(ruling: ClaimRuling, said: Sequence[str], memory: Sequence[Settled])
     return View("trade-off" if accepted else "upheld", ruling.severity)
 
 
-def combine(first: View, second: View, proof: Proof | None) -> View:
+def _combine(first: View, second: View, proof: Proof | None) -> View:
     """What the two orders make of it together: what is at stake is the most that either holds."""
     milder, harsher = sorted((first, second), key=_harshness)
     if proof and proof.stands and milder == View("upheld", "major"):
@@ -131,21 +131,11 @@ def _harshness(view: View) -> tuple[int, int]:
 def findings(ledger: Ledger) -> dict[str, Finding]:
     """Each ruled objection, under its latest ruling in each order."""
     claims, said, proofs = ledger.claims, own_words(ledger), ledger.proofs
-    cited: dict[str, list[Evidence]] = {}
+    cited = _citations(ledger)
     latest: dict[str, dict[bool, ClaimRuling]] = {}
-    for entry in ledger.entries:
-        match entry:
-            case Claim():
-                cited[entry.id] = [entry.evidence, *entry.more]
-            case Moved():
-                cited[entry.claim] = list(entry.cited)
-            case Response(move="sharpen") if not best(cited[entry.claim]).can_block:
-                cited[entry.claim] += [entry.evidence] * entry.evidence.can_block
-            case Ruling():
-                for ruling in entry.claims:
-                    latest.setdefault(ruling.claim, {})[entry.reversed] = ruling
-                    if ruling.holds and not best(cited[ruling.claim]).can_block:
-                        cited[ruling.claim] += [ruling.evidence] * ruling.evidence.can_block
+    for ruling in ledger.all(Ruling):
+        for ruled in ruling.claims:
+            latest.setdefault(ruled.claim, {})[ruling.reversed] = ruled
     orders = {id: [latest[id][way] for way in sorted(latest[id])] for id in claims if id in latest}
     found = {}
     for cause in _causes(orders, claims, given_out(ledger)):
@@ -154,15 +144,38 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
         each = zip(*(orders[id] for id in cause), strict=True)
         views = [max((view_of(r, said, memory) for r in copies), key=_harshness) for copies in each]
-        view = combine(views[0], views[-1], proof)
-        telling = View("upheld", view.severity) if view.disposition == "contested" else view
+        view = _combine(views[0], views[-1], proof)
+        decisive = View("upheld", view.severity) if view.disposition == "contested" else view
         for id in cause:
             rulings = sorted(
-                orders[id], key=lambda ruling: view_of(ruling, said, memory) != telling
+                orders[id], key=lambda ruling: view_of(ruling, said, memory) != decisive
             )
             evidence = tuple(dict.fromkeys([best(cited[id]), *cited[id]]))
             found[id] = Finding(claims[id], evidence, *view, tuple(rulings), cause, proof)
     return {id: found[id] for id in orders}
+
+
+def _citations(ledger: Ledger) -> dict[str, list[Evidence]]:
+    """Each claim's own. One that lacks a quote gains the first that its advocate or judge finds."""
+    cited: dict[str, list[Evidence]] = {}
+
+    def offer(id: str, evidence: Evidence) -> None:
+        if evidence.can_block and not best(cited[id]).can_block:
+            cited[id].append(evidence)
+
+    for entry in ledger.entries:
+        match entry:
+            case Claim():
+                cited[entry.id] = list(entry.cited)
+            case Moved():
+                cited[entry.claim] = list(entry.cited)
+            case Response(move="sharpen"):
+                offer(entry.claim, entry.evidence)
+            case Ruling():
+                for ruled in entry.claims:
+                    if ruled.holds:
+                        offer(ruled.claim, ruled.evidence)
+    return cited
 
 
 def _causes(
@@ -182,11 +195,18 @@ def _causes(
     for id in orders:
         causes.setdefault((claims[id].option, root(id, 0), root(id, -1)), []).append(id)
 
-    def later(id: str) -> tuple[bool, bool]:
+    def precedence(id: str) -> tuple[bool, bool]:
         """One that has its id from a verdict comes first, then one that its author held serious."""
         return id not in settled, not claims[id].serious
 
-    return [tuple(sorted(ids, key=later)) for ids in causes.values()]
+    return [tuple(sorted(ids, key=precedence)) for ids in causes.values()]
+
+
+def with_duplicates(ids: Iterable[str], found: Mapping[str, Finding]) -> list[str]:
+    """These ids, and then those of all objections that share a cause with one of them."""
+    given = list(ids)
+    duplicates = (other for id in given if id in found for other in found[id].cause)
+    return list(dict.fromkeys([*given, *duplicates]))
 
 
 def contested(ledger: Ledger) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from loyal_critic.core.entries import (
     Claim,
     Entry,
     Framed,
+    Ground,
     Moved,
     Proved,
     Renamed,
@@ -52,7 +53,7 @@ class Ledger:
         self.bills: list[tuple[str, Usage]] = []  # by seat; teammates are on the user's account
         self.failures: dict[str, Failed] = {}
         self.stopped: Stopped | None = None
-        self.verdicts: list[Verdict] = []  # the first, then one an appeal
+        self.verdicts: list[Verdict] = []  # the first, then one for each appeal
         self.concluded = False
         for event in events:
             self.apply(event)
@@ -97,7 +98,7 @@ class Ledger:
     def _enter(self, entry: Entry) -> None:
         self.entries.append(entry)
         if isinstance(entry, Renamed):
-            self.entries = [ids.renamed(earlier, entry.ids) for earlier in self.entries]
+            self.entries = [ids.renamed(old, entry.ids) for old in self.entries]
         elif isinstance(entry, Framed):
             self.matter = replace(self.matter, **fields_of(entry))
         elif isinstance(entry, Changed):
@@ -111,13 +112,21 @@ class Ledger:
         return [entry for entry in self.entries if isinstance(entry, kind)]
 
     def since(self, mark: type[Entry], kind: type[E]) -> list[E]:
-        """The entries of one kind since the last of another."""
-        marks = [i for i, entry in enumerate(self.entries) if isinstance(entry, mark)]
-        later = self.entries[marks[-1] :] if marks else []
-        return [entry for entry in later if isinstance(entry, kind)]
+        """The entries of one kind since the last of another, or all if there is none of that."""
+        return [entry for entry in self.entries[self._last(mark) :] if isinstance(entry, kind)]
 
     def this_round(self, kind: type[E]) -> list[E]:
         return self.since(Round, kind)
+
+    def before_this_round(self, kind: type[E]) -> list[E]:
+        return [entry for entry in self.entries[: self._last(Round)] if isinstance(entry, kind)]
+
+    def _last(self, kind: type[Entry]) -> int:
+        return max((n for n, e in enumerate(self.entries) if isinstance(e, kind)), default=0)
+
+    def ground_id(self, ahead: int = 0) -> str:
+        """The id of the next ground, or of one that has others ahead of it."""
+        return f"G{len(self.all(Ground)) + ahead + 1}"
 
     @property
     def uncalled(self) -> list[Seat]:
@@ -128,6 +137,11 @@ class Ledger:
     @property
     def round(self) -> Round:
         return self.all(Round)[-1]
+
+    @property
+    def changed(self) -> Changed:
+        """What the present appeal or recheck brought."""
+        return self.all(Changed)[-1]
 
     @property
     def claims(self) -> dict[str, Claim]:

@@ -1,6 +1,7 @@
 """Where an issue is in the work as it now stands, and what makes it the same issue next time."""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 
 from loyal_critic.core import hunks, sources
 from loyal_critic.core.evidence import Evidence
@@ -25,13 +26,23 @@ def in_text(evidence: Evidence, matter: Matter) -> Location | None:
     if exhibit and evidence.removed:
         line = _line_after(exhibit, evidence.line)
         return Location(exhibit.name, line, line)
-    if exhibit.kind != "text" if exhibit else _cites_project(evidence, matter):
+    in_a_file = exhibit.kind != "text" if exhibit else _cites_project(evidence, matter)
+    if in_a_file:
         return Location(evidence.path, evidence.line, evidence.end_line)
     files = [exhibit for exhibit in matter.exhibits if exhibit.kind != "text"]
     if any(file.name == evidence.path for file in files):  # its quote has missed, or gone
         line = 0 if evidence.missed or evidence.rule else evidence.line
         return Location(evidence.path, line, line)
     return Location(min(files, key=lambda file: not file.text).name, 0, 0) if files else None
+
+
+def besides(known: Sequence[Evidence], cited: Iterable[Evidence]) -> list[Evidence]:
+    """The quotes that share no line with a known one, or with each other."""
+    others: list[Evidence] = []
+    for one in cited:
+        if one.quoted and not any(map(one.meets, (*known, *others))):
+            others.append(one)
+    return others
 
 
 def anchor(evidence: Evidence, matter: Matter) -> str:
@@ -50,7 +61,8 @@ def anchor(evidence: Evidence, matter: Matter) -> str:
 
 def _exhibit(evidence: Evidence, matter: Matter) -> Exhibit | None:
     for exhibit in matter.exhibits if evidence.can_block else ():
-        if evidence.path == ((evidence.removed and exhibit.old_name) or exhibit.name):
+        name = exhibit.old_name if evidence.removed and exhibit.old_name else exhibit.name
+        if evidence.path == name:
             return exhibit
     return None
 

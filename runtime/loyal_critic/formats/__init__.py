@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from loyal_critic.core import issues
-from loyal_critic.core.entries import Round, Ruling
+from loyal_critic.core.entries import READ_THE_REST, Round, Ruling
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
@@ -15,7 +15,7 @@ from loyal_critic.formats.steps import Calls, Conclude, Step
 ALL = (council.COUNCIL, debate.DEBATE, debate.DUEL, review.REVIEW, grill.GRILL)
 
 # The rounds that any format may add.
-_AFTERWARDS = {"appeal": appeal, "recheck": recheck, "sweep": unread, "late": late}
+_AFTERWARDS = {"appeal": appeal, "recheck": recheck, READ_THE_REST: unread, "late": late}
 
 
 def named(name: str, *, screened: bool = False) -> Format:
@@ -30,7 +30,8 @@ def of(ledger: Ledger) -> Format:
 def next_step(ledger: Ledger) -> Step:
     if rerun := proving.again(ledger):
         return rerun
-    format, kind = of(ledger), ledger.round.kind if ledger.all(Round) else ""
+    format = of(ledger)
+    kind = ledger.round.kind if ledger.all(Round) else ""
     added = _AFTERWARDS.get(kind)
     step: Step = added.step(ledger, format.roles) if added else format.step(ledger)
     out_of_money = isinstance(step, Stopped) and step.cause == "budget"

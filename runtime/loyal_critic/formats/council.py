@@ -39,7 +39,7 @@ def _step(ledger: Ledger) -> Step:
         or argument.defence(ledger, ROLES)
         or _stalled(ledger)
         or factcheck.on_the_web(ledger)
-        or facts.hearing(ledger)
+        or facts.extra_turns(ledger)
         or ruling(ledger)
         or _go_on(ledger)
     )
@@ -48,7 +48,7 @@ def _step(ledger: Ledger) -> Step:
 def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
     later = len(terms.seats) + len(terms.on_call)
-    closing = 1 + terms.web + 2
+    closing = 1 + terms.web + 2  # the defence, any fact-check, and the ruling in both orders
     return len(terms.seats) + 1 + closing + (terms.rounds - 1) * (later + closing)
 
 
@@ -58,16 +58,15 @@ def _defence_next(ledger: Ledger) -> list[tuple[Seat, type]]:
 
 def _arguments(ledger: Ledger) -> Iterator[Ask]:
     """After the first round: seats that the judge called, and the advocates of what is open."""
-    round, found = ledger.round, findings(ledger)
-    for name in round.called:
-        raised = [finding.title for finding in found.values() if finding.leads]
-        yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
-    claims = [ledger.claims[id] for id in round.claims]
+    found = findings(ledger)
+    yield from argument.called_in(ledger, [f.title for f in found.values() if f.leads])
+    claims = [ledger.claims[id] for id in ledger.round.claims]
     for seat in dict.fromkeys(ROLES.advocate(ledger, claim) for claim in claims):
         own = [claim for claim in claims if ROLES.advocate(ledger, claim) == seat]
-        ids = [claim.id for claim in own]
-        cruxes = {id: " ".join(r.would_settle or r.tipped for r in found[id].rulings) for id in ids}
-        yield argument.turn(ledger, seat, "rejoinder", shown=own, owed=ids, own=ids, cruxes=cruxes)
+        cruxes = {
+            c.id: " ".join(r.would_settle or r.tipped for r in found[c.id].rulings) for c in own
+        }
+        yield argument.turn(ledger, seat, "rejoinder", own, own=own, cruxes=cruxes)
 
 
 def _stalled(ledger: Ledger) -> Step | None:
@@ -75,11 +74,11 @@ def _stalled(ledger: Ledger) -> Step | None:
         return None
     # With no ruling so far, the user may still have added a fact.
     ended = f"round {ledger.round.number} brought no new claim or evidence"
-    return facts.hearing(ledger) or Conclude(ended)
+    return facts.extra_turns(ledger) or Conclude(ended)
 
 
 def _go_on(ledger: Ledger) -> Step:
-    open_again, called = contested(ledger), argument.missing(ledger)
+    open_again, called = contested(ledger), argument.to_call(ledger)
     if not open_again and not called:
         return Conclude(
             "nothing was left contested" if ledger.arguable else argument.NOTHING_SERIOUS

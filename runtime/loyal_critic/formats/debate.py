@@ -3,7 +3,6 @@
 A live debate and a simulated one are this same protocol. They differ only in who answers.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -40,7 +39,7 @@ def _step(ledger: Ledger, *, duel: bool = False) -> Step:
         return _turns(ledger) or _go_on(ledger)
     return (
         _last_words(ledger)
-        or facts.hearing(ledger)
+        or facts.extra_turns(ledger)
         or factcheck.of_opponents(ledger, always=duel)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
@@ -49,7 +48,8 @@ def _step(ledger: Ledger, *, duel: bool = False) -> Step:
 
 def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
-    return (len(ledger.seats) or len(terms.seats)) * (terms.rounds + 3) + 1 + 2
+    each = terms.rounds + 3  # with an opening, last words and a fact-check
+    return len(ledger.seats or terms.seats) * each + 1 + 2  # the first reading, and both orders
 
 
 def _turns(ledger: Ledger) -> Step | None:
@@ -60,11 +60,12 @@ def _turns(ledger: Ledger) -> Step | None:
     waiting = [seat for seat in (*seats[first:], *seats[:first]) if seat.name not in spoken]
     if not (number and waiting):
         return None
-    part, asks = f"turn-{len(spoken) + 1}", _turn(ledger, waiting[0])
-    return argument.speak(ledger, part, asks, then=[([*waiting, *seats][1], Turn)])
+    speaker, after, *_ = *waiting, *seats
+    part = f"turn-{len(spoken) + 1}"
+    return argument.speak(ledger, part, [_turn(ledger, speaker)], then=[(after, Turn)])
 
 
-def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
+def _turn(ledger: Ledger, seat: Seat) -> Ask:
     claims = ledger.claims
     latest = _latest_points(ledger, seat)
     opponents = [other for other in ledger.seats if other != seat]
@@ -73,13 +74,13 @@ def _turn(ledger: Ledger, seat: Seat) -> Iterator[Ask]:
     strike, last = striker(ledger), {s.seat: s for s in ledger.all(Statement)}
     said = {name: replace(s, text=strike(s.text), crux=strike(s.crux)) for name, s in last.items()}
     opening = next(s.text for s in ledger.all(Statement) if s.seat == seat.name)
-    yield argument.turn(
+    return argument.turn(
         ledger,
         seat,
         "turn",
-        shown=claims.values(),
+        claims.values(),
         owed=list(dict.fromkeys(owed)),
-        own=[claim.id for claim in claims.values() if claim.seat == seat.name],
+        own=[claim for claim in claims.values() if claim.seat == seat.name],
         positions=[(other.title, said[other.name]) for other in opponents],
         opening=opening if ledger.terms.rival else "",
         number=ledger.round.number,
@@ -116,7 +117,7 @@ def _go_on(ledger: Ledger) -> Step:
     elif number >= ledger.terms.rounds:
         ended = f"it reached the cap of {count(number, 'round')}"
     elif not ledger.live and not budget.covers(ledger, ledger.seats * 3):
-        ended = OUT_OF_BUDGET  # with last words and a fact-check
+        ended = OUT_OF_BUDGET  # a turn each, then last words and a fact-check
     else:
         return argument.open_round(ledger, Round("argument", number + 1))
     return argument.open_round(ledger, Round("closing", number, ended=ended))

@@ -76,9 +76,11 @@ def ranked(matter: Matter, lenses: Iterable[Seat]) -> list[tuple[Seat, list[str]
     def place(item: tuple[Seat, list[str]]) -> tuple[int, int]:
         lens, found = item
         order = _BY_STAKES if found else _WITHOUT_SIGNALS
-        known = order.index(lens.name) if lens.name in order else -1 if found else len(order)
-        first = bool(found and code and lens.name == _BY_STAKES[0])
-        return -max(min(len(found), ENOUGH_SIGNALS), ENOUGH_SIGNALS * first), known
+        own_lens = -1 if found else len(order)  # a user's own comes first if it matches, else last
+        rank = order.index(lens.name) if lens.name in order else own_lens
+        if found and code and lens.name == "security":  # one signal is enough
+            return -ENOUGH_SIGNALS, rank
+        return -min(len(found), ENOUGH_SIGNALS), rank
 
     return sorted(((lens, list(reasons(lens))) for lens in lenses), key=place)
 

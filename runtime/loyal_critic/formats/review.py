@@ -1,7 +1,6 @@
 """The lens review: blind openings, cross-examination, and one ruling on what is left."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from loyal_critic.core import budget, hunks, overflow
 from loyal_critic.core.conclusion import OUT_OF_BUDGET
@@ -24,7 +23,8 @@ LARGE = 300  # lines, from which one reader begins to miss things
 
 
 def _panel(roster: Roster) -> Panel:
-    (size, rounds), named = DEEP if roster.deep else QUICK, dict.fromkeys(roster.named_lenses)
+    size, rounds = DEEP if roster.deep else QUICK
+    named = dict.fromkeys(roster.named_lenses)
     chosen = [pick(roster.lenses, name, "lens") for name in named if name != CONTRARIAN]
     others = (lens for lens in roster.lenses.values() if lens.name != CONTRARIAN)
     if not chosen:  # even a contrarian named alone needs someone to cross-examine it
@@ -40,13 +40,14 @@ def _step(ledger: Ledger) -> Step:
     if opening := argument.begin(ledger, 1) or _openings(ledger):
         return opening
     if ledger.round.kind == "argument":
-        asks = (*_cross_examination(ledger), *_called(ledger))
+        raised = [claim.text for claim in ledger.objections]
+        asks = (*_cross_examination(ledger), *argument.called_in(ledger, raised))
         then = argument.judge_next(ledger)
         return argument.speak(ledger, "cross", asks, then=then) or _go_on(ledger)
     return (
         argument.defence(ledger, ROLES)
         or factcheck.on_the_web(ledger)
-        or facts.hearing(ledger)
+        or facts.extra_turns(ledger)
         or ruling(ledger)
         or Conclude(ledger.round.ended)
     )
@@ -54,7 +55,8 @@ def _step(ledger: Ledger) -> Step:
 
 def _most_calls(ledger: Ledger) -> int:
     terms = ledger.terms
-    return len(terms.seats) * terms.rounds + len(terms.on_call) + 1 + 2 + terms.web + 2
+    closing = 2 + terms.web + 2  # two defenders, any fact-check, and the ruling in both orders
+    return len(terms.seats) * terms.rounds + len(terms.on_call) + 1 + closing
 
 
 def _openings(ledger: Ledger) -> Step | None:
@@ -92,22 +94,15 @@ def _cross_examination(ledger: Ledger) -> Iterator[Ask]:
     for seat in ledger.seats:
         defend = [claim for claim in waiting if ROLES.defender(ledger, claim) == seat]
         faced = [claim for claim in rebutted if ROLES.advocate(ledger, claim) == seat]
-        if shown := defend + faced:
-            owed, own = [claim.id for claim in shown], [claim.id for claim in faced]
-            view: dict[str, Any] = {"defend": [claim.id for claim in defend]}
-            yield argument.turn(ledger, seat, "cross", shown=shown, owed=owed, own=own, **view)
-
-
-def _called(ledger: Ledger) -> Iterator[Ask]:
-    raised = [claim.text for claim in ledger.objections]
-    for name in ledger.round.called:
-        yield argument.turn(ledger, ledger.seat(name), "opening", parts=(), raised=raised)
+        if defend or faced:
+            ids = [claim.id for claim in defend]
+            yield argument.turn(ledger, seat, "cross", defend + faced, own=faced, defend=ids)
 
 
 def _go_on(ledger: Ledger) -> Step:
-    number, called = ledger.round.number, argument.missing(ledger)
+    number, called = ledger.round.number, argument.to_call(ledger)
     if not (ledger.arguable or (called and number < ledger.terms.rounds)):
-        return facts.hearing(ledger) or Conclude(argument.NOTHING_SERIOUS)
+        return facts.extra_turns(ledger) or Conclude(argument.NOTHING_SERIOUS)
     if not (argument.unanswered(ledger) or _rebutted(ledger) or called):
         ended = "nothing was left in dispute"
     elif number >= ledger.terms.rounds:

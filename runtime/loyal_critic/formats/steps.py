@@ -21,7 +21,7 @@ from loyal_critic.core.value import Frozen
 T = TypeVar("T", bound=Frozen)
 
 
-def _no_problems(reply: object) -> Iterable[str]:
+def no_problems(reply: object) -> Iterable[str]:
     return ()
 
 
@@ -33,8 +33,8 @@ class Ask:
     task: str  # the name of its prompt
     shape: type
     view: Mapping[str, Any] = field(default_factory=dict)  # for that prompt; no rule reads it
-    check: Callable[[Any], Iterable[str]] = _no_problems  # a reply with problems is no answer
-    soft_check: Callable[[Any], Iterable[str]] = _no_problems  # worth one resend, but no failure
+    check: Callable[[Any], Iterable[str]] = no_problems  # a reply with problems is no answer
+    soft_check: Callable[[Any], Iterable[str]] = no_problems  # worth one resend, but no failure
     rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the ids due in its lists
     shown: tuple[str, ...] = ()  # the claims that it may answer, or is to rule on
     own: tuple[str, ...] = ()  # those of them that it speaks for
@@ -114,7 +114,7 @@ def stage(
     repair: bool = True,
 ) -> Step | None:
     """Ask together, give each false quote one chance at repair, then enter what was heard."""
-    if name in ledger.closed:
+    if name in ledger.closed:  # before `asks` is read: a generator may be costly to run
         return None
     keyed = [replace(ask, key=f"{name}/{ask.key or ask.seat.name}") for ask in asks]
     if not keyed:
@@ -162,7 +162,6 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
         "misses": [heard.checked[miss] for miss in misses],
         "earlier": ledger.replies[ask.key].reply.text,
     }
-    key = f"{ask.key}/repair"
     return Ask(
         ask.seat,
         "repair",
@@ -170,7 +169,7 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
         view,
         check,
         misses=len(misses),
-        key=key,
+        key=f"{ask.key}/repair",
         sealed=ask.sealed,
         debater=ask.debater,
     )

@@ -135,9 +135,8 @@ class Interview:
     def case(self, id: str) -> str:
         """What was said for the answer that settled a decision, if it was one on offer."""
         last = next(q for q in reversed(self.questions) if q.decision == id)
-        return self.decisions[id].cases.get(self.taken(id)) or last.cases.get(
-            self._picked(last), ""
-        )
+        case = self.decisions[id].cases.get(self.taken(id))
+        return case or last.cases.get(self._picked(last), "")
 
     def taken(self, id: str) -> str:
         """The option or first recommendation that settled a decision, if one did."""
@@ -145,9 +144,11 @@ class Interview:
         return self.assessed[id].option or self._picked(first)
 
     def _picked(self, question: Question) -> str:
-        id = question.decision
-        meant = self.assessed[id].accepted and question.follow_up == (len(self.words[id]) > 1)
-        return offered(question, question.recommended if meant else self.words[id][-1]) or ""
+        """Which of the answers that this question offered the user ended on, if any."""
+        words = self.words[question.decision]
+        was_last = question.follow_up == (len(words) > 1)
+        accepted = was_last and self.assessed[question.decision].accepted
+        return offered(question, question.recommended if accepted else words[-1]) or ""
 
     def is_open(self, decision: Decision) -> bool:
         """Whether it has yet to be put to the user, or has to be again."""

@@ -12,9 +12,10 @@ from loyal_critic.core.events import Entered
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import Assessment, Conflict, Node, Revision, Survey, Tree
+from loyal_critic.core.replies import Revision
 from loyal_critic.core.text import clip, count, squash
 from loyal_critic.formats.grill.interview import LETTERS, Interview, chosen, command, gist, offered
+from loyal_critic.formats.grill.replies import Assessment, Conflict, Node, Survey, Tree
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Listen, Step, stage
 
 MOST_DECISIONS = 30  # in one reply
@@ -52,8 +53,9 @@ def said(ledger: Ledger, text: str) -> Entered:
 def _map(ledger: Ledger, interview: Interview) -> Step | None:
     parts = tuple(part.name for part in overflow.divide(ledger.matter)[1])
     check = partial(_tree_problems, interview)
-    view = {"unread": parts}
-    ask = Ask(ledger.seats[0], "tree", Survey, view, check, _unreasoned, must_read=parts)
+    ask = Ask(
+        ledger.seats[0], "tree", Survey, {"unread": parts}, check, _lacks_cases, must_read=parts
+    )
 
     def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
         yield Surveyed(squash(heard[0].reply.title), heard[0].reply.background.strip())
@@ -62,7 +64,7 @@ def _map(ledger: Ledger, interview: Interview) -> Step | None:
     return stage(ledger, "tree", [ask], enter)
 
 
-def _unreasoned(reply: Tree) -> Iterator[str]:
+def _lacks_cases(reply: Tree) -> Iterator[str]:
     for node in reply.decisions:
         if not node.already_answered and not _cases(node, node.recommended):
             yield f"Decision {node.id!r} needs, in `cases`, its recommended answer and the reason."
@@ -97,7 +99,6 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
         if known and not interview.is_open(known):
             continue
         evidence = heard.evidence(node.evidence)
-        verified = evidence.quoted
         after = (*(known.depends_on if known else ()), *node.depends_on, *filter(None, [asked]))
         options = _options(node)
         same = (option for option in options if gist(option) == gist(node.recommended))
@@ -112,8 +113,8 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
             options=options,
             cases=_cases(node, recommended, *options),
             depends_on=tuple(dict.fromkeys(after)),
-            evidence=evidence if verified else UNVERIFIED,
-            looked_up=squash(node.already_answered) if verified else "",
+            evidence=evidence if evidence.quoted else UNVERIFIED,
+            looked_up=squash(node.already_answered) if evidence.quoted else "",
         )
 
 
@@ -170,10 +171,10 @@ def _assess(ledger: Ledger, interview: Interview, name: str, answer: str) -> Ste
                 if (known := interview.decisions.get(moot.id)) and interview.is_open(known):
                     yield Assessed(moot.id, "moot", squash(moot.reason), after=question.decision)
 
-    grown = partial(_tree_problems, interview)
+    check_tree = partial(_tree_problems, interview)
     asks = [
         Ask(ledger.terms.judge, "assess", Assessment, view, check, soft_check),
-        Ask(ledger.seats[0], "regrow", Tree, view, grown, _unreasoned),
+        Ask(ledger.seats[0], "regrow", Tree, view, check_tree, _lacks_cases),
     ]
     return stage(ledger, name, asks, enter, repair=False)
 
@@ -203,8 +204,8 @@ def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> As
     if reply.conflict:
         evidence = heard.evidence(reply.conflict.evidence)
         if quoted := _both_sides(interview, reply.conflict, evidence):
-            reason, cited = f"{quoted} {assessed.reason}", evidence.quoted
-            evidence = evidence if cited else UNVERIFIED
+            reason = f"{quoted} {assessed.reason}"
+            evidence = evidence if evidence.quoted else UNVERIFIED
             return replace(assessed, result="conflict", reason=reason, evidence=evidence)
         # Struck, like any false quote, along with the prose that rests on it.
         assessed = Assessed(question.decision, "vague", evidence=Evidence("false"))

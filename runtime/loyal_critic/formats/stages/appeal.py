@@ -7,7 +7,7 @@ from loyal_critic.core import anonymise, pushback
 from loyal_critic.core.entries import Appeal, Claim, Entry, Ground, Query, Response, Round
 from loyal_critic.core.events import Entered
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
-from loyal_critic.core.findings import findings
+from loyal_critic.core.findings import findings, with_duplicates
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Item, Triage
@@ -16,6 +16,8 @@ from loyal_critic.core.text import squash
 from loyal_critic.formats.stages import argument, recheck
 from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Step, stage
+
+_QUESTION_MARKS = ("?", "？", "؟")
 
 
 def begin(ledger: Ledger, appeal: Appeal) -> Entered:
@@ -48,12 +50,12 @@ def _triage(ledger: Ledger) -> Step | None:
             yield f"`touches` names {stray!r}. Use only: {', '.join(subjects)}."
 
     def enter(heard: Sequence[Heard[Triage]]) -> Iterator[Entry]:
-        one, number = heard[0], len(ledger.all(Ground))
+        one = heard[0]
         admitted = (_admit(ledger, item, one.evidence(item.evidence)) for item in one.reply.items)
         grounds = list(filter(None, admitted))
-        yield from (replace(ground, id=f"G{n}") for n, ground in enumerate(grounds, number + 1))
-        asks = one.reply.answer.strip() or appeal.text.rstrip().endswith(("?", "？", "؟"))
-        if asks and not grounds and not any(appeal.changes):
+        yield from (replace(ground, id=ledger.ground_id(n)) for n, ground in enumerate(grounds))
+        asks = one.reply.answer.strip() or appeal.text.rstrip().endswith(_QUESTION_MARKS)
+        if asks and not grounds and not appeal.edited:
             yield Query(squash(one.reply.answer))
 
     cases = anonymise.cases(ledger, (f.claim for f in found.values() if f.leads))
@@ -63,14 +65,13 @@ def _triage(ledger: Ledger) -> Step | None:
 
 
 def _admit(ledger: Ledger, item: Item, evidence: Evidence) -> Ground | None:
-    appeal, found = ledger.all(Appeal)[-1], findings(ledger)
-    twins = [twin for id in item.touches if id in found for twin in found[id].cause]
-    touches = tuple(dict.fromkeys([*item.touches, *twins]))
+    appeal = ledger.all(Appeal)[-1]
+    touches = tuple(with_duplicates(item.touches, findings(ledger)))
     if not touches or item.kind == "pressure":
         return None
     heard = [ledger.matter.question, *(ground.text for ground in ledger.all(Ground))]
     words = squash(item.user_words)
-    is_news = not (pushback.is_stock(words) or words.endswith(("?", "？", "؟")))
+    is_news = not (pushback.is_stock(words) or words.endswith(_QUESTION_MARKS))
     if is_news and stands_in(words, appeal.text) and not any(stands_in(words, t) for t in heard):
         if evidence.quoted and item.contradicted:
             return Ground("", "contradicted", words, (), evidence)
@@ -98,8 +99,5 @@ def _replies(ledger: Ledger, roles: Roles) -> Iterator[Ask]:
     if not sides:  # only the scores are open, so the leading option is what is under attack
         sides[roles.champion(ledger, ledger.verdicts[-1].scores[0].option)] = []
     for seat, claims in sides.items():
-        own = [claim.id for claim in claims if found[claim.id].disposition != "dismissed"]
-        owed = [claim.id for claim in claims]
-        yield argument.turn(
-            ledger, seat, "reply", shown=claims, owed=owed, own=own, **recheck.news(ledger)
-        )
+        own = [claim for claim in claims if found[claim.id].disposition != "dismissed"]
+        yield argument.turn(ledger, seat, "reply", claims, own=own, **recheck.news(ledger))

@@ -7,6 +7,7 @@ from typing import Any
 
 from loyal_critic.core import anonymise, follow, ids, overflow
 from loyal_critic.core.entries import (
+    READ_THE_REST,
     Changed,
     Claim,
     Entry,
@@ -20,13 +21,13 @@ from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, best
 from loyal_critic.core.findings import findings, rank
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Objection, Opinion, Point, Turn
+from loyal_critic.core.replies import Opinion, Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import squash
 from loyal_critic.core.verdict import Held
 from loyal_critic.formats.stages import checks, proving
 from loyal_critic.formats.stages.roles import Roles
-from loyal_critic.formats.steps import Ask, Heard, Step, stage
+from loyal_critic.formats.steps import Ask, Heard, Step, no_problems, stage
 
 NOTHING_SERIOUS = "nothing serious was raised"
 
@@ -60,28 +61,55 @@ def turn(
     ledger: Ledger,
     seat: Seat,
     task: str,
+    claims: Collection[Claim] = (),
     *,
-    shown: Collection[Claim] = (),
-    owed: Collection[str] = (),
-    own: Collection[str] = (),
+    owed: Sequence[str] | None = None,
+    own: Iterable[Claim] = (),
     essay: bool = False,
     **view: Any,
 ) -> Ask:
-    """Ask a seat for a turn. It sees the `shown` claims, and must answer those `owed`."""
-    seen = tuple(claim.id for claim in shown)
-    view = {"elsewhere": _elsewhere(ledger, seen) if owed else [], **view}
+    """Ask a seat for a turn. It must answer all the claims that it is shown, or those `owed`."""
+    shown, own_ids = tuple(claim.id for claim in claims), tuple(claim.id for claim in own)
+    owed = shown if owed is None else owed
+    view |= {
+        "cases": anonymise.cases(ledger, claims),
+        "elsewhere": _elsewhere(ledger, shown) if owed else [],
+        "owed": owed,
+        "own": own_ids,
+        "essay": essay,
+    }
     return Ask(
         seat,
         task,
         Turn,
-        {"cases": anonymise.cases(ledger, shown), "owed": owed, "own": own, "essay": essay, **view},
-        lambda reply: checks.turn(ledger, seat, reply, shown=seen, own=own, owed=owed),
-        rows={"answers": list(owed)},
+        view,
+        partial(checks.turn, ledger, seat, shown=shown, own=own_ids, owed=owed),
+        checks.essay if essay else no_problems,
+        rows={"answers": owed},
         essay=essay,
         debater=bool(seat.option),
-        shown=seen,
-        own=tuple(own),
+        shown=shown,
+        own=own_ids,
     )
+
+
+def opening(
+    ledger: Ledger,
+    seat: Seat,
+    task: str = "opening",
+    *,
+    unread: Sequence[str] = (),
+    files: Sequence[str] = (),
+    raised: Sequence[str] = (),
+    essay: bool = False,
+) -> Ask:
+    """Ask for a seat's first turn, with its share of the overflow and of a large change's files."""
+    return turn(ledger, seat, task, essay=essay, unread=unread, files=files, raised=raised)
+
+
+def called_in(ledger: Ledger, raised: Sequence[str]) -> list[Ask]:
+    """The openings of the seats that the judge has asked for."""
+    return [opening(ledger, ledger.seat(name), raised=raised) for name in ledger.round.called]
 
 
 def _elsewhere(ledger: Ledger, seen: Collection[str]) -> list[str]:
@@ -112,9 +140,10 @@ def openings(
         parts = [part.name for part in overflow.divide(ledger.matter)[1]]
         seats = () if alone else ledger.seats
         for n, seat in enumerate(seats):
-            own = parts[n :: len(seats)][: overflow.PARTS_A_SEAT]
-            ask = turn(ledger, seat, task, parts=own, share=shares and shares[n], essay=essay)
-            yield replace(ask, soft_check=checks.essay) if essay else ask
+            unread = parts[n :: len(seats)][: overflow.PARTS_A_SEAT]
+            yield opening(
+                ledger, seat, task, unread=unread, files=shares[n] if shares else (), essay=essay
+            )
         yield reading(ledger, parts[: overflow.PARTS_A_SEAT] if alone else ())
 
     def enter(heard: Sequence[Heard[Turn | Opinion]]) -> list[Entry] | Stopped:
@@ -150,7 +179,7 @@ def speak(
     then: Iterable[tuple[Seat, type]] = (),
     late: bool = False,
 ) -> Step | None:
-    """A stage of turns in the current round. So `late`, only a serious objection is still taken.
+    """A stage of turns in the current round. If it is `late`, only a serious objection is taken.
 
     If proofs were asked for, the prover works beside whoever speaks.
     """
@@ -158,7 +187,7 @@ def speak(
     provers = proving.asks(ledger, name, in_play(ledger)) if turns else []
 
     def enter(heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
-        yield from enter_turns(ledger, [one for one in heard if not one.ask.proves], late=late)
+        yield from enter_turns(ledger, [one for one in heard if not one.ask.proves])
         yield from (proved for ask in provers for proved in proving.entries(ledger, name, ask))
 
     return stage(ledger, name, [*turns, *provers], enter, then=then)
@@ -201,8 +230,7 @@ def defence(
         waiting = unanswered(ledger)
         for seat in seats or ledger.seats:
             if claims := [claim for claim in waiting if roles.defender(ledger, claim) == seat]:
-                owed = [claim.id for claim in claims]
-                yield turn(ledger, seat, "defence", shown=claims, owed=owed)
+                yield turn(ledger, seat, "defence", claims)
 
     return speak(ledger, part, asks(), then=judge_next(ledger), late=True)
 
@@ -214,64 +242,52 @@ def brought_news(ledger: Ledger) -> bool:
     if any(not claim.struck and (choice or claim.serious) for claim in claims):
         return True
     known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
-    earlier = ledger.all(Response)[: -len(responses) or None]
-    known |= {(response.claim, response.evidence.quote) for response in earlier}
+    known |= {(r.claim, r.evidence.quote) for r in ledger.before_this_round(Response)}
     return any(r.evidence.quoted and (r.claim, r.evidence.quote) not in known for r in responses)
 
 
-def enter_turns(
-    ledger: Ledger, heard: Sequence[Heard[Any]], *, late: bool = False
-) -> Iterator[Entry]:
+def enter_turns(ledger: Ledger, heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
     """Turn replies into entries. Claims are numbered in the seats' order, not that of arrival."""
     given = [claim.id for claim in ledger.all(Claim)]
     given += (f"C{changed.issues_before}" for changed in ledger.all(Changed))
-    made = ledger.since(Changed, Claim) if ledger.all(Changed) else ledger.all(Claim)
+    made = ledger.since(Changed, Claim)
     for one in heard:
-        for entry in _entries(ledger, one):
-            if not isinstance(entry, Claim):
-                yield from [] if late and isinstance(entry, Reading) else [entry]
-            elif (entry.serious or not late) and not any(_repeats(entry, c) for c in made):
-                letter = "S" if entry.struck else "C" if entry.side == "against" else "P"
-                given.append(f"{letter}{ids.highest(given, letter) + 1}")
-                yield replace(entry, id=given[-1], aside=_is_aside(ledger, entry))
+        yield from _besides_claims(one)
+        for claim in _claims(ledger, one):
+            if (one.ask.late and not claim.serious) or any(_repeats(claim, old) for old in made):
+                continue
+            letter = "S" if claim.struck else "C" if claim.side == "against" else "P"
+            given.append(f"{letter}{ids.highest(given, letter) + 1}")
+            yield replace(claim, id=given[-1], aside=_is_aside(ledger, claim))
 
 
 def _is_aside(ledger: Ledger, claim: Claim) -> bool:
     """So that rechecks end, a major that cites only unchanged text is noted, and not argued."""
-    first_read = any(round.kind == "sweep" for round in ledger.all(Round))
+    first_read = any(round.kind == READ_THE_REST for round in ledger.all(Round))
     if claim.severity != "major" or not ledger.terms.rechecks or ledger.verdicts or first_read:
         return False
-    return follow.is_old_text((claim.evidence, *claim.more), ledger.matter, ledger.all(Changed)[-1])
+    return follow.is_old_text(claim.cited, ledger.matter, ledger.changed)
 
 
 def _repeats(new: Claim, old: Claim) -> bool:
     """The same words, no worse a rating and no other evidence."""
     same = (squash(new.text), new.option, new.side) == (squash(old.text), old.option, old.side)
     known = not new.evidence.holds or new.evidence == old.evidence
-    return (
-        same
-        and known
-        and not (old.struck or old.carried or rank(new.severity) > rank(old.severity))
-    )
+    worse = rank(new.severity) > rank(old.severity)
+    return same and known and not (old.struck or old.carried or worse)
 
 
-def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
-    seat, reply = heard.ask.seat, heard.reply
-
-    def claim(made: Objection | Point) -> Claim:
-        option = made.option if ledger.matter.options else ""
-        if isinstance(made, Point):
-            evidence = heard.evidence(made.evidence)
-            return Claim("", seat.name, "for", made.claim, evidence, seat.option or option)
-        cited = [heard.evidence(one) for one in (made.evidence, *made.more_evidence)]
-        first = best(cited)
-        more = tuple(one for one in dict.fromkeys(cited) if one not in (first, UNVERIFIED))
-        failure, severity = made.failure, made.severity
-        return Claim(
-            "", seat.name, "against", made.claim, first, option, failure, severity, more=more
-        )
-
-    if isinstance(reply, Opinion):
+def _besides_claims(heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
+    """A seat's position and answers, or the judge's reading. A ruling is entered elsewhere."""
+    seat, reply = heard.ask.seat.name, heard.reply
+    if isinstance(reply, Turn):
+        if reply.position.strip() or reply.crux.strip():
+            yield Statement(seat, reply.position, reply.crux.strip())
+        for a in reply.answers if heard.ask.shown else ():
+            said = Response(a.to, seat, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
+            yield said
+            yield from (replace(said, claim=id, same_as=a.to) for id in a.also if id != a.to)
+    elif not heard.ask.late:
         checked = (Held(point.claim, heard.evidence(point.evidence)) for point in reply.held)
         held = tuple(one for one in checked if one.text.strip() and not one.evidence.missed)
         yield Reading(
@@ -282,18 +298,25 @@ def _entries(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Entry]:
             held,
             reply.other_option,
         )
-    else:
-        if reply.position.strip() or reply.crux.strip():
-            yield Statement(seat.name, reply.position, reply.crux.strip())
-        for a in reply.answers if heard.ask.shown else ():
-            said = Response(a.to, seat.name, a.move, a.text, heard.evidence(a.evidence), a.moved_by)
-            yield said
-            yield from (replace(said, claim=id, same_as=a.to) for id in a.also if id != a.to)
-        yield from (claim(point) for point in reply.points if point.claim.strip())
-    yield from map(claim, reply.objections)
 
 
-def missing(ledger: Ledger) -> list[Seat]:
+def _claims(ledger: Ledger, heard: Heard[Turn | Opinion]) -> Iterator[Claim]:
+    """Its points and its objections, as yet without ids."""
+    seat, reply = heard.ask.seat, heard.reply
+    for point in reply.points if isinstance(reply, Turn) else ():
+        if point.claim.strip():
+            option = seat.option or (point.option if ledger.matter.options else "")
+            yield Claim("", seat.name, "for", point.claim, heard.evidence(point.evidence), option)
+    for made in reply.objections:
+        cited = [heard.evidence(one) for one in (made.evidence, *made.more_evidence)]
+        first = best(cited)
+        more = tuple(one for one in dict.fromkeys(cited) if one not in (first, UNVERIFIED))
+        option = made.option if ledger.matter.options else ""
+        claim = Claim("", seat.name, "against", made.claim, first, option)
+        yield replace(claim, failure=made.failure, severity=made.severity, more=more)
+
+
+def to_call(ledger: Ledger) -> list[Seat]:
     """The seats whose angle the judge has asked for, and that have not been called yet."""
     opinions = [e for e in ledger.entries if isinstance(e, Reading | Ruling)]
     angles = {angle for opinion in opinions for angle in opinion.missing_angles}

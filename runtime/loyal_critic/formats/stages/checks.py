@@ -1,13 +1,13 @@
 """Why a reply is sent back. Each problem is worded for the model that has to mend it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
 from loyal_critic.core import consent
 from loyal_critic.core.entries import Ruling
 from loyal_critic.core.findings import own_words
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import Answer, Objection, Opinion, Turn
+from loyal_critic.core.replies import Answer, Opinion, Turn
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import WORD
 from loyal_critic.formats.stages import remembering
@@ -44,7 +44,7 @@ def turn(
 ) -> Iterator[str]:
     if not reply.position.strip() and (seat.option or not shown):
         yield "`position` is empty."
-    yield from _objections(ledger, reply.objections, own_option=seat.option)
+    yield from objections(ledger, reply, own_option=seat.option)
     if len(reply.points) > MOST_CLAIMS:
         yield f"Give no more than {MOST_CLAIMS} points."
     if (options := [o.id for o in ledger.matter.options]) and not seat.option:
@@ -72,53 +72,50 @@ def _answer(answer: Answer, claims: Collection[str], own: Collection[str]) -> It
         yield f"The answer to {answer.to} is empty."
 
 
-def _objections(ledger: Ledger, raised: Sequence[Objection], own_option: str = "") -> Iterator[str]:
-    if len(raised) > MOST_CLAIMS:
+def objections(ledger: Ledger, reply: Turn | Opinion, own_option: str = "") -> Iterator[str]:
+    if len(reply.objections) > MOST_CLAIMS:
         yield f"Give no more than {MOST_CLAIMS} objections: merge those with one cause."
     options = [option.id for option in ledger.matter.options if option.id != own_option]
-    for objection in raised:
+    for objection in reply.objections:
         if not objection.claim.strip() or not objection.failure.strip():
             yield "Every objection needs a `claim` and a concrete `failure`."
         if options and objection.option not in options:
             yield f"An objection's `option` is the one it is against: {' or '.join(options)}."
 
 
-def new_objections(ledger: Ledger, reply: Opinion) -> Iterator[str]:
-    return _objections(ledger, reply.objections)
-
-
 def reading(ledger: Ledger, reply: Opinion) -> Iterator[str]:
-    yield from _objections(ledger, reply.objections)
+    yield from objections(ledger, reply)
     yield from _scores_and_angles(ledger, reply)
 
 
 def ruling(
-    ledger: Ledger, reply: Opinion, claims: Collection[str], covers: Collection[str], *, told: bool
+    ledger: Ledger, reply: Opinion, claims: Collection[str], covers: Collection[str], *, brief: bool
 ) -> Iterator[str]:
-    """Every objection is covered exactly once. Only the ruling that is `told` needs a title."""
+    """Every objection is covered exactly once. A `brief` ruling needs no titles."""
     covered = [id for ruled in reply.claims for id in (ruled.claim, *ruled.also)]
-    objections = {claim.id: claim for claim in ledger.objections}
-    optional = [id for id in dict.fromkeys(covered) if id in objections and id not in claims]
+    raised = {claim.id: claim for claim in ledger.objections}
+    optional = [id for id in dict.fromkeys(covered) if id in raised and id not in claims]
     yield from exactly(covered, [*claims, *optional], "objection")
-    yield from _objections(ledger, reply.objections)
+    yield from objections(ledger, reply)
     yield from remembering.problems(reply, covers)
     criteria = [criterion.id for criterion in ledger.terms.rubric.criteria]
     for ruled in reply.claims:
         for problem in exactly((test.id for test in ruled.criteria), criteria, "criterion"):
             yield f"In {ruled.claim}: {problem}"
-        cause = (objections[id] for id in (ruled.claim, *ruled.also) if id in objections)
+        cause = (raised[id] for id in (ruled.claim, *ruled.also) if id in raised)
         if len({claim.option for claim in cause}) > 1:
             yield f"In {ruled.claim}: objections to different options are ruled on apart."
-        if not ruled.tipped.strip() or (told and not ruled.title.strip()):
-            yield f"In {ruled.claim}: {'`title` and ' * told}`tipped` may not be empty."
+        if not ruled.tipped.strip() or not (brief or ruled.title.strip()):
+            needed = "`tipped`" if brief else "`title` and `tipped`"
+            yield f"In {ruled.claim}: {needed} may not be empty."
     yield from _scores_and_angles(ledger, reply)
 
 
-def ruling_in_full(ledger: Ledger, reply: Opinion, *, told: bool) -> Iterator[str]:
+def crux_and_consent(ledger: Ledger, reply: Opinion, *, brief: bool) -> Iterator[str]:
     """Worth one resend. The user may have accepted a cost, and the judge copied only a part."""
     said = own_words(ledger)
     cruxes = [reply.crux, *(ruling.crux for ruling in ledger.all(Ruling))]
-    if told and ledger.matter.kind == "choice" and not "".join(cruxes).strip():
+    if not brief and ledger.matter.kind == "choice" and not "".join(cruxes).strip():
         yield "`crux` is empty. Name the one fact that would most change the choice."
     for ruled in reply.claims:
         words = ruled.user_words

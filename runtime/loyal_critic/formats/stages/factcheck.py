@@ -1,6 +1,6 @@
 """The fact-check. Confirmed and Refuted need a source; without one a claim is Unverified."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from loyal_critic.core import anonymise, facts
@@ -33,16 +33,12 @@ def of_opponents(ledger: Ledger, *, always: bool) -> Step | None:
 
 def on_the_web(ledger: Ledger) -> Step | None:
     """With --web, a checker that has the web, and never the matter, looks at the new claims."""
-
-    def asks() -> Iterator[Ask]:
-        unruled = ledger.since(Ruling, Claim) if ledger.all(Ruling) else ledger.all(Claim)
-        public = {claim.id for claim in _public(ledger)}
-        new = [claim for claim in unruled if claim.id in public]
-        new.sort(key=lambda claim: (claim.side == "for", claim.evidence.quoted))
-        if ledger.terms.web and new:
-            yield _ask(ledger, ledger.terms.clerk, new[:MOST_ON_THE_WEB], required=False)
-
-    return _stage(ledger, asks())
+    public = {claim.id for claim in _public(ledger)}
+    new = [claim for claim in ledger.since(Ruling, Claim) if claim.id in public]
+    if not (ledger.terms.web and new):
+        return None
+    new.sort(key=lambda claim: (claim.side == "for", claim.evidence.quoted))
+    return _stage(ledger, [_ask(ledger, ledger.terms.clerk, new[:MOST_ON_THE_WEB], required=False)])
 
 
 def _public(ledger: Ledger) -> list[Claim]:
@@ -67,7 +63,7 @@ def _ask(ledger: Ledger, checker: Seat, claims: Sequence[Claim], *, required: bo
     )
 
 
-def _stage(ledger: Ledger, asks: Iterator[Ask]) -> Step | None:
+def _stage(ledger: Ledger, asks: Iterable[Ask]) -> Step | None:
     def enter(heard: Sequence[Heard[Checks]]) -> Iterator[FactCheck]:
         for one in heard:
             seat = one.ask.seat.name

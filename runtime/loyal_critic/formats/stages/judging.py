@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from loyal_critic.core import anonymise
-from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
-from loyal_critic.core.findings import findings
+from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ground, Ruling
+from loyal_critic.core.findings import findings, with_duplicates
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Opinion
 from loyal_critic.core.value import fields_of
@@ -23,7 +23,7 @@ def ruling(ledger: Ledger) -> Step | None:
 
     def enter(heard: Sequence[Heard[Opinion]]) -> Iterator[Entry]:
         yield from entries(ledger, heard)
-        yield from enter_turns(ledger, heard, late=True)
+        yield from enter_turns(ledger, heard)
 
     return stage(ledger, name_of(ledger, "ruling"), asks(), enter)
 
@@ -32,8 +32,8 @@ def entries(ledger: Ledger, heard: Sequence[Heard[Any]]) -> list[Ruling]:
     """A row for each claim of each cause. One that was not due counts if both orders have it."""
     rows = [dict(_rows(ledger, one)) for one in heard]
     found, due = findings(ledger), heard[0].ask.shown
-    kept = {twin for id in due for twin in (found[id].cause if id in found else [id])}
-    kept |= set(rows[0]) & set(rows[-1]) - found.keys()
+    in_both = rows[0].keys() & rows[-1].keys()
+    kept = {*with_duplicates(due, found), *(in_both - found.keys())}
     return [
         Ruling(
             reversed=one.ask.reversed,
@@ -55,9 +55,8 @@ def _rows(ledger: Ledger, heard: Heard[Opinion]) -> Iterator[tuple[str, ClaimRul
         fields.update(evidence=heard.evidence(ruled.evidence))
         ids = (ruled.claim, *fields.pop("also"))
         lead = next((id for id in ids if id in due), ruled.claim)
-        twins = (twin for id in ids if id in found and id in due for twin in found[id].cause)
-        for id in (*ids, *twins):
-            fields.update(claim=id, same_as=lead * (id != lead))
+        for id in (*ids, *with_duplicates((id for id in ids if id in due), found)):
+            fields.update(claim=id, same_as="" if id == lead else lead)
             yield id, ClaimRuling(**fields)
 
 
@@ -72,41 +71,44 @@ def both_orders(
     options = [option.id for option in ledger.matter.options]
     cases = anonymise.cases(ledger, claims)
     points = anonymise.cases(ledger, (c for c in ledger.claims.values() if c.side == "for"))
-    plain = anonymise.anonymiser(ledger)
+    found, plain = findings(ledger), anonymise.anonymiser(ledger)
     settled = [
         (f.claim.id, f.claim.option, plain(f.title), f.disposition, f.severity)
-        for f in findings(ledger).values()
+        for f in found.values()
         if f.leads and f.claim.id not in ids
     ]
-    ruled = findings(ledger).keys() | ids
+    ruled = found.keys() | ids
     minor = [
         (c.id, plain(c.text)) for c in ledger.objections if not c.serious and c.id not in ruled
     ]
     remembered = remembering.shown(ledger, claims)
     covers = [entry.id for entry in remembered]
-    for way in (1, -1):
+    round = ledger.round
+    view |= {
+        "earlier_facts": [g.text for g in ledger.before_this_round(Ground) if g.kind == "fact"],
+        "further": round.kind == "argument" and round.number < ledger.terms.rounds,
+    }
+    for key, way in (("forward", 1), ("reversed", -1)):
+        backwards = way < 0
         yield Ask(
             ledger.terms.judge,
             task,
             shape,
             {
-                "reversed": way < 0,
+                "reversed": backwards,
                 "cases": cases[::way],
                 "points": points[::way],
                 "settled": settled[::way],
                 "minor": minor[::way],
                 "memory": remembered[::way],
-                "earlier": remembering.told(ledger),
-                "further": ledger.round.kind == "argument"
-                and ledger.round.number < ledger.terms.rounds,
                 "options": ledger.matter.options[::way],
                 **view,
             },
-            partial(checks.ruling, ledger, claims=ids, covers=covers, told=way > 0),
-            partial(checks.ruling_in_full, ledger, told=way > 0),
+            partial(checks.ruling, ledger, claims=ids, covers=covers, brief=backwards),
+            partial(checks.crux_and_consent, ledger, brief=backwards),
             rows={"claims": ids[::way], "scores": options[::way], "covered_by": covers},
             shown=tuple(ids),
-            reversed=way < 0,
+            reversed=backwards,
             late=True,
-            key="reversed" if way < 0 else "forward",
+            key=key,
         )

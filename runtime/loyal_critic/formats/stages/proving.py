@@ -92,8 +92,8 @@ def unwritten(why: str) -> Proof:
 
 def places(ledger: Ledger, id: str) -> list[Place]:
     """Where an objection's code stands now. Removed lines are taken as those in their place."""
-    claim, found = ledger.claims[id], []
-    for cited in (one for one in (claim.evidence, *claim.more) if one.quoted):
+    found = []
+    for cited in (one for one in ledger.claims[id].cited if one.quoted):
         place = Place(cited.path, cited.line, cited.end_line)
         for exhibit in ledger.matter.exhibits if cited.removed else ():
             if cited.path == (exhibit.old_name or exhibit.name):
@@ -112,7 +112,7 @@ def again(ledger: Ledger) -> Rerun | None:
     for entry in ledger.entries:
         if isinstance(entry, Proved):
             due[entry.claim], failed[entry.claim] = False, entry.proof.failed
-        elif isinstance(entry, Changed) and any(entry.changes):
+        elif isinstance(entry, Changed) and entry.edited:
             due = dict(failed)
     ids = tuple(id for id in due if due[id])
     return Rerun(f"proofs/again-{len(ledger.all(Changed))}", ids) if ids else None

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from loyal_critic.core import evidence, follow, issues
+from loyal_critic.core import evidence, follow, issues, places
 from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Proved, Ruling
 from loyal_critic.core.evidence import Evidence
-from loyal_critic.core.findings import Finding, findings, scorecards, standings
+from loyal_critic.core.findings import Finding, findings, scorecards, standings, with_duplicates
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Citation, Opinion, Reconsidered
 from loyal_critic.core.text import clip
@@ -18,7 +18,7 @@ from loyal_critic.formats.steps import Ask, Conclude, Heard, Step, stage
 
 
 def step(ledger: Ledger, roles: Roles) -> Step:
-    changed = any(ledger.all(Changed)[-1].changes) or ledger.this_round(Ground)
+    changed = ledger.changed.edited or ledger.this_round(Ground)
     return (
         reading(ledger)
         or argument.defence(ledger, roles)
@@ -34,27 +34,25 @@ def consequences(ledger: Ledger, changed: Changed) -> Iterator[Entry]:
     """
     found = findings(ledger)
     names = [e.name for e, change in zip(changed.exhibits, changed.changes, strict=True) if change]
-    fixed = issues.fixed(ledger)
-    back = {
-        twin
-        for finding in (found[id] for id in fixed)
-        for cited in (*finding.cited, *(ruled.evidence for ruled in finding.rulings))
-        if changed.of(cited.path)[1]
-        for twin in finding.cause
-    }
+
+    def in_edited_file(finding: Finding) -> bool:
+        quotes = (*finding.cited, *(ruled.evidence for ruled in finding.rulings))
+        return any(changed.of(quote.path)[1] for quote in quotes)
+
+    back = with_duplicates((id for id in issues.fixed(ledger) if in_edited_file(found[id])), found)
     still = [id for id, finding in found.items() if finding.open or id in back]
     touches = (*still, *(option.id for option in ledger.matter.options))
-    for number, name in enumerate(names, len(ledger.all(Ground)) + 1):
-        yield Ground(f"G{number}", "file", name, touches)
+    for n, name in enumerate(names):
+        yield Ground(ledger.ground_id(n), "file", name, touches)
     if names:
         cited = {id: finding.cited for id, finding in found.items()}
-        cited |= {c.id: (c.evidence, *c.more) for c in ledger.objections if c.id not in found}
+        cited |= {c.id: c.cited for c in ledger.objections if c.id not in found}
         yield from follow.moves(cited, ledger.matter, changed)
 
 
 def news(ledger: Ledger) -> dict[str, Any]:
     """Only what was admitted. Nobody who argues or rules from here on reads the user's mood."""
-    changed = ledger.all(Changed)[-1]
+    changed = ledger.changed
     return {
         "grounds": [ground for ground in ledger.this_round(Ground) if ground.touches],
         "changes": dict(zip((e.name for e in changed.exhibits), changed.changes, strict=True)),
@@ -64,15 +62,14 @@ def news(ledger: Ledger) -> dict[str, Any]:
 
 def reading(ledger: Ledger) -> Step | None:
     """Changed text is always read for new flaws."""
-    if not any(ledger.all(Changed)[-1].changes):
+    if not ledger.changed.edited:
         return None
-    check = partial(checks.new_objections, ledger)
     ask = Ask(
         ledger.terms.judge,
         "changes",
         Opinion,
         news(ledger),
-        check,
+        partial(checks.objections, ledger),
         partial(_cites_no_edit, ledger),
         rows={"claims": (), "scores": ()},
     )
@@ -86,10 +83,10 @@ def reopened(ledger: Ledger) -> list[Claim]:
     touched, found = _touched(ledger), findings(ledger)
 
     def whole(lead: Finding) -> Claim:
-        places = [lead.claim.evidence, *lead.claim.more]
-        for cited in (cited for twin in lead.cause for cited in found[twin].cited):
-            places += [cited] * (cited.quoted and not any(map(cited.meets, places)))
-        return replace(lead.claim, more=tuple(places[1:]))
+        cited = [one for id in lead.cause for one in found[id].cited]
+        return replace(
+            lead.claim, more=(*lead.claim.more, *places.besides(lead.claim.cited, cited))
+        )
 
     return [whole(f) for f in found.values() if f.leads and not touched.isdisjoint(f.cause)]
 
@@ -105,7 +102,7 @@ def ruling(ledger: Ledger) -> Step | None:
         edited = _edited(ledger, rulings) - _not_fixed(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
         moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
-        if any(ledger.all(Changed)[-1].changes):  # an option's score goes with its objections
+        if ledger.changed.edited:  # an option's score goes with its objections
             moved |= {ledger.claims[id].option for id in moved | edited} - {""}
         moved |= edited | grounded.keys() | remembering.moved(ledger, rulings)
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
@@ -118,16 +115,15 @@ def ruling(ledger: Ledger) -> Step | None:
                 assumptions=made.assumptions if moved else (),
                 on_word=tuple(id for id in on_word if id not in edited),
             )
-        yield from argument.enter_turns(ledger, heard, late=True)
+        yield from argument.enter_turns(ledger, heard)
 
-    def asked(ask: Ask) -> Ask:
-        both = (ask.soft_check, partial(_quotes_no_edit, ledger))
-        return replace(ask, soft_check=lambda reply: (p for check in both for p in check(reply)))
+    def stricter(ask: Ask) -> Ask:
+        return replace(ask, soft_check=lambda r: (*ask.soft_check(r), *_quotes_no_edit(ledger, r)))
 
     claims = [*reopened(ledger), *argument.answered(ledger)]
     view = {**news(ledger), "scores": standings(ledger, scorecards(ledger))}
     asks = judging.both_orders(ledger, claims, "reconsider", Reconsidered, **view)
-    return stage(ledger, argument.name_of(ledger, "ruling"), map(asked, asks), enter)
+    return stage(ledger, argument.name_of(ledger, "ruling"), map(stricter, asks), enter)
 
 
 def _touched(ledger: Ledger) -> set[str]:
@@ -137,10 +133,9 @@ def _touched(ledger: Ledger) -> set[str]:
 
 def _turned(ledger: Ledger) -> set[str]:
     """The claims whose proof the edit has turned, either way."""
-    fresh = ledger.this_round(Proved)
-    earlier = {proved.claim: proved.proof for proved in ledger.all(Proved)[: -len(fresh)]}
-    again = (proved for proved in fresh if proved.claim in earlier)
-    return {p.claim for p in again if p.proof.stands != earlier[p.claim].stands}
+    stood = {proved.claim: proved.proof.stands for proved in ledger.before_this_round(Proved)}
+    again = (proved for proved in ledger.this_round(Proved) if proved.claim in stood)
+    return {proved.claim for proved in again if proved.proof.stands != stood[proved.claim]}
 
 
 def _at_edit(ledger: Ledger) -> set[str]:
@@ -153,10 +148,9 @@ def _checked(ledger: Ledger, cited: Citation | None) -> Evidence:
 
 def _cites_no_edit(ledger: Ledger, reply: Opinion) -> Iterator[str]:
     """Worth one resend. A fix that breaks an untouched caller would otherwise be set aside."""
-    changed = ledger.all(Changed)[-1]
     for made in reply.objections if ledger.round.kind == "recheck" else ():
         cited = (_checked(ledger, one) for one in (made.evidence, *made.more_evidence))
-        if made.severity == "major" and follow.is_old_text(cited, ledger.matter, changed):
+        if made.severity == "major" and follow.is_old_text(cited, ledger.matter, ledger.changed):
             yield (
                 f"{clip(made.claim, 80)!r} cites no edited line, so it would not be ruled on. If "
                 "an edit brings it about, quote that edit in `more_evidence`."
@@ -165,9 +159,9 @@ def _cites_no_edit(ledger: Ledger, reply: Opinion) -> Iterator[str]:
 
 def _quotes_no_edit(ledger: Ledger, reply: Reconsidered) -> Iterator[str]:
     """Worth one resend. A fix away from the cited lines would otherwise read as failed."""
-    changed, found, known = ledger.all(Changed)[-1], findings(ledger), _at_edit(ledger)
+    changed, found, known = ledger.changed, findings(ledger), _at_edit(ledger)
     known |= {id for g in ledger.this_round(Ground) if g.kind != "file" for id in g.touches}
-    for ruled in reply.claims if any(changed.changes) else ():
+    for ruled in reply.claims if changed.edited else ():
         holds = all(test.met for test in ruled.criteria)
         earlier = (found[id] for id in (ruled.claim, *ruled.also) if id in found)
         turns = any(f.open != holds and known.isdisjoint(f.cause) for f in earlier)
@@ -186,15 +180,15 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     On any other the earlier ruling stands, or a stray edit would buy another throw of the dice.
     A blocker is never passed over, though.
     """
-    changed, found = ledger.all(Changed)[-1], findings(ledger)
-    if not any(changed.changes):
+    changed, found = ledger.changed, findings(ledger)
+    if not changed.edited:
         return set()
     ids = _at_edit(ledger)
     for ruled in (ruled for made in rulings for ruled in made.claims if ruled.claim in found):
-        worse = ruled.holds and ruled.severity == "blocker" != found[ruled.claim].severity
-        if worse or follow.is_changed_text(ruled.evidence, changed):
+        now_blocker = ruled.severity == "blocker" and found[ruled.claim].severity != "blocker"
+        if (ruled.holds and now_blocker) or follow.is_changed_text(ruled.evidence, changed):
             ids.add(ruled.claim)
-    return {twin for id in ids if id in found for twin in found[id].cause}
+    return set(with_duplicates(ids & found.keys(), found))
 
 
 def _not_fixed(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
@@ -220,6 +214,6 @@ def _grounded(ledger: Ledger, replies: Sequence[Reconsidered]) -> dict[str, list
         reach = {*ground.touches, *(claims[id].option for id in ground.touches if id in claims)}
         by_code = ground.kind in ("file", "memory")  # what these move is not left to the judge
         if change.subject in reach and not (by_code and change.subject in claims):
-            for id in found[change.subject].cause if change.subject in found else [change.subject]:
+            for id in with_duplicates([change.subject], found):
                 cited.setdefault(id, []).append(ground)
     return cited

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from loyal_critic.core import memory
 from loyal_critic.core.entries import Claim, Ground, Moved, Ruling
-from loyal_critic.core.findings import findings
+from loyal_critic.core.findings import findings, with_duplicates
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.memory import Settled
 from loyal_critic.core.replies import Opinion
@@ -15,16 +15,9 @@ def shown(ledger: Ledger, claims: Sequence[Claim]) -> list[Settled]:
     if ledger.matter.source != "project" and not ledger.matter.exhibits:
         return []
     near = (
-        memory.bearing_on(f"{c.text} {c.failure}", (c.evidence, *c.more), ledger.terms.memory)
-        for c in claims
+        memory.bearing_on(f"{c.text} {c.failure}", c.cited, ledger.terms.memory) for c in claims
     )
     return list(dict.fromkeys(entry for entries in near for entry in entries))
-
-
-def told(ledger: Ledger) -> list[str]:
-    """What the user said about this work before the present round."""
-    news = ledger.this_round(Ground)
-    return [g.text for g in ledger.all(Ground) if g.kind == "fact" and g not in news]
 
 
 def problems(reply: Opinion, ids: Collection[str]) -> Iterator[str]:
@@ -46,15 +39,15 @@ def reopening(ledger: Ledger, before: Sequence[Settled]) -> Iterator[Ground]:
         if new or covers & lapsed or (covers and id in edited):
             touches += finding.cause
     if touches:
-        id, news = f"G{len(ledger.all(Ground)) + 1}", "The memory, or what it covers, has changed."
-        yield Ground(id, "memory", news, tuple(dict.fromkeys(touches)))
+        news = "The memory, or what it covers, has changed."
+        yield Ground(ledger.ground_id(), "memory", news, tuple(dict.fromkeys(touches)))
 
 
 def moved(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
-    """Of those, the ones that an entry covered or now covers. On the rest nothing is new."""
+    """Of the claims so reopened, those that an entry covered or now covers. The rest stand."""
     found = findings(ledger)
     touched = {id for g in ledger.this_round(Ground) if g.kind == "memory" for id in g.touches}
     rows = [row for ruling in rulings for row in ruling.claims]
     rows += (row for finding in found.values() for row in finding.rulings)
     ids = touched & {row.claim for row in rows if row.covered_by}
-    return {twin for id in ids for twin in found[id].cause}
+    return set(with_duplicates(ids, found))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from loyal_critic.core import overflow
-from loyal_critic.core.entries import Round
+from loyal_critic.core.entries import READ_THE_REST, Round
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.formats.stages import argument, proving
@@ -20,9 +20,8 @@ def begin(ledger: Ledger, ended: str) -> Step | None:
     parts = tuple(part.name for part in overflow.unread(ledger))
     if not parts or not ledger.all(Round) or (blocked and ledger.matter.kind == "proposal"):
         return None
-    return argument.open_round(
-        ledger, Round("sweep", ledger.round.number, parts=parts, ended=ended)
-    )
+    round = Round(READ_THE_REST, ledger.round.number, parts=parts, ended=ended)
+    return argument.open_round(ledger, round)
 
 
 def step(ledger: Ledger, roles: Roles) -> Step:
@@ -49,5 +48,5 @@ def _asks(ledger: Ledger, roles: Roles) -> Iterator[Ask]:
     for critic in dict.fromkeys(roles.critic(ledger, option) for option in options or [""]):
         for start in range(0, len(parts), overflow.PARTS_A_SEAT):
             share = parts[start : start + overflow.PARTS_A_SEAT]
-            ask = argument.turn(ledger, critic, "opening", parts=share)
+            ask = argument.opening(ledger, critic, unread=share)
             yield replace(ask, key=f"{critic.name}-{start + 1}", must_read=share, debater=False)
