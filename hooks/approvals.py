@@ -5,11 +5,7 @@ from __future__ import annotations
 import os
 from json import loads
 
-from mailboxes import OURS, decision, home, who
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailboxes import Json
+from mailboxes import OURS, Json, decision, home, who
 
 STAMPED = ("debate", "debate_turn", "debate_wait", "seat")
 FOLLOW_UPS = (

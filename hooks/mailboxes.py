@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Json = dict[str, Any]
+else:
+    Json = dict
 
 OURS = "mcp__plugin_loyal-critic_runtime__"
 PLUGIN = "loyal-critic:"

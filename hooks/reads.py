@@ -12,11 +12,7 @@ import sys
 sys.dont_write_bytecode = True
 sys.path.append(os.path.dirname(__file__))
 
-from mailboxes import PLUGIN, append, denial, every_mailbox, home, mailbox_of, read
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailboxes import Json
+from mailboxes import PLUGIN, Json, append, denial, every_mailbox, home, mailbox_of, read
 
 PATIENCE = 45  # seconds; less than the hook's own time-out
 

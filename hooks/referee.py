@@ -12,11 +12,7 @@ import sys
 sys.dont_write_bytecode = True
 sys.path.append(os.path.dirname(__file__))
 
-from mailboxes import OURS, SEATS, address, denial, every_mailbox, mailbox_named, mailbox_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailboxes import Json
+from mailboxes import OURS, SEATS, Json, address, denial, every_mailbox, mailbox_named, mailbox_of
 
 DEBATERS = ("loyal-critic:debater", "loyal-critic:web-debater")
 UNKNOWN_NAME = "Not started: make the call exactly as the debate tool gave it."

@@ -7,11 +7,7 @@ import sys
 import time
 from json import dumps, loads
 
-from mailboxes import SEATS, append, clear, decision, denial, mailbox_of, moved, read, who
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailboxes import Json
+from mailboxes import SEATS, Json, append, clear, decision, denial, mailbox_of, moved, read, who
 
 NO_TICKET = "Not started: a seat starts once, from a ticket that a Loyal Critic tool returned."
 REMINDER = "Nothing is filed, and what you write here is not read. File it with the seat tool."

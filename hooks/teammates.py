@@ -7,11 +7,7 @@ import sys
 import time
 from json import dumps, loads
 
-from mailboxes import address, append, clear, decision, denial, moved, read, who
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailboxes import Json
+from mailboxes import Json, address, append, clear, decision, denial, moved, read, who
 
 TIME_TO_CANCEL = 8.0  # seconds, within the hook's time-out
 NO_TICKET = (

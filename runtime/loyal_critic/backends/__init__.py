@@ -1,25 +1,29 @@
 """Back ends: each turns a call into a reply, and knows nothing of the protocol."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from importlib import import_module
-from typing import Protocol
 
-from loyal_critic.backends.host import LEAD
 from loyal_critic.core.calls import BACKENDS, Call, CallFailed, Reply, Setting, split_model
 from loyal_critic.core.errors import BadInput
 
+# Has the lead start a subagent for a call, and returns what that files.
+LEAD: ContextVar[Callable[[Call], Awaitable[Reply]] | None] = ContextVar("lead", default=None)
 
-class Backend(Protocol):
-    async def check(self, project: str = "") -> None:
+
+class Backend(ABC):
+    async def check(self, project: str = "") -> None:  # noqa: B027
         """Raise CallFailed, without spending, if calls about this project are bound to fail."""
 
-    def prepare(self, settings: Sequence[Setting]) -> None:
+    def prepare(self, settings: Sequence[Setting]) -> None:  # noqa: B027
         """Hint that one call with each of these settings is likely to come soon."""
 
+    @abstractmethod
     async def ask(self, call: Call) -> Reply:
         """Answer within the call's timeout, or raise CallFailed. Cancelling stops the spend."""
 
-    async def close(self) -> None:
+    async def close(self) -> None:  # noqa: B027
         """Leave no process or connection behind."""
 
 

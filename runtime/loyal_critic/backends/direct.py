@@ -2,15 +2,16 @@
 
 import asyncio
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 from urllib.request import getproxies_environment
 
+from loyal_critic.backends import Backend
 from loyal_critic.backends.faults import Meter, with_retries
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply
 
 _PROXIES = ("http://", "https://", "socks5://", "socks5h://")
 _NO_EFFORT = re.compile(r"effort|support thinking", re.I)
@@ -26,7 +27,7 @@ class _Closable(Protocol):
 Client = TypeVar("Client", bound=_Closable)
 
 
-class Direct(ABC, Generic[Client]):
+class Direct(Backend, Generic[Client]):
     """Holds one client, made when it is first needed."""
 
     def __init__(
@@ -35,9 +36,6 @@ class Direct(ABC, Generic[Client]):
         self._connect, self._who, self._advice = connect, who, advice
         self._client: Client | None = None
         self._opening = asyncio.Lock()
-
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        """There is nothing to start early."""
 
     async def ask(self, call: Call) -> Reply:
         try:

@@ -3,28 +3,20 @@
 Only that client's lead can start one, so this back end exists only within a tool's call.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
-
-from loyal_critic.core.calls import HOST_ACCOUNT, Call, CallFailed, Payer, Reply, Setting
+from loyal_critic.backends import LEAD, Backend
+from loyal_critic.core.calls import HOST_ACCOUNT, Call, CallFailed, Payer, Reply
 
 MODELS = ("opus", "sonnet", "haiku", "fable")  # all that the client's Agent tool takes
 _NO_HOST = "The host back end works only inside Claude Code. Name another model."
 
-# Has the lead start a subagent for a call, and returns what that files.
-LEAD: ContextVar[Callable[[Call], Awaitable[Reply]] | None] = ContextVar("lead", default=None)
 
-
-class HostBackend:
+class HostBackend(Backend):
     def __init__(self) -> None:
         self._ask_lead = LEAD.get()
 
     async def check(self, project: str = "") -> None:
         if not self._ask_lead:
             raise CallFailed("missing", _NO_HOST)
-
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        pass
 
     async def ask(self, call: Call) -> Reply:
         if not self._ask_lead:
@@ -36,9 +28,6 @@ class HostBackend:
                 f"{call.setting.model}. Name one of {', '.join(MODELS)}.",
             )
         return await self._ask_lead(call)
-
-    async def close(self) -> None:
-        pass
 
 
 def payer(project: str) -> Payer:

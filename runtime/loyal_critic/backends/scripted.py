@@ -6,22 +6,16 @@ object, or a string for prose. A list gives successive attempts, and its last on
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from loyal_critic.core.calls import RECORDING, Call, CallFailed, Reply, Setting, Usage
+from loyal_critic.backends import Backend
+from loyal_critic.core.calls import RECORDING, Call, CallFailed, Reply, Usage
 
 
-class ScriptedBackend:
+class ScriptedBackend(Backend):
     def __init__(self) -> None:
         self._attempts: Counter[str] = Counter()
-
-    async def check(self, project: str = "") -> None:
-        pass
-
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        pass
 
     async def ask(self, call: Call) -> Reply:
         path = Path(call.setting.model)
@@ -39,9 +33,6 @@ class ScriptedBackend:
         self._attempts[call.key] += 1
         text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
         return Reply(text, RECORDING, Usage(cost_usd=0.0))
-
-    async def close(self) -> None:
-        pass
 
 
 def payer(project: str) -> None:

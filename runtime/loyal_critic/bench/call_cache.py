@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from loyal_critic.backends import Backend
-from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Setting, Usage
+from loyal_critic.core.calls import Call, CallFailed, Cause, Reply, Usage
 from loyal_critic.core.value import Frozen, from_json, to_json
 
 # The model's own doing. Asking again until it goes away would flatter the model.
@@ -119,8 +119,12 @@ class CallCache:
 
 
 @dataclass
-class CachedBackend:
-    """A back end as one run sees it. Its calls go through the cache, and are noted here."""
+class CachedBackend(Backend):
+    """A back end as one run sees it. Its calls go through the cache, and are noted here.
+
+    Nothing else is passed on. The cache checks before it first pays, so a finished bench can be
+    read offline; runs side by side would cancel each other's hints; the back end outlives the run.
+    """
 
     call_cache: CallCache
     backend: Backend
@@ -148,15 +152,6 @@ class CachedBackend:
         if receipt.cause:
             raise CallFailed(receipt.cause, receipt.reply.text, receipt.reply.usage)
         return receipt.reply
-
-    async def check(self, project: str = "") -> None:
-        """The cache checks before it first pays, so a finished bench can be read offline."""
-
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        """Runs that go on side by side would only cancel each other's hints."""
-
-    async def close(self) -> None:
-        """The back end outlives the run."""
 
 
 def seconds(receipts: Sequence[Receipt]) -> float:

@@ -107,13 +107,20 @@ def _has_two_accounts(env: dict[str, str]) -> bool:
 def _backends() -> list[str]:
     """Those of a council with no options."""
     try:
-        defaults = config.load(Project.at(Path.cwd())).defaults
-        models = [model or "opus" for model in (defaults.model, defaults.judge)]
-        for model in models:
-            validate(model)
+        return sorted({split_model(model)[0] for model in _models()})
     except BadInput:  # the config check reports it
         return ["claude"]
-    return sorted({split_model(model)[0] for model in models})
+
+
+def _models() -> list[str]:
+    defaults = config.load(Project.at(Path.cwd())).defaults
+    models = [model or "opus" for model in (defaults.model, defaults.judge)]
+    for model in models:
+        try:
+            validate(model)
+        except BadInput as error:
+            raise BadInput(f"{error} Mend the config in {config.user_folder()}.") from None
+    return models
 
 
 async def _check_backends(*names: str) -> None:
@@ -252,12 +259,7 @@ def _proofs() -> Found:
 
 
 def _config() -> Found:
-    defaults = config.load(Project.at(Path.cwd())).defaults
-    for model in filter(None, (defaults.model, defaults.judge)):
-        try:
-            validate(model)
-        except BadInput as error:
-            return "fail", f"{error} Mend the config in {config.user_folder()}."
+    _models()  # raises with the cause
     return "ok", f"Valid. Yours goes in {config.user_folder()}."
 
 

@@ -21,8 +21,7 @@ from mcp_types import ImageContent
 from pydantic import Field
 
 from loyal_critic import claude_home
-from loyal_critic.backends import Backends
-from loyal_critic.backends.host import LEAD
+from loyal_critic.backends import LEAD, Backends
 from loyal_critic.core.calls import Call, CallFailed, Reply, split_model
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.events import Started

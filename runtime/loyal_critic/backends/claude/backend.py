@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from loyal_critic.backends import Backend
 from loyal_critic.backends.claude import route
 from loyal_critic.backends.claude.client import CHECK_TIMEOUT
 from loyal_critic.backends.claude.client_process import ClientProcess, load_sdk
@@ -15,7 +16,7 @@ HEAD_START = 0.2  # seconds that a call gets to send its request before more pro
 IDLE = 2.0  # seconds without a call, after which warm processes end
 
 
-class ClaudeBackend:
+class ClaudeBackend(Backend):
     def __init__(self) -> None:
         self._processes: set[ClientProcess] = set()  # until they have ended
         self._warm: list[ClientProcess] = []

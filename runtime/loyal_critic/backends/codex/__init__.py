@@ -3,20 +3,20 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from loyal_critic.backends import prices
+from loyal_critic.backends import Backend, prices
 from loyal_critic.backends.codex import confine
 from loyal_critic.backends.codex.home import Home
 from loyal_critic.backends.codex.turn import LOG_FILTER, Turn
 from loyal_critic.backends.faults import Fault, Meter, with_retries
 from loyal_critic.backends.payers import host_of
 from loyal_critic.backends.reaper import reaped, slots
-from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Setting, Usage
+from loyal_critic.core.calls import Call, CallFailed, Cause, Payer, Reply, Usage
 from loyal_critic.core.errors import BadInput
 
 _ADVICE: dict[Cause, str] = {"auth": "Run `codex login`, or set a valid key."}
@@ -25,7 +25,9 @@ _FIND_TOOLS = 'realpath "$(command -v apply_patch)" "$(command -v rg)"'
 _TURNED_AWAY: tuple[Cause, ...] = ("auth", "missing", "rate_limit", "overloaded")
 
 
-class CodexBackend:
+class CodexBackend(Backend):
+    """Codex does nothing before it has its prompt, so none is started early."""
+
     def __init__(self) -> None:
         self._home: Home | None = None  # once checked
         self._per_token = False  # whether OpenAI bills these calls at list price
@@ -40,9 +42,6 @@ class CodexBackend:
                 await self._checked()
         except TimeoutError:
             raise CallFailed("timeout", "`codex login status` hangs. Run `codex doctor`.") from None
-
-    def prepare(self, settings: Sequence[Setting]) -> None:
-        """Codex does nothing before it has its prompt, so an early start gains nothing."""
 
     async def ask(self, call: Call) -> Reply:
         turn = asyncio.create_task(self._in_turn(call))
