@@ -19,8 +19,8 @@ from loyal_critic.cli import cli
 from loyal_critic.convene import sealed
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
-from loyal_critic.core.comments import LONGEST, MARK
 from loyal_critic.core.suggestions import Suggestion, fitted
+from loyal_critic.github.comments import LONGEST, MARK
 from loyal_critic.intake import Project
 from loyal_critic.render import comments
 from support import proofs

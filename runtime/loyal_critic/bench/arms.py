@@ -142,7 +142,7 @@ def _unjudged(ledger: Ledger) -> Decision:
 def _at_their_word(objections: Iterable[Claim]) -> Decision:
     serious = [claim for claim in objections if claim.severity != "minor"]
     gate = findings.worst(gate_of("upheld", c.severity, c.evidence) for c in serious)
-    return Decision(gate, tuple(place for c in serious for place in _places(c.evidence, *c.more)))
+    return Decision(gate, tuple(place for c in serious for place in _places(*c.cited)))
 
 
 def _leader(totals: dict[str, int]) -> Decision:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from loyal_critic.cli.output import print_json
-from loyal_critic.core import budget, overflow, unshown
+from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import Call, backend_of
 from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
@@ -43,7 +43,7 @@ def show(ledger: Ledger, output_format: str) -> None:
             "exhibits": [exhibit.name for exhibit in ledger.matter.exhibits],
             "listed": ledger.matter.listed,
             "images": [picture.name for picture in ledger.matter.pictures],
-            "omitted": unshown.omissions(ledger.matter),
+            "omitted": ledger.matter.omitted,
             "rules": [{"name": r.name, "left_out": r.left_out} for r in ledger.matter.rules],
             "memory": terms.memory,
             "memory_notes": terms.memory_notes,
@@ -70,7 +70,7 @@ def _lines(ledger: Ledger) -> Iterator[str]:
         "Paid by": [f"{payer.backend}: {payer}" for payer in terms.payers],
         "Sent to each of them": list(_sent(ledger.matter)),
         "Sent to the judge, from memory": remembered,
-        "Not sent": [*unshown.omissions(ledger.matter), *terms.memory_notes],
+        "Not sent": [*ledger.matter.omitted, *terms.memory_notes],
     }
     yield f"Dry run of a {terms.format}. Nothing was sent or stored."
     for heading, items in sections.items():

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from loyal_critic import formats
 from loyal_critic.convene import changes
-from loyal_critic.core import follow, hunks, ids, issues, overflow
+from loyal_critic.core import follow, hunks, issues, overflow
 from loyal_critic.core.entries import (
     Changed,
     Claim,
@@ -23,7 +23,7 @@ from loyal_critic.core.entries import (
     Ruling,
 )
 from loyal_critic.core.events import Started
-from loyal_critic.core.findings import findings, given_out
+from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.terms import Terms
@@ -36,8 +36,7 @@ def following(before: Ledger, started: Started, *, wanted: bool = False) -> Star
     """`wanted`: the user asked for a recheck."""
     matter, was = started.matter, before.matter
     changed = changes.since(was, (*matter.exhibits, *_left_out(was, matter)))
-    used = [ids.highest(given_out(before)), *(c.issues_before for c in before.all(Changed))]
-    changed = replace(changed, issues_before=max(used))
+    changed = replace(changed, issues_before=issues.highest_number(before))
     terms = replace(started.terms, compared_with=before.run, rechecks=0)
     needs_proofs = terms.prover and _lacks_proofs(before)
     same = wanted or (_asked(matter, terms) == _asked(was, before.terms) and not needs_proofs)
@@ -75,7 +74,7 @@ def _lacks_proofs(before: Ledger) -> bool:
 
 def _outdates_proofs(terms: Terms, changed: Changed) -> bool:
     """Without consent to run them again, they say nothing of edited work."""
-    return any(changed.changes) and not terms.prover
+    return changed.edited and not terms.prover
 
 
 def _same_base(before: Matter, now: Matter) -> bool:
@@ -125,7 +124,7 @@ def _recheck(before: Ledger, started: Started, changed: Changed) -> Iterator[Ent
                 number = sum(isinstance(other, Ground) for other in entries) + 1
                 entries.append(replace(entry, id=f"G{number}", touches=()))
     entries += (
-        Moved(id, found[id].cited if id in found else (claim.evidence, *claim.more), touched=False)
+        Moved(id, found[id].cited if id in found else claim.cited, touched=False)
         for id, claim in before.claims.items()
         if id in kept
     )

@@ -20,12 +20,12 @@ from loyal_critic.store.finding import LOOK_BACK
 def carried(started: Started, before: Ledger | None) -> Started:
     """With what was said in the run that this follows, and in the last on the same work."""
     ledger, grounds = Ledger(started), list[Ground]()
-    said, used = own_words(ledger), len(ledger.all(Ground))
+    said = own_words(ledger)
     for earlier in (*filter(None, [before]), *_on_same_work(started.matter)):
         for words in _said(earlier):
             if not _known(words, said):
                 said.append(words)
-                grounds.append(Ground(f"G{used + len(grounds) + 1}", "fact", words, touches=()))
+                grounds.append(Ground(ledger.ground_id(len(grounds)), "fact", words, touches=()))
     return replace(started, entries=(*grounds, *started.entries))
 
 

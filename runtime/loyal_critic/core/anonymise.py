@@ -50,7 +50,8 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     claims = list(claims)
     ids = {claim.id for claim in claims}
     proofs = ledger.proofs
-    proofs |= {id: f.proof for id, f in findings(ledger).items() if f.proof} if proofs else {}
+    if proofs:  # duplicates share the strongest
+        proofs |= {id: f.proof for id, f in findings(ledger).items() if f.proof}
     checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
     return [
         Case(
@@ -66,7 +67,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
                 Remark(r.move, f"As for {r.same_as}.", UNVERIFIED, "")
                 if r.same_as in ids
                 else Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
-                for r in _telling(ledger.responses(claim.id))
+                for r in _best_few(ledger.responses(claim.id))
             ),
             answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),
             fact_check=checks.get(claim.id),
@@ -76,8 +77,8 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     ]
 
 
-def _telling(responses: list[Response]) -> list[Response]:
-    """The best few of each move, so that five seats who agree read like one or two."""
+def _best_few(responses: list[Response]) -> list[Response]:
+    """Of each move, so that five seats who agree read like one or two."""
     distinct = {(r.move, squash(r.text)): r for r in responses if not r.struck}.values()
     best = sorted(distinct, key=lambda r: r.evidence.quoted)  # then the latest
     kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][-most:]]

@@ -60,9 +60,8 @@ def least(ledger: Ledger) -> float:
     terms = ledger.terms
     seats = ledger.seats or terms.seats[:2]  # a debate that is not yet framed has at least two
     overflowing = sum(len(part.text) for part in overflow.divide(ledger.matter)[1])
-    reading = (
-        overflowing / _CHARS_A_TOKEN * _price(ledger, seats[0]).input * 1.5 / 1e6
-    )  # re-sent too
+    tokens = 1.5 * overflowing / _CHARS_A_TOKEN  # what is read is also sent again
+    reading = tokens * _price(ledger, seats[0]).input / 1e6
     defence = seats if seats[0].is_stance else seats[:1]
     calls = (*seats, terms.judge, *defence)
     return sum(call(ledger, seat) for seat in calls) + reading + reserve(ledger)

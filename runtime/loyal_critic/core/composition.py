@@ -1,35 +1,16 @@
-"""What a verdict says about its own run: who sat, what it cost, and what to beware of."""
+"""What a verdict says about its own run: who sat, what it cost, and why it stopped if it did."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from loyal_critic.core import unshown
 from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
-from loyal_critic.core.entries import (
-    Absent,
-    Assessed,
-    Changed,
-    Claim,
-    Confined,
-    Question,
-    Response,
-    Round,
-    Said,
-)
+from loyal_critic.core.entries import Assessed, Claim, Question, Response, Round, Said
 from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.matter import Matter
-from loyal_critic.core.memory import Settled
 from loyal_critic.core.terms import Mode
-from loyal_critic.core.text import clip, count, sentence, some
-from loyal_critic.core.verdict import Issue, Member, Verdict
-
-_INVESTING = re.compile(
-    r"\b(stocks|ETFs?|(index|mutual) funds?|equities|bitcoin|cryptocurrenc(y|ies)|dividends?)\b",
-    re.IGNORECASE,
-)
+from loyal_critic.core.text import sentence, some
+from loyal_critic.core.verdict import Member, Verdict
 
 
 def composition(ledger: Ledger) -> Verdict:
@@ -38,8 +19,8 @@ def composition(ledger: Ledger) -> Verdict:
     prices = [usage.cost_usd for _, usage in ledger.bills]
     asked = "the question and the brief" if matter.brief else "the question alone"
     numbered = [entry for entry in ledger.entries if isinstance(entry, Question | Round)]
-    cited = [e.evidence for e in ledger.entries if isinstance(e, Claim | Response | Assessed)]
-    cited += (evidence for claim in ledger.all(Claim) for evidence in claim.more)
+    cited = [evidence for claim in ledger.all(Claim) for evidence in claim.cited]
+    cited += (e.evidence for e in ledger.entries if isinstance(e, Response | Assessed))
     return Verdict(
         run=ledger.run,
         format=terms.format,
@@ -82,13 +63,14 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
     step = ("Nothing is lost. To go on.", resume, "resume the run")
     if cause == "running":
         step = ("To look again.", f"show {ledger.run}", "how is the run going?")
+    verdict = replace(composition(ledger), cause=cause, reason=sentence(detail))
     if ledger.verdicts:
-        before = ledger.verdicts[-1].label
-        detail = f"{sentence(detail)} The appeal against “{before}” has not been heard to its end."
-    verdict = replace(
-        composition(ledger), issues=ledger.verdicts[-1].issues if ledger.verdicts else ()
-    )
-    return replace(verdict, cause=cause, reason=sentence(detail)).then(*step)
+        before = ledger.verdicts[-1]
+        reason = (
+            f"{verdict.reason} The appeal against “{before.label}” has not been heard to its end."
+        )
+        verdict = replace(verdict, issues=before.issues, reason=sentence(reason))
+    return verdict.then(*step)
 
 
 def _model_options(ledger: Ledger) -> list[str]:
@@ -97,7 +79,8 @@ def _model_options(ledger: Ledger) -> list[str]:
     failed = [failure.seat for failure in ledger.failures.values()]
     failed += (e.seat for e in ledger.events if isinstance(e, Replied) and e.key in redo)
     own = {terms.judge.name: "--judge"}
-    own |= {terms.rival.name: "--against"} if terms.rival else {}
+    if terms.rival:
+        own[terms.rival.name] = "--against"
     return list(dict.fromkeys(own.get(seat, "--model") for seat in failed)) or ["--model"]
 
 
@@ -147,75 +130,3 @@ def _seconds(events: list[Event]) -> float:
         return heard or isinstance(event, Resumed) or isinstance(before, Concluded)
 
     return sum(max(0.0, b.at - a.at) for a, b in pairwise(events) if not idle(a, b))
-
-
-def _use(issue: Issue, entry: Settled) -> str:
-    doubt = ", in one ruling of the two," * issue.open
-    stale = " What it was about has changed since." * entry.stale
-    yours = " That counts only for you until it is merged." * (not entry.shared)
-    return (
-        f"{issue.id} is covered{doubt} by {entry.title}: “{clip(entry.reason, 300)}”{stale}{yours}"
-    )
-
-
-def _out_of_sight(matter: Matter) -> str:
-    """Where a fix may be that a recheck does not see."""
-    if revision := matter.revision:
-        if revision.is_final:
-            return f"A commit has no later state. Review its fix from base {revision.base[:12]}."
-        if revision.pull:
-            return "Only what is pushed to the pull request is read."
-        branch = revision.branch.split("/", 2)[-1]
-        where = "staged" if revision.base == revision.head else f"committed on {branch}"
-        return f"Only what is {where} is read."
-    if any(exhibit.kind == "text" or exhibit.unapplied for exhibit in matter.exhibits):
-        return "What came as text or as a patch must be given anew: loyal-critic recheck --file -"
-    if matter.exhibits and not matter.base:
-        return "For a fix in another file: loyal-critic recheck --file PATH"
-    return ""
-
-
-def _of_recheck(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
-    if not any(any(changed.changes) for changed in ledger.all(Changed)):
-        hint = _out_of_sight(ledger.matter)
-        yield f"Nothing that was judged has changed. {hint}".strip()
-    aside = {claim.id for claim in ledger.objections if claim.aside}
-    for issue in (i for i in verdict.issues if i.id in aside and i.disposition == "noted"):
-        yield (
-            f"{issue.id} was raised as a major on text that did not change, so it was not ruled "
-            f"on: {sentence(clip(issue.title, 200))} {issue.evidence.place}"
-        )
-
-
-def caveats(ledger: Ledger, verdict: Verdict) -> Iterator[str]:
-    matter = ledger.matter
-    yield from _of_recheck(ledger, verdict) if verdict.recheck else ()
-    yield from (_use(issue, issue.remembered) for issue in verdict.issues if issue.remembered)
-    yield from ledger.terms.memory_notes
-    if verdict.quotes_struck:
-        struck = count(verdict.quotes_struck, "quote")
-        yield f"Code could not find {struck} in the source. No serious objection went with that."
-    for absent in ledger.all(Absent):
-        yield f"{ledger.seat(absent.seat).title} was not heard: {sentence(absent.why)}"
-    for confined in ledger.all(Confined)[-1:]:
-        yield from [f"No proof was run. {confined.why_not}"] * bool(confined.why_not)
-    if unturned := [
-        i.id for i in verdict.issues if i.history == "fixed" and i.proof and i.proof.stands
-    ]:
-        yield f"Fixed on the judge's word, as the proof does not pass: {some(unturned)}."
-    withdrawn = {r.claim for r in ledger.all(Response) if r.move == "withdraw" and not r.struck}
-    if still := [issue.id for issue in verdict.issues if issue.open and issue.id in withdrawn]:
-        yield f"Withdrawn by its own advocate, which settles nothing by itself: {some(still)}."
-    if matter.uncommitted:
-        yield (
-            f"This is about the files on disk. Git holds another version of "
-            f"{some(matter.uncommitted)}, so commit your edits before you push."
-        )
-    yield from unshown.caveats(ledger)
-    if any(replied.reply.subagent for replied in ledger.replies.values()):
-        yield (
-            "Seats ran as subagents of your Claude Code, on its sign-in. It reports no cost for "
-            "them, so the number of calls bounded the run, and the budget did not."
-        )
-    if matter.investment or _INVESTING.search(matter.question):
-        yield "This is not financial advice."

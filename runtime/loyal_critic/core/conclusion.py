@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from loyal_critic.core import facts, findings, gist
-from loyal_critic.core.composition import caveats, composition
-from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling, Statement
+from loyal_critic.core import findings
+from loyal_critic.core.caveats import caveats
+from loyal_critic.core.composition import composition
+from loyal_critic.core.entries import Appeal, Ground, Query, Reading, Ruling
 from loyal_critic.core.issues import issues
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, sentence, some, squash
@@ -27,7 +28,7 @@ OUT_OF_BUDGET = "the budget would not cover another round"
 
 def conclude(ledger: Ledger, ended: str) -> Verdict:
     verdict = replace(composition(ledger), status="complete", ended=ended)
-    if ledger.since(Appeal, Query):  # a question leaves no mark but its cost
+    if only_asked(ledger):
         spent = {name: getattr(verdict, name) for name in ("calls", "cost_usd", "priced_usd")}
         return replace(ledger.verdicts[-1], **spent)
     verdict = replace(
@@ -39,10 +40,16 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         held=next((reading.held[:MOST_HELD] for reading in reversed(ledger.all(Reading))), ()),
     )
     verdict = (_choice if ledger.matter.kind == "choice" else _proposal)(ledger, verdict)
-    notes, on_word = tuple(caveats(ledger, verdict)), _on_word(ledger, verdict)
-    notes += (f"It ended early: {ended}.",) * ended.startswith(OUT_OF_BUDGET)
-    verdict = replace(verdict, caveats=notes, on_your_word=on_word)
+    notes = list(caveats(ledger, verdict))
+    if ended.startswith(OUT_OF_BUDGET):  # a round keeps only these words in the log
+        notes.append(f"It ended early: {ended}.")
+    verdict = replace(verdict, caveats=tuple(notes), on_your_word=_on_word(ledger, verdict))
     return _appealed(ledger, verdict) if ledger.verdicts else verdict
+
+
+def only_asked(ledger: Ledger) -> bool:
+    """Whether the latest appeal was only a question, which leaves no mark but its cost."""
+    return bool(ledger.since(Appeal, Query))
 
 
 def _gate(found: Sequence[Issue]) -> Gate:
@@ -77,17 +84,17 @@ def _proposal(ledger: Ledger, verdict: Verdict) -> Verdict:
         reason = f"The judge holds this to be a blocker, but no quote shows it: {reason}"
     verdict = replace(verdict, reason=reason)
     if gate == "undecided":
-        advice, fact = (
-            f"Fix {top.id}, or give the fact that settles it.",
-            f'appeal {verdict.run} "FACT"',
-        )
+        advice = f"Fix {top.id}, or give the fact that settles it."
         verdict = replace(verdict, crux=top.would_settle or top.split or top.title)
-        return verdict.then(advice, fact, f"about {top.id}: …")
-    advice = f"{'Do not go ahead. ' * (gate == 'block')}Fix {ids}, then check again."
+        return verdict.then(advice, f'appeal {verdict.run} "FACT"', f"about {top.id}: …")
+    advice = f"Fix {ids}, then check again."
+    if gate == "block":
+        advice = f"Do not go ahead. {advice}"
     command = f"recheck {verdict.run}"
     if (revision := ledger.matter.revision) and revision.is_final:  # the fix is in the checkout
         command = f"review --base {revision.base[:12]} --compare {verdict.run}"
-        command += " --screen" * ledger.terms.screen + " --deep" * ledger.terms.deep
+        command += " --screen" if ledger.terms.screen else ""
+        command += " --deep" if ledger.terms.deep else ""
     return verdict.then(advice, command, "fix it and check again")
 
 
@@ -107,16 +114,13 @@ def _choice(ledger: Ledger, verdict: Verdict) -> Verdict:
     table = findings.standings(ledger, cards)
     best = findings.leaders(table)
     against = {s.name: [i for i in verdict.issues if i.option == s.name] for s in best}
-    crux = next((squash(r.crux) for r in reversed(ledger.all(Ruling)) if r.crux.strip()), "")
     others = (squash(reading.other_option) for reading in ledger.all(Reading))
     verdict = replace(
         verdict,
         scores=tuple(table),
         gate=min(map(_gate, against.values()), key=GATES.index),  # in a tie, the safest
-        crux=crux,
+        crux=next((squash(r.crux) for r in reversed(ledger.all(Ruling)) if r.crux.strip()), ""),
         other_option=next(others, ""),
-        divided_on=_divided_on(ledger),
-        recap=gist.recap(ledger),
     )
     appeal = (f'appeal {verdict.run} "FACT"', "the fact is: …")
     if len(best) > 1:
@@ -167,13 +171,6 @@ def _standing_points(ledger: Ledger, option: str) -> tuple[Held, ...]:
     return tuple(Held(claim.text, claim.evidence) for claim in points[:MOST_HELD])
 
 
-def _divided_on(ledger: Ledger) -> str:
-    """The crux, if every side named one in its last turn of argument."""
-    last = {s.seat: s.crux for s in ledger.all(Statement) if s.crux}
-    agreed = len(last) == len(ledger.seats) and ledger.seats[0].is_stance
-    return squash(next(reversed(last.values()))) if agreed else ""
-
-
 def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
     """Whether this pass, or this winner, rests on what only the user vouches for."""
     vouched: dict[str, bool] = {}
@@ -191,8 +188,8 @@ def _on_word(ledger: Ledger, verdict: Verdict) -> bool:
     against = (issue for issue in verdict.issues if verdict.winner in (None, issue.option))
     turned = bool(ledger.verdicts) and verdict.winner != ledger.verdicts[0].winner
     won = turned and any(vouched.get(standing.option) for standing in verdict.scores)
-    told = any(ground.on_word and facts.is_one(ground) for ground in ledger.all(Ground))
-    return not verdict.fails("block") and (won or told or any(map(lifted, against)))
+    stated = any(ground.on_word and ground.is_general for ground in ledger.all(Ground))
+    return not verdict.fails("block") and (won or stated or any(map(lifted, against)))
 
 
 def _facts(ledger: Ledger) -> tuple[Fact, ...]:
@@ -219,7 +216,6 @@ def _assumptions(ledger: Ledger) -> tuple[str, ...]:
 
 def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
     before = ledger.verdicts[-1]
-
     was = {id: i.state for i in before.issues for id in (i.id, *i.duplicates)}
     changes = [
         f"{issue.id} went from {was[issue.id]} to {issue.state}: {sentence(issue.tipped)}"
@@ -241,9 +237,8 @@ def _appealed(ledger: Ledger, verdict: Verdict) -> Verdict:
         f"{issue.id}: {sentence(issue.would_settle or issue.fix or issue.title)}"
         for issue in _serious(verdict.issues)
     ]
-    if verdict.scores:
-        cruxes = [ruling.crux for ruling in ledger.all(Ruling) if ruling.crux.strip()]
-        would_change += [f"The choice: {sentence(crux)}" for crux in cruxes[-1:]]
+    if verdict.scores and verdict.crux:
+        would_change.append(f"The choice: {sentence(verdict.crux)}")
     grounds = ledger.since(Appeal, Ground)
     untrue = [ground for ground in grounds if ground.kind == "contradicted"]
     appeal = Appealed(

@@ -224,6 +224,11 @@ class Ground(_Entry):
     def on_word(self) -> bool:
         return self.kind == "fact" and not self.evidence.holds
 
+    @property
+    def is_general(self) -> bool:
+        """A fact from an appeal is about certain claims. This kind is about the whole matter."""
+        return self.kind == "fact" and not self.touches
+
 
 class Surveyed(_Entry):
     """What a grilled plan is about, for those who read its record later."""

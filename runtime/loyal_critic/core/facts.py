@@ -5,14 +5,9 @@ from loyal_critic.core.events import Entered, Event
 from loyal_critic.core.ledger import Ledger
 
 
-def is_one(entry: Entry) -> bool:
-    """A fact from an appeal is about certain claims. This kind is about the whole matter."""
-    return isinstance(entry, Ground) and entry.kind == "fact" and not entry.touches
-
-
 def was_added(ledger: Ledger, entry: Entry) -> bool:
     """Not one that came along from an earlier run, which is for the judge alone."""
-    return is_one(entry) and entry not in ledger.started.entries
+    return isinstance(entry, Ground) and entry.is_general and entry not in ledger.started.entries
 
 
 def added(ledger: Ledger) -> list[str]:

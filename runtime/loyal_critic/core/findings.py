@@ -50,11 +50,11 @@ class Finding(Frozen):
 
     @property
     def title(self) -> str:
-        own = (r.title for r in self.rulings if self.is_told_by(r))
+        own = (r.title for r in self.rulings if self.is_described_by(r))
         return next(filter(str.strip, own), self.claim.text)
 
-    def is_told_by(self, ruling: ClaimRuling) -> bool:
-        """Not so if that order took it for a copy of another issue, and told of that one."""
+    def is_described_by(self, ruling: ClaimRuling) -> bool:
+        """Not so if that order took it for a copy of another issue, and described that one."""
         return ruling.same_as in ("", *self.cause)
 
     @property
@@ -79,7 +79,7 @@ def worst(gates: Iterable[Gate]) -> Gate:
     return max(gates, key=GATES.index, default="ship")
 
 
-def given_out(ledger: Ledger) -> set[str]:
+def published_ids(ledger: Ledger) -> set[str]:
     """The ids that a verdict has shown, in this run or in the one that it follows."""
     shown = {
         id for v in ledger.verdicts for issue in v.issues for id in (issue.id, *issue.duplicates)
@@ -138,7 +138,7 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
             latest.setdefault(ruled.claim, {})[ruling.reversed] = ruled
     orders = {id: [latest[id][way] for way in sorted(latest[id])] for id in claims if id in latest}
     found = {}
-    for cause in _causes(orders, claims, given_out(ledger)):
+    for cause in _causes(orders, claims, published_ids(ledger)):
         proof = strongest(map(proofs.get, cause))
         memory = usable(ledger, proof)
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
@@ -179,7 +179,7 @@ def _citations(ledger: Ledger) -> dict[str, list[Evidence]]:
 
 
 def _causes(
-    orders: dict[str, list[ClaimRuling]], claims: dict[str, Claim], settled: set[str]
+    orders: dict[str, list[ClaimRuling]], claims: dict[str, Claim], published: set[str]
 ) -> list[tuple[str, ...]]:
     """Objections are duplicates if every order says so, in whichever direction."""
 
@@ -197,7 +197,7 @@ def _causes(
 
     def precedence(id: str) -> tuple[bool, bool]:
         """One that has its id from a verdict comes first, then one that its author held serious."""
-        return id not in settled, not claims[id].serious
+        return id not in published, not claims[id].serious
 
     return [tuple(sorted(ids, key=precedence)) for ids in causes.values()]
 

@@ -31,17 +31,21 @@ def is_changed_text(cited: Evidence, changed: Changed) -> bool:
     return not hunks.added(patch).isdisjoint(range(cited.line, cited.end_line + 1))
 
 
-def is_near_change(cited: Evidence, changed: Changed) -> bool:
+def _is_near_change(cited: Evidence, changed: Changed) -> bool:
     """Whether a quote is of edited lines, or of those right beside them."""
-    lines = range(cited.line - CONTEXT_LINES, cited.end_line + CONTEXT_LINES + 1)
-    near = not cited.removed and not hunks.added(changed.of(cited.path)[1]).isdisjoint(lines)
+    _, patch = changed.of(cited.path)
+    near = not cited.removed and _edits_around(patch, cited.line, cited.end_line)
     return near or is_changed_text(cited, changed)
 
 
 def is_old_text(cited: Iterable[Evidence], matter: Matter, changed: Changed) -> bool:
     """Whether all of these quote text that was judged before, away from any edit."""
     judged = {exhibit.name for exhibit in matter.exhibits}
-    return all(e.quoted and e.path in judged and not is_near_change(e, changed) for e in cited)
+    return all(e.quoted and e.path in judged and not _is_near_change(e, changed) for e in cited)
+
+
+def _edits_around(patch: str, first: int, last: int) -> bool:
+    return not hunks.added(patch).isdisjoint(range(first - CONTEXT_LINES, last + CONTEXT_LINES + 1))
 
 
 def _edited(patch: str) -> str:
@@ -60,9 +64,8 @@ def _follow(cited: Evidence, before: Matter, changed: Changed) -> tuple[Evidence
     if not place.line:
         return cited, True
     first, last = (hunks.line_after(patch, line) for line in (place.line, place.end_line))
-    written = hunks.added(patch)
-    touched = not written.isdisjoint(range(first - CONTEXT_LINES, last + CONTEXT_LINES + 1))
-    return cited if cited.removed else _now(cited, exhibit, patch, first), touched
+    now = cited if cited.removed else _now(cited, exhibit, patch, first)
+    return now, _edits_around(patch, first, last)
 
 
 def _now(cited: Evidence, exhibit: Exhibit, patch: str, line: int) -> Evidence:

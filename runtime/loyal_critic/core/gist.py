@@ -1,6 +1,5 @@
 """What a turn comes to, in a line: for those who watch a run, and for a debate's recap."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -52,7 +51,7 @@ def of(ledger: Ledger, replied: Replied) -> Gist | None:
     opens_a_stance = ledger.seat(replied.seat).is_stance and not turn.answers
     said = [*(points if opens_a_stance else ()), *serious, *answers, *points, *minor]
     yields, yielded = next(_given_way(ledger, replied, turn), ("", ""))
-    point = next(filter(str.strip, [*said, turn.position * (not yields)]), "")
+    point = next(filter(str.strip, said if yields else [*said, turn.position]), "")
     strike, who = striker(ledger), clip(plain(ledger.seat(replied.seat).title), LONGEST_NAME)
     found = Gist(who, plain(strike(point)), yields, plain(strike(yielded)))
     return found if found.point or found.yields else None
@@ -76,17 +75,3 @@ def _given_way(ledger: Ledger, replied: Replied, turn: Turn) -> Iterator[tuple[s
             id = ids.get(id, id)
         if answer.move in ("concede", "withdraw") and id in ledger.claims:
             yield f"{answer.move}s", ledger.claims[id].text
-
-
-def recap(ledger: Ledger, room: int = 88) -> tuple[str, ...]:
-    """A line for each round of a debate: a concession, or else the point of each side in turn."""
-    rounds: dict[int, list[Gist]] = {}
-    for key, replied in ledger.replies.items():
-        if (turn := re.match(r"(\d+)/turn-", key)) and (found := of(ledger, replied)):
-            rounds.setdefault(int(turn[1]), []).append(found)
-    lines = []
-    for number, said in rounds.items():
-        yielding = (gist._replace(point="") for gist in said if gist.yields)
-        telling = next(yielding, said[(number - 1) % len(said)])
-        lines.append(f"Round {number}. {telling.line(room)}")
-    return tuple(lines)

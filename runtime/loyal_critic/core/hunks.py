@@ -19,9 +19,10 @@ def rows(patch: str) -> list[Row]:
     found, old, new = [], 0, 0
     for line in patch.split("\n"):
         if hunk := _HUNK.match(line):
+            # A side with no lines gives the number of the line above.
             old, new = int(hunk[1]) + (hunk[2] == "0"), int(hunk[3]) + (hunk[4] == "0")
         in_old, in_new = (bool(old) and line.startswith((" ", sign)) for sign in "-+")
-        found.append(Row(old * in_old, new * in_new, new))
+        found.append(Row(old if in_old else 0, new if in_new else 0, new))
         old, new = old + in_old, new + in_new
     return found
 

@@ -5,6 +5,7 @@ Claims are numbered as they are raised, so duplicates would leave gaps. They bec
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain, count
 from string import ascii_lowercase
 from typing import Any, TypeVar
 
@@ -21,15 +22,18 @@ def highest(ids: Iterable[str], letter: str = "C") -> int:
     return max(map(int, numbers), default=0)
 
 
-def dense(causes: Iterable[tuple[str, ...]], settled: set[str], used: int) -> dict[str, str]:
-    """New ids for those that no verdict has given out, where the highest so far is `used`."""
-    taken, ids = set(settled), dict[str, str]()
+def gapless(causes: Iterable[tuple[str, ...]], published: set[str], used: int) -> dict[str, str]:
+    """New ids for those that no verdict has shown, where the highest number so far is `used`."""
+    taken, ids = set(published), dict[str, str]()
     for cause in causes:
-        used += cause[0] not in settled
-        stem = cause[0].rstrip(ascii_lowercase) if cause[0] in settled else f"C{used}"
-        endings = ("", *ascii_lowercase[1:], *("z" * n for n in range(2, len(taken) + len(cause))))
+        if cause[0] in published:
+            stem = cause[0].rstrip(ascii_lowercase)
+        else:
+            used += 1
+            stem = f"C{used}"
+        endings = chain([""], ascii_lowercase[1:], ("z" * n for n in count(2)))
         free = (stem + ending for ending in endings if stem + ending not in taken)
-        ids |= {id: next(free) for id in cause if id not in settled}
+        ids |= {id: next(free) for id in cause if id not in published}
         taken.update(ids.values())
     return {old: new for old, new in ids.items() if old != new}
 

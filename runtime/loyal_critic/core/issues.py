@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from loyal_critic.core import follow, ids, places
 from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed, Ruling
-from loyal_critic.core.evidence import Evidence
-from loyal_critic.core.findings import Finding, covering, findings, given_out, rank, usable
+from loyal_critic.core.findings import Finding, covering, findings, published_ids, rank, usable
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.suggestions import Suggestion, fitted
@@ -19,28 +18,34 @@ def issues(ledger: Ledger) -> tuple[Issue, ...]:
     found = findings(ledger)
     found |= _noted(ledger, found)
     groups = [
-        sorted((found[id] for id in cause), key=_less_telling)
+        sorted((found[id] for id in cause), key=_precedence)
         for cause in dict.fromkeys(finding.cause for finding in found.values())
     ]
     groups = [group for group in groups if not all(_is_over(ledger, one) for one in group)]
-    groups.sort(key=lambda group: _place(group[0]))
+    groups.sort(key=lambda group: _position(group[0]))
     prints = _fingerprints(ledger, groups)
     return tuple(_issue(ledger, group, next(prints)) for group in groups)
 
 
 def renaming(ledger: Ledger) -> Renamed | None:
     """What it takes to number the issues in their order, with no gaps."""
-    settled, causes = given_out(ledger), [(i.id, *i.duplicates) for i in issues(ledger)]
-    used = max([ids.highest(settled), *(changed.issues_before for changed in ledger.all(Changed))])
-    return Renamed(new) if (new := ids.dense(causes, settled, used)) else None
+    causes = [(issue.id, *issue.duplicates) for issue in issues(ledger)]
+    new = ids.gapless(causes, published_ids(ledger), highest_number(ledger))
+    return Renamed(new) if new else None
+
+
+def highest_number(ledger: Ledger) -> int:
+    """That a verdict has given an issue, in this run or in one before it."""
+    before = (changed.issues_before for changed in ledger.all(Changed))
+    return max([ids.highest(published_ids(ledger)), *before])
 
 
 def fixed(ledger: Ledger) -> set[str]:
     """The claims that an edit has put an end to, as of the last verdict."""
     shown = (issue for verdict in ledger.verdicts[-1:] for issue in verdict.issues)
-    ids = {issue.id for issue in shown if issue.history == "fixed"}
-    ids |= {claim.id for claim in ledger.all(Claim) if claim.carried == "fixed"}
-    closed = (f for id, f in findings(ledger).items() if id in ids and f.disposition == "dismissed")
+    was = {issue.id for issue in shown if issue.history == "fixed"}
+    was |= {claim.id for claim in ledger.all(Claim) if claim.carried == "fixed"}
+    closed = (f for id, f in findings(ledger).items() if id in was and f.disposition == "dismissed")
     return {twin for finding in closed for twin in finding.cause}
 
 
@@ -66,7 +71,7 @@ def _noted(ledger: Ledger, ruled: Collection[str]) -> dict[str, Finding]:
         else:
             groups.append([claim])
     return {
-        c.id: Finding(c, (c.evidence, *c.more), "noted", c.severity, (), tuple(c.id for c in group))
+        c.id: Finding(c, c.cited, "noted", c.severity, (), tuple(c.id for c in group))
         for group in groups
         for c in group
     }
@@ -74,12 +79,11 @@ def _noted(ledger: Ledger, ruled: Collection[str]) -> dict[str, Finding]:
 
 def _alike(one: Claim, other: Claim) -> bool:
     ours, theirs = (set(re.findall(r"\w{4,}", c.text.casefold())) for c in (one, other))
-    return one.evidence.meets(other.evidence) and 2 * len(ours & theirs) > min(
-        len(ours), len(theirs)
-    )
+    mostly_shared = 2 * len(ours & theirs) > min(len(ours), len(theirs))
+    return mostly_shared and one.evidence.meets(other.evidence)
 
 
-def _less_telling(finding: Finding) -> tuple[bool, bool, int]:
+def _precedence(finding: Finding) -> tuple[bool, bool, int]:
     """First the one that can block, then the one that the judge wrote about."""
     copies = sum(bool(ruling.same_as) for ruling in finding.rulings)
     return not finding.evidence.can_block, not finding.claim.serious, copies
@@ -95,7 +99,7 @@ def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterat
         yield f"{anchor}:{seen[anchor]}"
 
 
-def _place(finding: Finding) -> tuple[int, int, int, bool]:
+def _position(finding: Finding) -> tuple[int, int, int, bool]:
     """What bears on the outcome, then trade-offs, minor points, and last the dismissed."""
     if finding.open:
         tier = 2 if finding.severity == "minor" else 0
@@ -120,13 +124,9 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
             bool(r.same_as),
         ),
     )
-    cited = [one for finding in group for one in finding.cited if one.quoted]
-    others: list[Evidence] = []
-    for one in cited:
-        others += [one] * (not any(map(one.meets, (worst.evidence, *others))))
+    others = places.besides([worst.evidence], (one for finding in group for one in finding.cited))
     elsewhere = (places.locate(one, ledger.matter) for one in others)
-
-    about = list(filter(worst.is_told_by, rulings))
+    about = list(filter(worst.is_described_by, rulings))
 
     def said(field: str) -> str:
         return next((text for r in about if (text := getattr(r, field).strip())), "")

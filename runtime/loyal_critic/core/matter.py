@@ -93,6 +93,11 @@ class Matter(Frozen):
         return replace(self, revision=revision, base=revision.base, target=target)
 
     @property
+    def omitted(self) -> list[str]:
+        """What its exhibits hold that is not shown."""
+        return [f"{exhibit.name}: {part}" for exhibit in self.exhibits for part in exhibit.omitted]
+
+    @property
     def pictures(self) -> tuple[Picture, ...]:
         """Those of all exhibits, each under its full name."""
         return tuple(

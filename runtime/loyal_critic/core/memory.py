@@ -42,7 +42,7 @@ class Settled(Frozen, kw_only=True):
 
     @property
     def place(self) -> str:
-        return self.path + f":{self.line}" * bool(self.line)
+        return f"{self.path}:{self.line}" if self.line else self.path
 
 
 def words(text: str) -> set[str]:
@@ -56,12 +56,8 @@ def bearing_on(text: str, cited: Sequence[Evidence], entries: Iterable[Settled])
     said = words(text)
 
     def nearness(entry: Settled) -> tuple[bool, int, bool]:
-        here = [
-            evidence for evidence in cited if entry.path and file_of(evidence.path) == entry.path
-        ]
-        same_lines = any(
-            entry.quote and entry.quote.rstrip("…") in (e.excerpt or e.quote) for e in here
-        )
+        here = [e.excerpt or e.quote for e in cited if entry.path and file_of(e.path) == entry.path]
+        same_lines = any(entry.quote and entry.quote.rstrip("…") in lines for lines in here)
         return same_lines, len(said & words(entry.about)), bool(here)
 
     ranked = sorted(((nearness(entry), entry) for entry in entries), key=lambda pair: pair[0])

@@ -71,12 +71,12 @@ def _pieces(exhibit: Exhibit) -> Iterator[str]:
 
 def unread(ledger: Ledger) -> list[Part]:
     """The parts that no seat has read on the way to a valid answer."""
+    if any(changed.all_read for changed in ledger.all(Changed)):
+        return []
     read: set[str] = set()
     for event in ledger.events:
         if isinstance(event, Replied) and not event.problems:
             read.update(event.reply.read)
         elif any(isinstance(e, Changed) and e.changes for e in getattr(event, "entries", ())):
             read.clear()  # the parts are cut anew
-    if any(changed.all_read for changed in ledger.all(Changed)):
-        return []
     return [part for part in divide(ledger.matter)[1] if part.name not in read]

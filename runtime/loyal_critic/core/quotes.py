@@ -155,7 +155,7 @@ def _pattern(tokens: list[str], invisible: bool) -> re.Pattern[str]:
     """No quote ends inside a word: "safe" is not in "unsafe", "10" in "10.5", "can" in "can't"."""
     if not tokens:
         return re.compile("(?!)")
-    hidden = f"{_INVISIBLE}*+" * invisible
+    hidden = f"{_INVISIBLE}*+" if invisible else ""
     parts, after_word = list[str](), False
     for token in tokens:
         is_word = re.match(_LETTER, token) is not None
@@ -165,15 +165,26 @@ def _pattern(tokens: list[str], invisible: bool) -> re.Pattern[str]:
         spelt = f"(?:{'|'.join(hidden.join(map(re.escape, s)) for s in spellings)})"
         parts.append(_ANY_MARK if token == "[masked]" else spelt)
         after_word = is_word
-    first, last = tokens[0], tokens[-1]
-    barred = [_LETTER, "[Nn]on-"] * bool(re.match(_LETTER, first))
-    barred += [r"\d[.,]", "[ (=][-−.]"] * first[0].isdigit() + ["[<>=!]"] * (first == "=")
     # A pattern that begins with its word, and only then looks back, is found many times faster.
-    width = 0 if invisible else len(first)
-    parts.insert(bool(width), "".join(f"(?<!{before}.{{{width}}})" for before in barred))
-    after = f"(?!{_LETTER}|['’]t\\b)" * after_word
-    after += r"(?![.,]\d)" * last[-1].isdigit() + "(?!=)" * (last in ("<", ">", "=", "!"))
-    return re.compile("".join(parts) + after)
+    at, width = (0, 0) if invisible else (1, len(tokens[0]))
+    parts.insert(at, "".join(f"(?<!{bar}.{{{width}}})" for bar in _barred_before(tokens[0])))
+    return re.compile("".join(parts) + _barred_after(tokens[-1]))
+
+
+def _barred_before(token: str) -> list[str]:
+    """What would make a quote's first token the tail of a longer word, number or operator."""
+    barred = [_LETTER, "[Nn]on-"] if re.match(_LETTER, token) else []
+    if token[0].isdigit():
+        barred += [r"\d[.,]", "[ (=][-−.]"]
+    return ["[<>=!]"] if token == "=" else barred
+
+
+def _barred_after(token: str) -> str:
+    """The same for its last token, as a look-ahead."""
+    if token in ("<", ">", "=", "!"):
+        return "(?!=)"
+    word = f"(?!{_LETTER}|['’]t\\b)" if re.match(_LETTER, token) else ""
+    return word + r"(?![.,]\d)" if token[-1].isdigit() else word
 
 
 def _has_invisible(text: str) -> bool:

@@ -55,7 +55,7 @@ class Terms(Frozen, extra="ignore"):  # log format 1 has a `without`, which is e
         return self.seats[1] if self.mode == "isolated" and self.seats[-1].is_stance else None
 
     @property
-    def unasked(self) -> tuple[str, ...]:
+    def unused_fields(self) -> tuple[str, ...]:
         """The fields of a reply that nobody would read in this run."""
         fixes = () if self.suggests else ("old_lines", "new_lines")
         return fixes if self.memory else (*fixes, "covered_by")

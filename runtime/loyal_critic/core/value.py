@@ -61,4 +61,5 @@ def fields_of(value: Any) -> dict[str, Any]:
 
 def first_problem(error: pydantic_core.ValidationError) -> str:
     problem = error.errors()[0]
-    return problem["msg"] + f", at `{'.'.join(map(str, problem['loc']))}`" * bool(problem["loc"])
+    where = ".".join(map(str, problem["loc"]))
+    return f"{problem['msg']}, at `{where}`" if problem["loc"] else problem["msg"]

@@ -76,7 +76,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
             return node if name in (essay, "script") else node | {"maxLength": longest}
         return node
 
-    return narrow("", schema_of(ask.shape, ledger.terms.unasked))
+    return narrow("", schema_of(ask.shape, ledger.terms.unused_fields))
 
 
 def _list(item: Schema, ids: Sequence[str] | None, own: Sequence[str]) -> Schema:

@@ -35,13 +35,13 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
     return Setting(
         model=split_model(seat.model)[1],
         system=system,
-        schema=schema_of(shape, ledger.terms.unasked),
+        schema=schema_of(shape, ledger.terms.unused_fields),
         source=source,
         project=matter.folder,
         overflow=overflowing,
         denied=ledger.terms.denied,
         effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,
-        defaults=defaults_of(shape, ledger.terms.unasked),
+        defaults=defaults_of(shape, ledger.terms.unused_fields),
         pictures=() if sealed or source == "web" else matter.pictures,
     )
 

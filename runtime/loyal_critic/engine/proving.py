@@ -65,7 +65,7 @@ class Proofs:
             self._sandbox(ledger).prove,
             Script(written.language, written.script),
             [place for own in places.values() for place in own],
-            "\n".join(one.quote for claim in claims for one in (claim.evidence, *claim.more)),
+            "\n".join(one.quote for claim in claims for one in claim.cited),
         )
         input, expected = (clip(squash(s), LONGEST_SAID) for s in (written.input, written.expected))
         proof = replace(proof, input=input, expected=expected)

@@ -3,17 +3,20 @@
 A live debate and a simulated one are this same protocol. They differ only in who answers.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from loyal_critic.core import budget
+from loyal_critic.core import budget, conclusion, gist
 from loyal_critic.core.anonymise import striker
 from loyal_critic.core.conclusion import OUT_OF_BUDGET
 from loyal_critic.core.entries import Claim, Response, Round, Statement
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.rubric import STANCE, Seat
-from loyal_critic.core.text import count
+from loyal_critic.core.text import count, squash
+from loyal_critic.core.verdict import Verdict
 from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster
 from loyal_critic.formats.stages import argument, factcheck, facts
 from loyal_critic.formats.stages.framing import MOST_OPTIONS, frame
@@ -22,6 +25,7 @@ from loyal_critic.formats.stages.roles import Roles
 from loyal_critic.formats.steps import Ask, Conclude, Step
 
 ROLES = Roles()
+LONGEST_RECAP = 88  # characters of a line
 
 
 def _stances(roster: Roster, number: int) -> tuple[Seat, ...]:
@@ -123,6 +127,31 @@ def _go_on(ledger: Ledger) -> Step:
     return argument.open_round(ledger, Round("closing", number, ended=ended))
 
 
+def _conclude(ledger: Ledger, ended: str) -> Verdict:
+    verdict = conclusion.conclude(ledger, ended)
+    if conclusion.only_asked(ledger):
+        return verdict
+    return replace(verdict, recap=tuple(_recap(ledger)), divided_on=_divided_on(ledger))
+
+
+def _recap(ledger: Ledger) -> Iterator[str]:
+    """A line for each round: a concession, or else the point of each side in turn."""
+    rounds: dict[int, list[gist.Gist]] = {}
+    for key, replied in ledger.replies.items():
+        if (turn := re.match(r"(\d+)/turn-", key)) and (found := gist.of(ledger, replied)):
+            rounds.setdefault(int(turn[1]), []).append(found)
+    for number, said in rounds.items():
+        concessions = (one._replace(point="") for one in said if one.yields)
+        chosen = next(concessions, said[(number - 1) % len(said)])
+        yield f"Round {number}. {chosen.line(LONGEST_RECAP)}"
+
+
+def _divided_on(ledger: Ledger) -> str:
+    """The crux, if every side named one in its last turn of argument."""
+    cruxes = list({s.seat: s.crux for s in ledger.all(Statement) if s.crux}.values())
+    return squash(cruxes[-1]) if len(cruxes) == len(ledger.seats) else ""
+
+
 DEBATE = Format(
     name="debate",
     step=_step,
@@ -130,6 +159,7 @@ DEBATE = Format(
     most_calls=_most_calls,
     most_rounds=3,
     roles=ROLES,
+    conclude=_conclude,
     model="opus",
     most_options=MOST_OPTIONS,
     stances=True,

@@ -13,7 +13,7 @@ from pathlib import Path
 from loyal_critic import runs, store
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
-from loyal_critic.core import unshown
+from loyal_critic.core import caveats
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import count
 from loyal_critic.core.value import Frozen, from_json, to_json
@@ -164,7 +164,7 @@ def _that_fit(messages: Sequence[str]) -> list[str]:
 
 
 def _unread(judged: _Judged) -> Iterator[str]:
-    yield from unshown.caveats(store.find(judged.run).read())
+    yield from caveats.unseen(store.find(judged.run).read())
     if judged.left_out:
         yield f"Not read, for lack of room: {count(judged.left_out, 'message')} of yours."
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from loyal_critic.core.comments import MARK, Inline
 from loyal_critic.core.value import Frozen
+from loyal_critic.github.comments import MARK, Inline
 from loyal_critic.github.gh import Api, Refused
 from loyal_critic.github.pulls import Address
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from loyal_critic.core import hunks
-from loyal_critic.core.comments import LONGEST, MARK, Inline
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.text import clip, sentence
 from loyal_critic.core.verdict import Issue, Verdict
+from loyal_critic.github.comments import LONGEST, MARK, Inline
 from loyal_critic.render import lines, markdown
 
 _MARKED = re.compile(rf"{MARK}issue (\w+) (\S+) -->\n\n.*")

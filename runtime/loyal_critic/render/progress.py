@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from loyal_critic import formats
-from loyal_critic.core import facts, gist
+from loyal_critic.core import gist
 from loyal_critic.core.composition import composition
 from loyal_critic.core.entries import Claim, FactCheck, Framed, Ground
 from loyal_critic.core.events import Entered, Event, Failed, Replied, Resumed
@@ -177,7 +177,7 @@ def _entered(stage: Entered) -> Iterator[str]:
         if isinstance(entry, Framed) and entry.options:
             sides = " or ".join(f"“{clip(option.name, 60)}”" for option in entry.options)
             yield f"{clip(entry.motion, 120)} {sides}"
-        elif isinstance(entry, Ground) and facts.is_one(entry):
+        elif isinstance(entry, Ground) and entry.is_general:
             yield f"You added a fact: {clip(entry.text, 160)}"
     results = [entry.result for entry in stage.entries if isinstance(entry, FactCheck)]
     if results:

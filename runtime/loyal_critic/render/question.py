@@ -8,7 +8,7 @@ from loyal_critic.core.entries import Assessed, Decision, Question, Said
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, plain, sentence
 from loyal_critic.formats.grill import record
-from loyal_critic.formats.grill.interview import LETTERS, RECOMMENDED, Interview, gist, steering
+from loyal_critic.formats.grill.interview import LETTERS, RECOMMENDED, Interview, folded, steering
 from loyal_critic.render.lines import LONGEST
 from loyal_critic.render.markdown import inline
 
@@ -88,7 +88,7 @@ def _heading(ledger: Ledger, question: Question) -> str:
 
 def _notes(question: Question) -> Iterator[str]:
     yield f"Why it matters: {question.why}"
-    if gist(question.recommended) not in map(gist, question.options):
+    if folded(question.recommended) not in map(folded, question.options):
         yield f"Recommended: {_reasoned(question, question.recommended, question.recommended)}"
     if any(map(steering, (*question.options, question.recommended))):
         yield "To steer the grill here, say it in full: skip this question, stop the grill."
@@ -110,5 +110,5 @@ def _reasoned(question: Question, answer: str, shown: str) -> str:
 
 
 def _label(question: Question, option: str) -> str:
-    marked = gist(option) == gist(question.recommended) and not option.endswith(RECOMMENDED)
+    marked = folded(option) == folded(question.recommended) and not option.endswith(RECOMMENDED)
     return f"{option} {RECOMMENDED}" if marked else option

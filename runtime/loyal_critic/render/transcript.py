@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loyal_critic import formats
 from loyal_critic.core import entries as said
-from loyal_critic.core import facts, replies
+from loyal_critic.core import replies
 from loyal_critic.core.entries import ClaimRuling, Entry, Round
 from loyal_critic.core.events import Replied
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
@@ -139,7 +139,7 @@ def rounds(ledger: Ledger) -> list[tuple[str, list[tuple[Entry, str]]]]:
             heading = {
                 "argument": f"Round {entry.number}" if entry.number else "Openings",
                 "closing": "Closing",
-                "sweep": "Reading the rest",
+                said.READ_THE_REST: "Reading the rest",
                 "recheck": "Recheck",
                 "late": "Raised late",
                 "appeal": f"Appeal {appeals}",
@@ -196,7 +196,7 @@ def _speaker(ledger: Ledger, entry: Entry) -> str:
             return f"{judge}, {'second ruling, in reverse' if entry.reversed else 'first ruling'}"
         case said.Changed() | said.Said():
             return "The user"
-        case said.Ground() if facts.is_one(entry):
+        case said.Ground(is_general=True):
             return "The user"
         case said.Proved():
             return "Proofs"
@@ -243,7 +243,7 @@ def _remarks(ledger: Ledger, entry: Entry) -> Iterator[Remark]:
             yield Remark("Answers", entry.answer)
         case said.Ground(kind="contradicted"):
             yield Remark("The project contradicts", entry.text, entry.evidence)
-        case said.Ground() if facts.is_one(entry):
+        case said.Ground(is_general=True):
             yield Remark("Adds a fact", entry.text)
         case said.Ground():
             label = f"Admits a {entry.kind} on {', '.join(entry.touches)}"

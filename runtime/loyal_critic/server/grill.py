@@ -15,7 +15,7 @@ from loyal_critic.convene.request import Request
 from loyal_critic.core.entries import Question
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.formats.grill.interview import gist
+from loyal_critic.formats.grill.interview import folded
 from loyal_critic.formats.grill.questions import is_open
 from loyal_critic.formats.grill.questions import turn as turn_of
 from loyal_critic.render import markdown
@@ -38,7 +38,7 @@ async def grill(
     With no plan, or the same plan again, it resumes this project's unfinished grill.
     """
     named = request.files or request.passages or fresh
-    if run or (_NO_PLAN.fullmatch(gist(request.question)) and not named):
+    if run or (_NO_PLAN.fullmatch(folded(request.question)) and not named):
         found = grills.named(run) if run else grills.latest(location.project())
         return await _resume(ctx, found, request)
     return await _start(ctx, request, fresh=fresh)

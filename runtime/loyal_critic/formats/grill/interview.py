@@ -26,7 +26,7 @@ _SAME = r"same( as before)?|unchanged"
 _STAKES = ("high", "medium", "low")
 
 
-def gist(text: str) -> str:
+def folded(text: str) -> str:
     """What two spellings of one short answer have in common."""
     plain = squash(text).casefold().replace("’", "'").removesuffix(RECOMMENDED.casefold())
     return plain.rstrip(" .!")
@@ -41,14 +41,14 @@ def command(question: Question, text: str) -> Command | None:
 
 
 def steering(text: str) -> Command | None:
-    plain = gist(text).removeprefix("/")
+    plain = folded(text).removeprefix("/")
     return next((name for name, said in _COMMANDS.items() if re.fullmatch(said, plain)), None)
 
 
 def offered(question: Question, text: str) -> str | None:
     """The option or recommendation that this text spells out."""
     answers = (*question.options, question.recommended)
-    return next((answer for answer in answers if gist(answer) == gist(text)), None)
+    return next((answer for answer in answers if folded(answer) == folded(text)), None)
 
 
 def chosen(question: Question, text: str) -> str:
@@ -58,11 +58,11 @@ def chosen(question: Question, text: str) -> str:
     """
     if answer := offered(question, text):
         return answer
-    if re.fullmatch(_ACCEPT, gist(text)):
+    if re.fullmatch(_ACCEPT, folded(text)):
         return question.recommended
-    if question.earlier and re.fullmatch(_SAME, gist(text)):
+    if question.earlier and re.fullmatch(_SAME, folded(text)):
         return question.earlier
-    return dict(zip(LETTERS, question.options, strict=False)).get(gist(text).strip("()"), text)
+    return dict(zip(LETTERS, question.options, strict=False)).get(folded(text).strip("()"), text)
 
 
 class Interview:
@@ -99,7 +99,9 @@ class Interview:
                 self.earlier[id] += f" … {answer}"
             return not steer  # to pass on a follow-up leaves the ruling that led to it
         if id in self.assessed:  # the user has come back to it
-            if steer == "skipped" or (question.earlier and gist(answer) == gist(question.earlier)):
+            if steer == "skipped" or (
+                question.earlier and folded(answer) == folded(question.earlier)
+            ):
                 return False
             del self.assessed[id]
             self._reopen_below(id)

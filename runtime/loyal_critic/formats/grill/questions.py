@@ -14,7 +14,14 @@ from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
 from loyal_critic.core.replies import Revision
 from loyal_critic.core.text import clip, count, squash
-from loyal_critic.formats.grill.interview import LETTERS, Interview, chosen, command, gist, offered
+from loyal_critic.formats.grill.interview import (
+    LETTERS,
+    Interview,
+    chosen,
+    command,
+    folded,
+    offered,
+)
 from loyal_critic.formats.grill.replies import Assessment, Conflict, Node, Survey, Tree
 from loyal_critic.formats.steps import Ask, Conclude, Heard, Listen, Step, stage
 
@@ -71,8 +78,10 @@ def _lacks_cases(reply: Tree) -> Iterator[str]:
 
 
 def _cases(reply: Node | Assessment, *answers: str) -> dict[str, str]:
-    given = {gist(case.answer): squash(case.because) for case in reply.cases}
-    return {squash(answer): given[gist(answer)] for answer in answers if given.get(gist(answer))}
+    given = {folded(case.answer): squash(case.because) for case in reply.cases}
+    return {
+        squash(answer): given[folded(answer)] for answer in answers if given.get(folded(answer))
+    }
 
 
 def _tree_problems(interview: Interview, reply: Tree) -> Iterator[str]:
@@ -101,7 +110,7 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
         evidence = heard.evidence(node.evidence)
         after = (*(known.depends_on if known else ()), *node.depends_on, *filter(None, [asked]))
         options = _options(node)
-        same = (option for option in options if gist(option) == gist(node.recommended))
+        same = (option for option in options if folded(option) == folded(node.recommended))
         recommended = next(same, squash(node.recommended))
         yield Decision(
             id=node.id,
@@ -120,8 +129,8 @@ def _decisions(interview: Interview, heard: Heard[Tree], asked: str = "") -> Ite
 
 def _options(node: Node) -> tuple[str, ...]:
     """Two to four distinct ones, or none. The recommended one is never the one left out."""
-    options = {gist(option): squash(option) for option in node.options if gist(option)}
-    kept = sorted(options, key=lambda key: key != gist(node.recommended))[: len(LETTERS)]
+    options = {folded(option): squash(option) for option in node.options if folded(option)}
+    kept = sorted(options, key=lambda key: key != folded(node.recommended))[: len(LETTERS)]
     return tuple(options[key] for key in options if key in kept) if len(kept) > 1 else ()
 
 
@@ -227,11 +236,11 @@ def _assessed(interview: Interview, heard: Heard[Assessment], answer: str) -> As
 
 def _only_accepts(question: Question, answer: str, reply: Assessment) -> bool:
     """Code decides where it can, and the judge only for an answer in the user's own words."""
-    advice = gist(question.recommended)
+    advice = folded(question.recommended)
     if offered(question, answer):
-        return gist(answer) == advice
-    if gist(answer) in ("yes", "no") and (lead := re.match(r"(yes|no)[,.:;]", advice + ".")):
-        return gist(answer) == lead[1]
+        return folded(answer) == advice
+    if folded(answer) in ("yes", "no") and (lead := re.match(r"(yes|no)[,.:;]", advice + ".")):
+        return folded(answer) == lead[1]
     return reply.only_accepts
 
 

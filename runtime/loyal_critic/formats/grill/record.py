@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from loyal_critic.core.composition import caveats, composition
+from loyal_critic.core.caveats import caveats
+from loyal_critic.core.composition import composition
 from loyal_critic.core.entries import Assessed, Decision
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.text import clip, count, sentence, some, squash
