@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
@@ -58,4 +59,10 @@ fail_on = click.option(
     "--fail-on",
     type=click.Choice(get_args(FailOn)),
     help="The mildest outcome that exits 1, this time.",
+)
+save = click.option(
+    "--save",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Write a grill's record to this new file, as Markdown.",
 )

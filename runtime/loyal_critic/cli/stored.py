@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from loyal_critic.cli import grill, here, options
+from loyal_critic.cli import here, options
 from loyal_critic.cli.command import Command
 from loyal_critic.cli.exits import FAILS_GATE, NO_VERDICT, PASSES
 from loyal_critic.core.errors import BadInput, NoVerdict
@@ -71,15 +71,15 @@ def fact(name: str, words: tuple[str, ...]) -> None:
 @options.of_request("resume")
 @options.fail_on
 @options.output
-@grill.save_option
+@options.save
 def resume(name: str, save: Path | None, **given: Any) -> None:
     """Go on with a run. No finished call is paid for again."""
     from loyal_critic import formats, runs
-    from loyal_critic.cli import output, watching
+    from loyal_critic.cli import interview, output, watching
 
     run, bounds = here.find_run(name), options.bounds_of(given)
     if save or formats.of(run.read()).interviews:
-        grill.resume(run.id, bounds, save=save, **given)
+        interview.resume(run.id, bounds, save=save, **given)
     verdict = watching.watched(run, lambda watch: runs.resume(run, watch, bounds))
     output.finish(verdict, **given)
 

@@ -23,6 +23,8 @@ from loyal_critic.runs import signals
 from loyal_critic.runs.facts import takes_facts
 from loyal_critic.store import Run, results
 
+Work = Callable[[Watcher], Coroutine[Any, Any, Verdict]]
+
 ROOM = 240  # characters of what a seat says
 
 
@@ -36,7 +38,7 @@ def conducted(run: Run) -> Verdict:
     return watched(run, lambda watch: runs.conduct(run, watch))
 
 
-def watched(run: Run, work: Callable[[Watcher], Coroutine[Any, Any, Verdict]]) -> Verdict:
+def watched(run: Run, work: Work) -> Verdict:
     """Do some work on a run and show its progress. Ctrl-C or SIGTERM leaves it interrupted."""
     with (_live if sys.stderr.isatty() else _lines)(progress.Board(ROOM)) as watch:
         try:
