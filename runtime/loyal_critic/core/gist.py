@@ -1,4 +1,4 @@
-"""What a turn comes to, in a line: for those who watch a run, and for a debate's recap."""
+"""What a turn comes to, in a line, for those who watch a run or read its recap."""
 
 from collections.abc import Iterator
 from contextlib import suppress

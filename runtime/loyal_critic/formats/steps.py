@@ -14,7 +14,7 @@ from loyal_critic.core.entries import Absent, Entry
 from loyal_critic.core.events import Entered, Stopped
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.replies import Citation, Objection, Repairs, citations, parse
+from loyal_critic.core.replies import Citation, Opinion, Repairs, Turn, citations, parse
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.value import Frozen
 
@@ -94,12 +94,14 @@ class Heard(Generic[T]):
     def misses(self) -> list[Citation]:
         """The quotes that missed, but for those in a part of the reply that is never entered."""
         reply, unused = self.reply, list[object]()
-        if not self.ask.shown:
-            unused += [getattr(reply, "answers", []), getattr(reply, "claims", [])]
-        unused.append(getattr(reply, "held", []))  # not worth a call
-        if self.ask.late:
-            raised: list[Objection] = getattr(reply, "objections", [])
-            unused += [getattr(reply, "points", []), *(o for o in raised if o.severity == "minor")]
+        if isinstance(reply, Opinion):
+            unused += reply.held  # not worth a call
+        if isinstance(reply, Turn | Opinion):
+            if not self.ask.shown:
+                unused += reply.answers if isinstance(reply, Turn) else reply.claims
+            if self.ask.late:
+                unused += reply.points if isinstance(reply, Turn) else ()
+                unused += (made for made in reply.objections if made.severity == "minor")
         counted = Counter(citations(reply)) - Counter(citations(unused))
         return [citation for citation in counted if self.checked[citation].missed]
 

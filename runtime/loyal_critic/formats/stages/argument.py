@@ -166,9 +166,10 @@ def _cannot_cite(claims: Sequence[Claim]) -> set[str]:
     raised = [claim for claim in claims if claim.side == "against"]
     objectors, struck = {c.seat for c in raised}, {c.seat for c in raised if c.struck}
     # Beside one seat's slip, a true quote in anyone's point shows that the model can cite.
-    held = any(c.evidence.quoted for c in (raised if len(struck) > 1 else claims))
-    heard = held or any(claim.serious for claim in raised)
-    return objectors if len(objectors) > 1 and struck and not heard else set()
+    can_cite = any(c.evidence.quoted for c in (raised if len(struck) > 1 else claims))
+    if can_cite or any(claim.serious for claim in raised):
+        return set()
+    return objectors if len(objectors) > 1 and struck else set()
 
 
 def speak(

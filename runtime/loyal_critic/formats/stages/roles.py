@@ -38,4 +38,5 @@ class Roles(NamedTuple):
         raised = [other.seat for other in ledger.arguable]
         first, second = sorted(ledger.seats, key=lambda seat: raised.count(seat.name))[:2]
         at_its_place = {o.seat for o in ledger.arguable if o.evidence.meets(claim.evidence)}
-        return second if at_its_place <= {claim.seat} == {first.name} else first
+        raised_it_alone = claim.seat == first.name and at_its_place <= {first.name}
+        return second if raised_it_alone else first
