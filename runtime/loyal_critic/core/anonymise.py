@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from loyal_critic.core.entries import Claim, FactCheck, Moved, Response
-from loyal_critic.core.evidence import UNVERIFIED, Evidence
+from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.findings import findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.proofs import Proof
@@ -20,13 +20,6 @@ MOST: dict[Move, int] = {"sharpen": 2, "withdraw": 1, "rebut": 2, "concede": 1}
 _VENDORS = ("Claude", "Anthropic", "Opus", "Sonnet", "Haiku", "ChatGPT", "GPT", "OpenAI", "Codex")
 
 
-class Remark(Frozen):
-    move: Move
-    text: str
-    evidence: Evidence
-    moved_by: str
-
-
 class Case(Frozen):
     """One claim, and what was said about it."""
 
@@ -38,7 +31,7 @@ class Case(Frozen):
     evidence: Evidence
     more: tuple[Evidence, ...]
     carried: bool
-    remarks: tuple[Remark, ...]
+    remarks: tuple[Response, ...]
     answer_struck: bool
     fact_check: FactCheck | None
     proof: Proof | None
@@ -53,6 +46,12 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
     if proofs:  # duplicates share the strongest
         proofs |= {id: f.proof for id, f in findings(ledger).items() if f.proof}
     checks = {c.claim: replace(c, seat="", reason=plain(c.reason)) for c in ledger.all(FactCheck)}
+
+    def remark(r: Response) -> Response:
+        if r.same_as in ids:
+            return Response(r.claim, "", r.move, f"As for {r.same_as}.")
+        return replace(r, seat="", text=plain(r.text), moved_by=plain(r.moved_by))
+
     return [
         Case(
             id=claim.id,
@@ -63,12 +62,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
             evidence=claim.evidence,
             more=claim.more,
             carried=bool(claim.carried) or claim.id in edited,
-            remarks=tuple(
-                Remark(r.move, f"As for {r.same_as}.", UNVERIFIED, "")
-                if r.same_as in ids
-                else Remark(r.move, plain(r.text), r.evidence, plain(r.moved_by))
-                for r in _best_few(ledger.responses(claim.id))
-            ),
+            remarks=tuple(map(remark, _best_few(ledger.responses(claim.id)))),
             answer_struck=any(r.struck and r.move == "rebut" for r in ledger.responses(claim.id)),
             fact_check=checks.get(claim.id),
             proof=proofs.get(claim.id),

@@ -38,20 +38,20 @@ def call(ledger: Ledger, seat: Seat) -> float:
     return (fresh * price.input + resent * price.cached + written * price.output) / 1e6
 
 
-def reserve(ledger: Ledger) -> float:
+def _reserve(ledger: Ledger) -> float:
     """What is kept back for a ruling in both orders."""
     return 2 * call(ledger, ledger.terms.judge)
 
 
 def covers(ledger: Ledger, seats: Iterable[Seat]) -> bool:
     """Whether one call by each of these seats, and then a ruling, fit what is left."""
-    needed = sum(call(ledger, seat) for seat in seats) + reserve(ledger)
+    needed = sum(call(ledger, seat) for seat in seats) + _reserve(ledger)
     return ledger.spent + needed <= ledger.terms.budget_usd
 
 
 def allows(ledger: Ledger, seat: Seat) -> bool:
     """Whether a call may start. Only the judge may draw on the reserve."""
-    kept = 0.0 if seat == ledger.terms.judge else reserve(ledger)
+    kept = 0.0 if seat == ledger.terms.judge else _reserve(ledger)
     return ledger.spent + kept < ledger.terms.budget_usd
 
 
@@ -64,4 +64,4 @@ def least(ledger: Ledger) -> float:
     reading = tokens * _price(ledger, seats[0]).input / 1e6
     defence = seats if seats[0].is_stance else seats[:1]
     calls = (*seats, terms.judge, *defence)
-    return sum(call(ledger, seat) for seat in calls) + reading + reserve(ledger)
+    return sum(call(ledger, seat) for seat in calls) + reading + _reserve(ledger)

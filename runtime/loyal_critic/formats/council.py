@@ -8,7 +8,6 @@ from loyal_critic.core.entries import Round
 from loyal_critic.core.findings import contested, findings
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.replies import Turn
-from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import count, some
 from loyal_critic.formats.format import Format, Panel, Roster, pick
 from loyal_critic.formats.stages import argument, factcheck, facts
@@ -31,11 +30,12 @@ def _panel(roster: Roster) -> Panel:
 
 
 def _step(ledger: Ledger) -> Step:
+    defence_next = [(ledger.seat(ROLES.defends), Turn)]
     return (
         frame(ledger)
         or argument.begin(ledger, 1)
-        or argument.openings(ledger, then=_defence_next(ledger))
-        or argument.speak(ledger, "argument", _arguments(ledger), then=_defence_next(ledger))
+        or argument.openings(ledger, then=defence_next)
+        or argument.speak(ledger, "argument", _arguments(ledger), then=defence_next)
         or argument.defence(ledger, ROLES)
         or _stalled(ledger)
         or factcheck.on_the_web(ledger)
@@ -50,10 +50,6 @@ def _most_calls(ledger: Ledger) -> int:
     later = len(terms.seats) + len(terms.on_call)
     closing = 1 + terms.web + 2  # the defence, any fact-check, and the ruling in both orders
     return len(terms.seats) + 1 + closing + (terms.rounds - 1) * (later + closing)
-
-
-def _defence_next(ledger: Ledger) -> list[tuple[Seat, type]]:
-    return [(ledger.seat(ROLES.defends), Turn)]
 
 
 def _arguments(ledger: Ledger) -> Iterator[Ask]:

@@ -226,14 +226,11 @@ def defence(
     ledger: Ledger, roles: Roles, seats: Sequence[Seat] = (), part: str = "defence"
 ) -> Step | None:
     """No objection reaches the judge unanswered."""
-
-    def asks() -> Iterator[Ask]:
-        waiting = unanswered(ledger)
-        for seat in seats or ledger.seats:
-            if claims := [claim for claim in waiting if roles.defender(ledger, claim) == seat]:
-                yield turn(ledger, seat, "defence", claims)
-
-    return speak(ledger, part, asks(), then=judge_next(ledger), late=True)
+    waiting, asks = unanswered(ledger), []
+    for seat in seats or ledger.seats:
+        if claims := [claim for claim in waiting if roles.defender(ledger, claim) == seat]:
+            asks.append(turn(ledger, seat, "defence", claims))
+    return speak(ledger, part, asks, then=judge_next(ledger), late=True)
 
 
 def brought_news(ledger: Ledger) -> bool:

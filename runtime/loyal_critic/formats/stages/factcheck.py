@@ -19,16 +19,14 @@ MOST_ON_THE_WEB = 6
 
 def of_opponents(ledger: Ledger, *, always: bool) -> Step | None:
     """In a duel or a web debate, each side checks the top claims of the next."""
-
-    def asks() -> Iterator[Ask]:
-        terms, seats = ledger.terms, ledger.seats
-        if always or terms.web or ledger.matter.source == "web":
-            for checker, other in zip(seats, (*seats[1:], seats[0]), strict=True):
-                made = [claim for claim in _public(ledger) if claim.seat == other.name]
-                if top := sorted(made, key=lambda claim: claim.side != "for")[:TOP_CLAIMS]:
-                    yield _ask(ledger, checker, top, required=True)
-
-    return _stage(ledger, asks())
+    if not (always or ledger.terms.web or ledger.matter.source == "web"):
+        return None
+    seats, asks = ledger.seats, []
+    for checker, other in zip(seats, (*seats[1:], seats[0]), strict=True):
+        made = [claim for claim in _public(ledger) if claim.seat == other.name]
+        if top := sorted(made, key=lambda claim: claim.side != "for")[:TOP_CLAIMS]:
+            asks.append(_ask(ledger, checker, top, required=True))
+    return _stage(ledger, asks)
 
 
 def on_the_web(ledger: Ledger) -> Step | None:

@@ -1,24 +1,20 @@
 """Before the ruling, every side gets a turn in which it knows the user's facts."""
 
-from collections.abc import Iterator
-
 from loyal_critic.core import facts
 from loyal_critic.core.events import Entered, Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
 from loyal_critic.formats.stages import argument
-from loyal_critic.formats.steps import Ask, Step
+from loyal_critic.formats.steps import Step
 
 
 def extra_turns(ledger: Ledger) -> Step | None:
-    def asks() -> Iterator[Ask]:
-        claims = ledger.claims.values()
-        for seat in _not_yet_told(ledger):
-            own = [claim for claim in claims if claim.seat == seat.name]
-            yield argument.turn(ledger, seat, "facts", claims, owed=(), own=own)
-
+    claims, asks = ledger.claims.values(), []
+    for seat in _not_yet_told(ledger):
+        own = [claim for claim in claims if claim.seat == seat.name]
+        asks.append(argument.turn(ledger, seat, "facts", claims, owed=(), own=own))
     number = 1 + sum("/facts-" in stage for stage in ledger.closed)
-    return argument.speak(ledger, f"facts-{number}", asks(), then=argument.judge_next(ledger))
+    return argument.speak(ledger, f"facts-{number}", asks, then=argument.judge_next(ledger))
 
 
 def _not_yet_told(ledger: Ledger) -> list[Seat]:

@@ -45,10 +45,8 @@ def asks(ledger: Ledger, stage: str, claims: Sequence[Claim]) -> list[Ask]:
 
 
 def _named(reply: Scripts) -> list[str]:
-    return [
-        *(id for one in reply.scripts for id in one.covers),
-        *(u.claim for u in reply.untestable),
-    ]
+    covered = [id for one in reply.scripts for id in one.covers]
+    return covered + [one.claim for one in reply.untestable]
 
 
 def _problems(reply: Scripts, ids: Sequence[str], languages: Sequence[Language]) -> Iterator[str]:
