@@ -22,14 +22,16 @@ from loyal_critic import claude_home
 from loyal_critic.claude_home import TEAMS
 from loyal_critic.cli import cli
 from loyal_critic.install import SetupFailed, command, environment, places, plugin, teams
-from support.installing import environments, install_py, run
+from support.installing import checkout, environments, install_py, run
+from support.plugin import ROOT
 
 SKILL = "skills/council/SKILL.md"
 
 
 @pytest.fixture(autouse=True)
-def pack(source, monkeypatch):
+def pack(tmp_path, monkeypatch):
     """The plugin's files, for a test to change. The route tests show that this Python starts."""
+    source = checkout(tmp_path / "ours", (".claude-plugin", "skills", "agents", "hooks"))
     monkeypatch.setattr(places, "pack", lambda: source)
     monkeypatch.setattr(environment, "check_starts", lambda python: None)
     others = [path for path in os.get_exec_path() if not shutil.which("loyal-critic", path=path)]
@@ -253,22 +255,22 @@ def test_a_python_without_venv_is_told_what_to_install(source, tmp_path, monkeyp
     assert not environments(places.data())
 
 
-def test_every_dependency_is_pinned(source):
+def test_every_dependency_is_pinned():
     def names(requirements):
         return {re.match(r"[\w.-]*", line)[0].lower().replace("_", "-") for line in requirements}
 
-    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needed = names(chain(project["dependencies"], *project["optional-dependencies"].values()))
-    assert needed - names((source / "constraints.txt").read_text().splitlines()) == {"loyal-critic"}
+    assert needed - names((ROOT / "constraints.txt").read_text().splitlines()) == {"loyal-critic"}
 
 
-def test_all_that_is_imported_is_declared(source):
-    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+def test_all_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     declared = {
         Requirement(r).name for r in project["dependencies"] + extras["openai"] + extras["bench"]
     }
-    code = "\n".join(path.read_text() for path in source.glob("runtime/**/*.py"))
+    code = "\n".join(path.read_text() for path in ROOT.glob("runtime/**/*.py"))
     imported = set(re.findall(r"(?m)^ *(?:import|from(?= \S+ import)) (\w+)", code))
     owners = packages_distributions()
     for module in imported - sys.stdlib_module_names - {"loyal_critic"}:

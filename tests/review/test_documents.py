@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from loyal_critic.core.calls import Reply
 from loyal_critic.render import html, sarif
 from support.documents import SCAN, lines, pdf, png
@@ -64,6 +66,7 @@ def test_a_verdict_says_which_images_went_unseen_and_by_whom(tmp_path):
     assert blind.endswith(": plan.md, flow.png.") and "Red" in blind and "Steelman" not in blind
 
 
+@pytest.mark.slow  # a PDF is read by a process of its own
 def test_a_scanned_page_or_a_lone_image_cannot_pass_unseen(tmp_path):
     (tmp_path / "deed.pdf").write_bytes(pdf(lines("See overleaf."), SCAN))
     (tmp_path / "flow.png").write_bytes(png())

@@ -25,9 +25,9 @@ UNQUOTED = "A line that no seat quotes"
 MUSING = "A seat thinks aloud"
 
 
-def checkout(folder):
+def checkout(folder, names=SHIPPED):
     folder.mkdir()
-    for name in SHIPPED:
+    for name in names:
         if (ROOT / name).is_dir():
             shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("*.pyc"))
         else:

@@ -16,6 +16,7 @@ _CODE = re.compile(
     r"|[a-z]{0,20}+://|www\.)",  # even alone, or the link would swallow a code span's backtick
     re.IGNORECASE,
 )
+_MAY_BE_CODE = re.compile(r"[`@#]|//|www\.|GH-", re.IGNORECASE)  # far quicker than `_CODE`
 _MARKUP = re.compile(r"[\\`*\[\]<>#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _MARKUP_AND_MATH = re.compile(rf"\$|{_MARKUP.pattern}")
 _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$)|^/)")  # "/" starts a bot's command
@@ -56,7 +57,7 @@ def inline(text: str) -> str:
     text, done = plain(text), 0
     markup = _MARKUP_AND_MATH if text.count("$") > 1 else _MARKUP
     pieces: list[str] = []
-    for match in _CODE.finditer(text):
+    for match in _CODE.finditer(text) if _MAY_BE_CODE.search(text) else ():
         between = markup.sub(r"\\\g<0>", text[done : match.start()])
         if pieces and not between:  # or the backticks of two spans would run together
             between = " "

@@ -43,7 +43,9 @@ def fitted(verdict: Verdict, write: Callable[[Outline], str], *, chat: bool = Fa
 
 
 def height(written: str) -> int:
-    return sum(len(textwrap.wrap(line, COLUMNS)) or 1 for line in written.splitlines())
+    lines = written.splitlines()
+    wrapped = (textwrap.wrap(line, COLUMNS) for line in lines if len(line) > COLUMNS)
+    return len(lines) + sum(len(rows[1:]) for rows in wrapped)
 
 
 def title(verdict: Verdict) -> str:
