@@ -64,7 +64,7 @@ def sealed(url, under=DISK):
         tempfile.TemporaryDirectory(prefix="lc", dir=under, ignore_cleanup_errors=True) as root,
         mock.patch.dict(os.environ, sealed_env(os.environ, root, url), clear=True),
         mock.patch.object(tempfile, "tempdir", None),
-        mock.patch.object(os, "fsync"),  # it guards against a power cut, and is slow
+        mock.patch.object(os, "fsync", lambda file: None),  # only a power cut would tell
     ):
         yield Path(root)
 

@@ -62,6 +62,7 @@ def paths(court):
     return {fate.id: [*(stop.word for stop in fate.stops), fate.end] for fate in found}
 
 
+@pytest.mark.slow  # a property, tried on every start of each log
 @pytest.mark.parametrize("held", SECTIONS, ids=lambda held: held.__name__)
 def test_a_report_has_the_sections_that_apply_wherever_its_run_is_cut_short(tmp_path, held):
     run = held(tmp_path).run

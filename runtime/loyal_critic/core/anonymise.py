@@ -38,9 +38,10 @@ class Case(Frozen):
 
 
 def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
+    if not (claims := list(claims)):
+        return []
     plain = anonymiser(ledger)
     edited = {moved.claim for moved in ledger.all(Moved) if moved.touched}
-    claims = list(claims)
     ids = {claim.id for claim in claims}
     proofs = ledger.proofs
     if proofs:  # duplicates share the strongest

@@ -84,8 +84,8 @@ class Engine:
 
     def record(self, event: Event) -> None:
         stored = self.run.append(event)
-        self._tell_facts(self.run.read())
-        self.watch(self.run.read(), stored)
+        self._tell_facts(ledger := self.run.read())
+        self.watch(ledger, stored)
 
     async def _together(self, asks: Sequence[Ask], calls: Calls) -> None:
         listening = asyncio.create_task(self._pass_on_facts())

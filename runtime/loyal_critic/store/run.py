@@ -96,14 +96,19 @@ class Run:
 
     def read(self) -> Ledger:
         """The state, as of the last whole line. A torn last line was never acknowledged."""
-        with disk("read", self._log), self._log.open("rb") as log:
+        with disk("read", self._log):
+            if self._log.stat().st_size > self._end:
+                self._read_on()
+        if self._ledger is None:
+            raise NoVerdict(f"{self._log} is damaged: it has no whole first line.")
+        return self._ledger
+
+    def _read_on(self) -> None:
+        with self._log.open("rb") as log:
             log.seek(self._end)
             for line in log:
                 if line.endswith(b"\n"):
                     self._apply(line)
-        if self._ledger is None:
-            raise NoVerdict(f"{self._log} is damaged: it has no whole first line.")
-        return self._ledger
 
     def _apply(self, line: bytes) -> None:
         try:

@@ -10,6 +10,7 @@ from loyal_critic.intake.secrets.masking import hidden, mask
 _KEPT = ("terms", "project", "run", "key", "model", "thread", "fingerprint")
 _OF_A_FILE = ("text", "old_text", "patch", "quote", "excerpt")
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
+_LENIENT = json.JSONDecoder(strict=False)
 
 
 def of_new(event: dict[str, Any]) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class Redactor:
 
         def masked(string: re.Match[str]) -> str:
             try:
-                plain = json.loads(string[0], strict=False)
+                plain = _LENIENT.decode(string[0])
             except ValueError:
                 return mask(string[0])
             shown = self.apply(plain)
