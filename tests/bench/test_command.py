@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.backends import Backends
 from loyal_critic.bench import tables
 from loyal_critic.cli import cli
@@ -125,7 +125,7 @@ def test_a_dry_run_stores_nothing_and_a_higher_limit_keeps_the_earlier_cases():
 
     held_out = cases("--split", "held-out")
     assert (len(held_out), held_out[:3]) == (11, cases("--split", "held-out", "--limit", 3))
-    assert not (store.home() / "bench").exists()
+    assert not (state_folder.home() / "bench").exists()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loyal_critic import store
+from loyal_critic import state_folder
 from support.hook import SCRIPT, approves, before
 from support.plugin import TOOL
 from support.script import convened
@@ -85,7 +85,7 @@ def test_the_hook_replaces_a_caller_that_the_model_wrote():
 )
 def test_the_hook_and_the_store_agree_on_the_state_folder(env):
     os.environ.update(env)
-    assert HOOK["home"]() == str(store.home())
+    assert HOOK["home"]() == str(state_folder.home())
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.text() | st.floats(-1e30, 1e30)

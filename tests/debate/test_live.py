@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.entries import Claim
 from loyal_critic.live import team as teams
@@ -85,7 +85,7 @@ def assert_nobody_is_left(lead, *killed):
     """The client keeps the name of a teammate that was killed."""
     wait_until(lambda: (teams.members(lead.pid) or {"unread"}) <= {"team-lead", *killed})
     wait_until(lambda: len(lead.panes()) == 1 and not teammate_processes())
-    wait_until(lambda: not any((store.home() / "live").iterdir()))
+    wait_until(lambda: not any((state_folder.home() / "live").iterdir()))
 
 
 def heard_by(team, stance):

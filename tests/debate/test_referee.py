@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import runs, store
+from loyal_critic import runs, state_folder, store
 from loyal_critic.backends import Backends
 from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.errors import BadInput
@@ -267,7 +267,7 @@ def test_a_key_works_for_one_teammate_and_is_stored_nowhere(live):
         ]:
             with pytest.raises(BadInput, match=refusal):
                 await turns.take(ours.run, key, caller)
-        files = (path for path in store.home().rglob("*") if path.is_file())
+        files = (path for path in state_folder.home().rglob("*") if path.is_file())
         assert not any(redis.key.encode() in path.read_bytes() for path in files)
 
     live(play)
@@ -296,7 +296,7 @@ def test_the_hook_leaves_shutdowns_and_everyone_else_alone(live):
             assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
     assert before("SendMessage", {"to": "for-redis", "message": "Hello"}) == {}
-    assert not any(store.home().iterdir())
+    assert not any(state_folder.home().iterdir())
     live(play)
 
 

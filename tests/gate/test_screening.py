@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.backends import Backends
 from loyal_critic.core.calls import CallFailed
 from loyal_critic.gate import screening, transcript
@@ -100,7 +100,7 @@ def test_a_sound_plan_costs_one_call_once(session):
 
 def test_only_a_session_that_is_long_over_is_forgotten(session):
     session.present(SOUND, id="over")
-    (old,) = (store.home() / "plans").iterdir()
+    (old,) = (state_folder.home() / "plans").iterdir()
     session.present(SOUND, id="recent")
     os.utime(old, (0, 0))
     session.present(SOUND)
@@ -181,15 +181,15 @@ def test_the_deadline_ends_the_calls(session, monkeypatch):
 
 def test_a_plan_never_goes_back_uncounted_and_a_deleted_run_is_judged_afresh(session):
     session.present()
-    shutil.rmtree(store.home() / "runs")
-    shutil.rmtree(store.home() / "plans")
-    (store.home() / "plans").write_text("")
+    shutil.rmtree(state_folder.home() / "runs")
+    shutil.rmtree(state_folder.home() / "plans")
+    (state_folder.home() / "plans").write_text("")
     session.model.script, session.model.log = finding("blocker"), []
     assert session.present().note.outcome == "not judged"
-    (store.home() / "plans").unlink()
+    (state_folder.home() / "plans").unlink()
     session.model.script = PASSING
     session.present()
-    shutil.rmtree(store.home() / "runs")
+    shutil.rmtree(state_folder.home() / "runs")
     assert session.present().note.outcome == "ship" and last()
 
 

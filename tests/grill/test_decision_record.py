@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.render import question
 from loyal_critic.runs import grills
 from support.grill import SURVEY, grilled, node, settled, tree
@@ -126,7 +126,7 @@ def test_nobodys_text_is_markup_and_no_folder_of_this_computer_is_named(tmp_path
 
 def test_a_grill_of_the_first_log_format_is_saved_whole(tmp_path):
     log = Path(__file__).parents[1] / "store/released/1/grill.jsonl"
-    folder = store.home() / "runs" / re.search(r'"run": ?"(.*?)"', log.read_text("utf-8"))[1]
+    folder = state_folder.home() / "runs" / re.search(r'"run": ?"(.*?)"', log.read_text("utf-8"))[1]
     folder.mkdir(parents=True)
     shutil.copy(log, folder / store.LOG)
     record = saved(store.find("last"), tmp_path)

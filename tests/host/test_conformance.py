@@ -11,7 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
-from loyal_critic import store
+from loyal_critic import state_folder
 from support import messages_api as say
 from support import wait_until
 from support.claude_code import Terminal, headless, user_settings
@@ -87,7 +87,7 @@ def test_what_is_sent_what_comes_back_and_the_true_cause_of_each_fault(api, tmp_
         frozenset(r.tools) - {"DeferredToolPlaceholder", f"{TOOL}seat"} for r in seats.values()
     }
     assert tools == {frozenset({"Read", "Grep", "Glob"}), frozenset({"WebSearch"})}
-    assert not any((store.home() / "live").iterdir())
+    assert not any((state_folder.home() / "live").iterdir())
 
 
 class Meddling(Seats):
@@ -146,4 +146,4 @@ def test_the_lead_cannot_colour_a_seat_or_answer_for_it_and_stops_one_that_stall
     assert refused == ["Agent", "Agent", "SendMessage", "SendMessage", "seat"]
     told = "".join(result.text for result in lead.last.tool_results) + lead.last.user
     assert not any(key in told for key in lead.keys)
-    assert not any((store.home() / "live").iterdir())
+    assert not any((state_folder.home() / "live").iterdir())

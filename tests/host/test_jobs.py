@@ -8,7 +8,7 @@ import re
 import pytest
 from mcp import Client
 
-from loyal_critic import server, store
+from loyal_critic import server, state_folder, store
 from loyal_critic.live import subagents
 from loyal_critic.store import results
 from support.grill import project
@@ -83,7 +83,7 @@ def test_a_key_serves_one_seat_and_a_cancelled_run_takes_no_more_answers(play):
 
     play(lead)
     assert "TaskStop: a1." in hook("Stop").stdout
-    assert not any((store.home() / "live").iterdir())
+    assert not any((state_folder.home() / "live").iterdir())
 
 
 def test_a_client_that_is_not_the_plugins_is_told_that_seats_are_signed_out(play):

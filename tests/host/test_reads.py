@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.claude_home import TEAMS
 from loyal_critic.core.calls import Setting
 from loyal_critic.intake import tool_guard
@@ -74,7 +74,9 @@ def assert_confined(requests):
     assert "src/app.py:2:canary = Github(" in grep.text
     assert "src/app.py" in glob.text and "ignored.yaml" not in glob.text
     assert "DAYS = 30" in app.text
-    stored = [path.read_text("latin-1") for path in store.home().rglob("*") if path.is_file()]
+    stored = [
+        path.read_text("latin-1") for path in state_folder.home().rglob("*") if path.is_file()
+    ]
     sent = [request.raw for request in requests]
     assert [canary for canary in CANARIES if any(canary in said for said in sent + stored)] == []
 
@@ -187,7 +189,7 @@ def hook(kind, tool, agent, **event):
 def test_the_hook_fails_closed_for_our_agents_and_keeps_out_of_the_way_of_others(tmp_path):
     teammate, os.environ["CLAUDE_PID"] = "for-redis", "77"
     for noted in (f"77.{teammate}", "78.for-postgres"):
-        (store.home() / "teammates" / noted).mkdir(parents=True)
+        (state_folder.home() / "teammates" / noted).mkdir(parents=True)
     for other in ("Explore", "tests-for-redis", "for-postgres", "other-plugin:seat"):
         assert hook("PreToolUse", "Read", other) is None
 

@@ -8,7 +8,7 @@ from contextlib import chdir
 
 import pytest
 
-from loyal_critic import claude_home, store
+from loyal_critic import claude_home, state_folder, store
 from loyal_critic.backends.claude.client import client_path
 from loyal_critic.install import doctor
 from loyal_critic.store import results
@@ -53,9 +53,9 @@ def verdict_on_the_hosts_account(api, shown):
     )
     for request in api.requests:
         assert MADE_UP in request.headers.get("authorization", request.headers.get("x-api-key"))
-    stored = (path for path in store.home().rglob("*") if path.is_file())
+    stored = (path for path in state_folder.home().rglob("*") if path.is_file())
     assert not any(MADE_UP.encode() in path.read_bytes() for path in stored)
-    assert not any((store.home() / "live").iterdir())
+    assert not any((state_folder.home() / "live").iterdir())
     return verdict
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from loyal_critic import runs
+from loyal_critic import runs, state_folder
 from loyal_critic.config import memory_file
 from loyal_critic.config.memory_file import NAME
 from loyal_critic.convene.request import Bounds
@@ -16,7 +16,7 @@ from loyal_critic.core.proofs import Proof
 from loyal_critic.intake import Project
 from loyal_critic.render import explanation, markdown, text
 from loyal_critic.runs import accepting
-from loyal_critic.store import Run, home, rulings
+from loyal_critic.store import Run, rulings
 from support.repo import Repo
 from support.script import (
     Court,
@@ -134,7 +134,7 @@ def test_a_change_cannot_excuse_itself(repo):
 
 def test_on_another_computer_it_counts_only_once_it_is_merged(repo):
     accept(review(branch(repo)))
-    for receipt in (home() / "accepted").iterdir():
+    for receipt in (state_folder.home() / "accepted").iterdir():
         receipt.unlink()
     assert review(repo).verdict.outcome == "block"
     written = (repo.root / NAME).read_text()

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from mcp import Client
 
-from loyal_critic import server, store
+from loyal_critic import server, state_folder
 from loyal_critic.backends import Backends
 from loyal_critic.cli import cli
 from loyal_critic.convene import sealed
@@ -107,7 +107,7 @@ def test_each_issue_goes_as_near_its_lines_as_the_diff_allows_and_only_when_aske
     assert not any(comment.editor for comment in strangers)
     summary = github.summaries[-1].body
     assert "other.py" in summary
-    assert str(store.home()) not in summary
+    assert str(state_folder.home()) not in summary
 
     github.requests.clear()
     assert run({}, "comment", "last").exit_code == 0

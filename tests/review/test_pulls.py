@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput, NoVerdict
@@ -38,7 +38,7 @@ def test_a_number_or_an_address_is_fetched_aside_and_judged_from_its_merge_base(
     again = matter(tmp_path / "empty", github.url().replace("acme", "ACME") + "/files#diff-1")
     assert (again.exhibits, again.identity) == (found.exhibits, found.identity)
     assert not [path for _, path in github.requests if ".git" in path]
-    assert len(list(store.home().glob("downloads/*/"))) == 1
+    assert len(list(state_folder.home().glob("downloads/*/"))) == 1
 
 
 def test_each_obstacle_is_bad_input_with_its_remedy(github, tmp_path):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from support.claude_code import headless
 from support.host import Host, task_of
 from support.messages_api import structured, tool_call, tool_calls
@@ -77,4 +77,4 @@ def test_seats_read_the_pull_request_and_posting_needs_permission(
         assert "of the checkout" not in found + read
     assert "permission" in lead.results[1]
     assert not github.writes
-    assert not list(store.home().glob("copies/*"))
+    assert not list(state_folder.home().glob("copies/*"))

@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 from click.testing import CliRunner
 
-from loyal_critic import runs, store
+from loyal_critic import runs, state_folder, store
 from loyal_critic.backends import Backends
 from loyal_critic.cli import cli as command
 from loyal_critic.convene.first_event import convene
@@ -271,13 +271,13 @@ def test_what_a_killed_run_left_goes_and_a_copy_in_use_stays(repo):
     own, revision = Project.at(repo.root), matter(repo, "feature/pay").revision
     kept = ("downloads/" + "b" * 12, "copies/notes")
     for name in ("copies/" + "a" * 12, "downloads/" + "a" * 12, *kept):
-        (store.home() / name).mkdir(parents=True)
-    os.utime(store.home() / "downloads" / ("a" * 12), (0, time.time() - 8 * 86_400))
+        (state_folder.home() / name).mkdir(parents=True)
+    os.utime(state_folder.home() / "downloads" / ("a" * 12), (0, time.time() - 8 * 86_400))
     with copies.opened(own, revision) as copy:
         matter(repo, "HEAD")
         assert copy.project.read("pay.py") == PAY
-    left = (*store.home().glob("copies/*"), *store.home().glob("downloads/*"))
-    assert {str(path.relative_to(store.home())) for path in left} == set(kept)
+    left = (*state_folder.home().glob("copies/*"), *state_folder.home().glob("downloads/*"))
+    assert {str(path.relative_to(state_folder.home())) for path in left} == set(kept)
 
 
 def test_an_appeal_and_a_recheck_follow_the_branch_and_not_the_checkout(repo):

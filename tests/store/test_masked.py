@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.core.events import Failed
 from support.canaries import github_token
 from support.grill import grilled
@@ -36,7 +36,7 @@ def test_an_old_run_is_masked_even_where_a_model_repeated_a_password_in_prose(tm
     events = list(map(json.loads, log.splitlines()))
     events[0]["matter"]["exhibits"][0]["text"] += '\npassword = "tulipHarbour7"'
     events[-1]["verdict"]["reason"] += f" It commits tulipHarbour7 and {TOKEN}."
-    folder = store.home() / "runs" / events[0]["run"]
+    folder = state_folder.home() / "runs" / events[0]["run"]
     folder.mkdir(parents=True)
     (folder / store.LOG).write_text("".join(json.dumps(event) + "\n" for event in events))
     assert "tulip" not in repr(store.find("last").read().events)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from loyal_critic import formats, runs, store
+from loyal_critic import formats, runs, state_folder, store
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.value import to_plain
 from loyal_critic.intake import Project
@@ -22,7 +22,7 @@ each_run = pytest.mark.parametrize("log", RELEASED, ids=lambda log: f"{log.paren
 
 def stored(log):
     lines = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
-    folder = store.home() / "runs" / lines[0]["run"]
+    folder = state_folder.home() / "runs" / lines[0]["run"]
     folder.mkdir(parents=True)
     shutil.copy(log, folder / store.LOG)
     return store.find("last"), lines

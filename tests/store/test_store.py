@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loyal_critic import store
+from loyal_critic import state_folder, store
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.events import Stopped
 from support.script import BLOCKED, PLAN, QUIET, cli, convened, hold, scripted
@@ -82,7 +82,7 @@ def as_user(*args, cwd):
 
 def test_a_read_only_state_folder_refuses_a_new_run_and_still_shows_old_ones(tmp_path, council):
     hold(tmp_path, QUIET)
-    for path in (store.home(), *store.home().rglob("*")):
+    for path in (state_folder.home(), *state_folder.home().rglob("*")):
         path.chmod(0o500)
     refused = as_user(*council, cwd=tmp_path)
     assert refused.returncode == 3

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from loyal_critic import config, formats, store
+from loyal_critic import config, formats
 from loyal_critic.bench.case_files import Commit, Mistake, quoted_places
 from loyal_critic.bench.cases import SLACK, Case, Place, Version, changed_places
 from loyal_critic.core import hunks
@@ -74,7 +74,7 @@ def _gathered(source: Project, commit: str, named: Commit) -> tuple[Matter, list
     written, target = named.written, revisions.named(source, commit)
     # The same in every command, since a stored reply may cite a file by its whole path.
     name = hashlib.sha256(f"{commit} {named.id}".encode(errors="replace")).hexdigest()[:12]
-    folder = Path(copies.new_folder(store.home())).with_name(name)
+    folder = Path(copies.new_folder()).with_name(name)
     target = replace(target, revision=replace(target.revision, folder=str(folder)))
     with copies.opened(source, target.revision) as copy:
         matter = gather(

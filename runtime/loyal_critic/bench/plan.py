@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loyal_critic import config, runs, store
+from loyal_critic import config, runs, state_folder
 from loyal_critic.bench import arms, commits
 from loyal_critic.bench.case_files import Commit
 from loyal_critic.bench.cases import Case, Version
@@ -141,12 +141,12 @@ def make(
         raise BadInput(f"The arm {chosen[0]} does not apply to these cases.")
     models = _models(next(filter(None, items[subjects[0].id])).started)
     name = re.sub(r"[^\w.]+", "-", "-".join(models))[-80:]
-    return Plan(items, chosen, most, (folder or store.home() / "bench" / name).absolute())
+    return Plan(items, chosen, most, (folder or state_folder.home() / "bench" / name).absolute())
 
 
 def empty_project() -> Path:
     """For a case that has no project. Its name is no clue to the case."""
-    return store.home() / "bench" / "project"
+    return state_folder.home() / "bench" / "project"
 
 
 def applies(arm: str, subject: Subject) -> bool:

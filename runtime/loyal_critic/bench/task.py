@@ -15,6 +15,7 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import display_type
 
+from loyal_critic import state_folder
 from loyal_critic.backends import Backends
 from loyal_critic.bench import report, scoring
 from loyal_critic.bench.call_cache import CallCache, Halted
@@ -68,10 +69,9 @@ class Evaluation:
             raise NoVerdict(f"Cannot write to {folder}: {error.strerror}.") from None
 
     def _make_folders(self) -> None:
-        project = empty_project()
-        private = [self.plan.folder / name for name in ("", "calls", "logs", "runs")]
-        for folder in (project.parent.parent, project.parent, project, *private):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        state_folder.make(empty_project())
+        for name in ("calls", "logs", "runs"):
+            state_folder.make(self.plan.folder / name)
 
     async def _evaluate(self) -> None:
         # Inspect would draw on standard output, and take endpoints and keys from any .env file.

@@ -8,7 +8,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from loyal_critic import config, formats, store
+from loyal_critic import config, formats, state_folder, store
 from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
@@ -25,8 +25,7 @@ INTRODUCTION = (
 
 def example() -> Project:
     """A new repository in the state folder, with one uncommitted change."""
-    store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    (root := store.home() / "demo" / store.new_id()).mkdir(parents=True)
+    state_folder.make(root := state_folder.home() / "demo" / store.new_id())
     shutil.copyfile(FOLDER / "base.txt", root / FILE)
     author = ("-c", "user.name=demo", "-c", "user.email=demo@example.invalid")
     env = {"GIT_DIR": ".git", **NO_USER_CONFIG}

@@ -14,7 +14,7 @@ from base64 import urlsafe_b64encode
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from loyal_critic import __version__, store
+from loyal_critic import __version__
 from loyal_critic.core import overflow
 from loyal_critic.core.entries import Changed, Renamed
 from loyal_critic.core.errors import BadInput, NoVerdict
@@ -67,7 +67,7 @@ def last_posted(pull: str, own: Project) -> Ledger | None:
         started, concluded = from_json(lzma.decompress(packed), tuple[Started, Concluded])
         matter = replace(started.matter, project=str(own.root))
         assert matter.revision
-        revision = replace(matter.revision, folder=copies.new_folder(store.home()))
+        revision = replace(matter.revision, folder=copies.new_folder())
         with copies.opened(own, revision) as copy:
             read = current(replace(matter, exhibits=()), copy)
     except (InvalidToken, ValueError, BadInput, NoVerdict):

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from loyal_critic import formats, store
+from loyal_critic import formats
 from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.revision import Revision
@@ -105,7 +105,7 @@ def _latest(was: Revision, project: Project) -> Revision:
             )
     elif was.branch:
         now = replace(was, head=history.commit(Git(project.root), was.branch) or was.head)
-    return replace(now, folder=copies.new_folder(store.home()))
+    return replace(now, folder=copies.new_folder())
 
 
 def is_range(word: str) -> bool:
@@ -180,8 +180,7 @@ def _pull(name: str, project: Project) -> Target:
 
 
 def _placed(target: Target) -> Target:
-    folder = copies.new_folder(store.home())
-    return replace(target, revision=replace(target.revision, folder=folder))
+    return replace(target, revision=replace(target.revision, folder=copies.new_folder()))
 
 
 def _bare(word: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
-from loyal_critic import runs, store
+from loyal_critic import runs, state_folder, store
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
 from loyal_critic.core import caveats
@@ -76,13 +76,12 @@ def answer(event: bytes) -> bytes:
 
 
 async def screen(presented: Presented) -> Answer:
-    file = store.home() / "plans" / f"{_digest(presented.session_id)}.json"
+    file = state_folder.home() / "plans" / f"{_digest(presented.session_id)}.json"
     try:
         heard = _read_transcript(Path(presented.transcript_path))
         planning, decided = await _decide(presented, heard.messages, _load(file, heard.approved))
         with disk("write", file):  # first, since a plan that goes back uncounted could for ever
-            store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-            file.parent.mkdir(mode=0o700, exist_ok=True)
+            state_folder.make(file.parent)
             file.write_bytes(to_json(planning))
     except (BadInput, NoVerdict) as error:
         return Answer(wording.not_judged(str(error)))

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from loyal_critic import __version__, claude_home, config, sandbox, store
+from loyal_critic import __version__, claude_home, config, sandbox, state_folder
 from loyal_critic.backends import Backends, validate
 from loyal_critic.backends.claude import account, route
 from loyal_critic.backends.claude.client import client_path
@@ -232,7 +232,7 @@ def _codex() -> Found:
 
 
 def _state() -> Found:
-    folder = store.home() / "runs"
+    folder = state_folder.home() / "runs"
     try:
         with tempfile.TemporaryFile(dir=next(filter(Path.exists, (folder, *folder.parents)))) as f:
             os.write(f.fileno(), b"room")
@@ -253,7 +253,10 @@ def _git() -> Found:
 
 def _proofs() -> Found:
     try:
-        return "ok", f"Confined by {sandbox.self_test(store.home())}, which passed the self-test."
+        return (
+            "ok",
+            f"Confined by {sandbox.self_test(state_folder.home())}, which passed the self-test.",
+        )
     except sandbox.Unavailable as error:
         return "warn", f"Only --prove needs it. {error}"
 

@@ -26,7 +26,7 @@ from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 
-from loyal_critic import store
+from loyal_critic import state_folder
 from loyal_critic.core.calls import Setting
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.rubric import Seat
@@ -43,7 +43,7 @@ class Mailbox:
 
     def open(self, setting: Setting) -> str:
         """Set the mailbox up for an agent with this setting, and return its key."""
-        _root().mkdir(mode=0o700, parents=True, exist_ok=True)
+        state_folder.make(_root())
         self._folder.mkdir(mode=0o700)
         key = secrets.token_hex(8)
         self.write("key", digest(key))
@@ -151,4 +151,4 @@ def digest(text: str) -> str:
 
 
 def _root() -> Path:
-    return store.home() / "live"
+    return state_folder.home() / "live"

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from loyal_critic import claude_home, store
+from loyal_critic import claude_home, state_folder
 from loyal_critic.config import Config
 from loyal_critic.convene import seating
 from loyal_critic.convene.request import Request
@@ -182,7 +182,11 @@ def _keep_consent(project: str, given: bool) -> None:
 
 
 def _file(project: str, suffix: str = ".json") -> Path:
-    return store.home() / "projects" / (hashlib.sha256(os.fsencode(project)).hexdigest() + suffix)
+    return (
+        state_folder.home()
+        / "projects"
+        / (hashlib.sha256(os.fsencode(project)).hexdigest() + suffix)
+    )
 
 
 def _load(path: Path, shape: type[T]) -> T | None:
@@ -193,6 +197,5 @@ def _load(path: Path, shape: type[T]) -> T | None:
 
 def _keep(path: Path, answer: object) -> None:
     with suppress(OSError):
-        store.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
+        state_folder.make(path.parent)
         path.write_bytes(to_json(answer))

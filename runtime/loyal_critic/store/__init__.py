@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from loyal_critic.store.folder import LOG, home, new_id
+from loyal_critic.store.folder import LOG, new_id
 
 if TYPE_CHECKING:
     from loyal_critic.store.finding import find, recent, runs
@@ -17,4 +17,4 @@ else:
         return getattr(finding, name)
 
 
-__all__ = ["LOG", "Run", "find", "home", "new_id", "recent", "runs"]
+__all__ = ["LOG", "Run", "find", "new_id", "recent", "runs"]

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from loyal_critic.core.errors import BadInput, NoVerdict
-from loyal_critic.store.folder import home, ids
+from loyal_critic.state_folder import home
+from loyal_critic.store.folder import ids
 from loyal_critic.store.run import Run
 
 LOOK_BACK = 200  # runs

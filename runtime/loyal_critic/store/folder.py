@@ -1,4 +1,4 @@
-"""The state folder, and the ids of the runs in it."""
+"""The ids of the stored runs, and what is said when their folder fails."""
 
 import os
 import re
@@ -8,18 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from loyal_critic.core.errors import NoVerdict
+from loyal_critic.state_folder import home
 
 LOG = "events.jsonl"
 
 _ID = re.compile(r"\d{6}-\d{6}-[0-9a-f]{6}")
-
-
-def home() -> Path:
-    if chosen := os.environ.get("LOYAL_CRITIC_HOME"):
-        return Path(chosen).expanduser().absolute()
-    from platformdirs import user_state_path
-
-    return user_state_path("loyal-critic", appauthor=False)
 
 
 def new_id() -> str:

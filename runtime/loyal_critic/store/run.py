@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from loyal_critic import state_folder
 from loyal_critic.core.errors import NoVerdict
 from loyal_critic.core.events import LOG_VERSION, AnyEvent, Event, Started
 from loyal_critic.core.ledger import Ledger
@@ -24,7 +25,7 @@ from loyal_critic.core.value import (
     to_json,
     to_plain,
 )
-from loyal_critic.store.folder import LOG, disk, home
+from loyal_critic.store.folder import LOG, disk
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -62,10 +63,9 @@ class Run:
     @classmethod
     def create(cls, started: Started, runs: Path | None = None) -> "Run":
         """The folder appears with its first event in it, or not at all."""
-        runs = runs or home() / "runs"
+        runs = runs or state_folder.home() / "runs"
         with disk("store a run in", runs):
-            runs.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            runs.mkdir(mode=0o700, exist_ok=True)
+            state_folder.make(runs)
             draft = cls(runs / f".{started.run}")
             draft.folder.mkdir(mode=0o700)
             try:

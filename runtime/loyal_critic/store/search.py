@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from loyal_critic.state_folder import home
 from loyal_critic.store.abstract import ABSTRACT, VERSION, Abstract, searchable
-from loyal_critic.store.folder import LOG, home, ids
+from loyal_critic.store.folder import LOG, ids
 
 
 def matching(project: Path | None = None, search: str = "") -> Iterator[Abstract]:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from loyal_critic import state_folder
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
@@ -39,8 +40,8 @@ class Copy(Frozen):
     tree: str  # of the revision itself, which has files that the copy leaves out
 
 
-def new_folder(home: Path) -> str:
-    return str(home.resolve() / "copies" / os.urandom(6).hex())
+def new_folder() -> str:
+    return str(state_folder.home().resolve() / "copies" / os.urandom(6).hex())
 
 
 @contextmanager
@@ -49,8 +50,7 @@ def opened(own: Project, revision: Revision) -> Iterator[Copy]:
     folder = Path(revision.folder)
     with ExitStack() as stack:
         try:
-            folder.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.parent.mkdir(mode=0o700, exist_ok=True)
+            state_folder.make(folder.parent)
             _remove_unused(folder.parent)
             stack.callback(_remove_unused, folder.parent)
             stack.enter_context(_lock(folder))

@@ -13,6 +13,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from loyal_critic import state_folder
 from loyal_critic.intake.secrets import by_content, file_values
 from loyal_critic.intake.secrets.by_content import MARK, Span
 from loyal_critic.intake.secrets.file_names import is_secret_name
@@ -96,21 +97,16 @@ def _inert(text: str, spans: list[Span]) -> Iterator[Span]:
 
 def _mark(secret: str) -> str:
     """Keyed, since a plain hash of a weak password is as good as the password."""
-    key = _key(os.environ.get("LOYAL_CRITIC_HOME", ""), os.environ.get("HOME", ""))
+    key = _key(state_folder.home() / "mask.key")
     return f"[masked-{hmac.digest(key, secret.encode(errors='replace'), 'sha256').hex()[:10]}]"
 
 
 @cache
-def _key(chosen: str, user: str) -> bytes:
-    """Kept beside the stored runs. The arguments are what that place depends on."""
-    from platformdirs import user_state_path
-
-    state = user_state_path("loyal-critic", appauthor=False)
-    file = Path(chosen or state).expanduser() / "mask.key"
+def _key(file: Path) -> bytes:
     key = os.urandom(32)
     with suppress(OSError):  # with nowhere to keep it, marks hold for this process alone
         if not file.exists():
-            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            state_folder.make(file.parent)
             with tempfile.NamedTemporaryFile(dir=file.parent, buffering=0) as draft:
                 draft.write(key)
                 with suppress(FileExistsError):  # the first of several processes wins
