@@ -39,7 +39,7 @@ def conclude(ledger: Ledger, ended: str) -> Verdict:
         first_reading=findings.first_reading(ledger),
         held=next((reading.held[:MOST_HELD] for reading in reversed(ledger.all(Reading))), ()),
     )
-    verdict = (_choice if ledger.matter.kind == "choice" else _proposal)(ledger, verdict)
+    verdict = _choice(ledger, verdict) if ledger.matter.kind == "choice" else _proposal(verdict)
     notes = list(caveats(ledger, verdict))
     if ended.startswith(OUT_OF_BUDGET):  # a round keeps only these words in the log
         notes.append(f"It ended early: {ended}.")
@@ -69,7 +69,7 @@ def _conditions(found: Sequence[Issue]) -> tuple[str, ...]:
     return tuple(map(condition, _serious(found)))
 
 
-def _proposal(ledger: Ledger, verdict: Verdict) -> Verdict:
+def _proposal(verdict: Verdict) -> Verdict:
     gate, serious = _gate(verdict.issues), _serious(verdict.issues)
     verdict = replace(
         verdict, outcome=gate, gate=gate, label=gate, conditions=_conditions(verdict.issues)
@@ -90,12 +90,7 @@ def _proposal(ledger: Ledger, verdict: Verdict) -> Verdict:
     advice = f"Fix {ids}, then check again."
     if gate == "block":
         advice = f"Do not go ahead. {advice}"
-    command = f"recheck {verdict.run}"
-    if (revision := ledger.matter.revision) and revision.is_final:  # the fix is in the checkout
-        command = f"review --base {revision.base[:12]} --compare {verdict.run}"
-        command += " --screen" if ledger.terms.screen else ""
-        command += " --deep" if ledger.terms.deep else ""
-    return verdict.then(advice, command, "fix it and check again")
+    return verdict.then(advice, f"recheck {verdict.run}", "fix it and check again")
 
 
 def _why_it_ships(verdict: Verdict) -> str:

@@ -1,6 +1,6 @@
 """The terms of a run: who sits, by which rubric, within what bounds."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Literal
 
 from loyal_critic.core.calls import Payer, Price
@@ -48,6 +48,10 @@ class Terms(Frozen, extra="ignore"):  # log format 1 has a `without`, which is e
     rechecks: int = 0  # how many in a row have led here, this one included
     memory: tuple[Settled, ...] = ()  # the entries that may bear on the matter
     memory_notes: tuple[str, ...] = ()  # why others did not count
+
+    def simulated(self, why: str) -> "Terms":
+        """The same debate, with separate agents in its teammates' place."""
+        return replace(self, mode="simulated", mode_note=why)
 
     @property
     def rival(self) -> Seat | None:

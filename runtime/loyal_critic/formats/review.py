@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from loyal_critic.core import budget, hunks, overflow
-from loyal_critic.core.conclusion import OUT_OF_BUDGET
+from loyal_critic.core.conclusion import OUT_OF_BUDGET, conclude
 from loyal_critic.core.entries import Claim, Round
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.replies import Turn
 from loyal_critic.core.text import count
+from loyal_critic.core.verdict import Verdict
 from loyal_critic.formats import lenses
 from loyal_critic.formats.format import LARGE_BUDGET, Format, Panel, Roster, pick
 from loyal_critic.formats.stages import argument, factcheck, facts
@@ -115,6 +116,19 @@ def _go_on(ledger: Ledger) -> Step:
     return argument.open_round(ledger, Round("closing", number, ended=ended))
 
 
+def _conclude(ledger: Ledger, ended: str) -> Verdict:
+    """A commit has no later state to recheck, so its fix is reviewed in the checkout."""
+    verdict, revision = conclude(ledger, ended), ledger.matter.revision
+    if not (
+        revision and revision.is_final and verdict.next and verdict.gate in ("revise", "block")
+    ):
+        return verdict
+    command = f"review --base {revision.base[:12]} --compare {verdict.run}"
+    command += " --screen" if ledger.terms.screen else ""
+    command += " --deep" if ledger.terms.deep else ""
+    return verdict.then(verdict.next.advice, command, verdict.next.say)
+
+
 REVIEW = Format(
     name="review",
     step=_step,
@@ -122,6 +136,7 @@ REVIEW = Format(
     most_calls=_most_calls,
     most_rounds=DEEP[1],
     roles=ROLES,
+    conclude=_conclude,
     stock_question="Is this sound enough to ship as it is?",
     takes_branch=True,
 )

@@ -6,7 +6,6 @@ It keeps no state, since a teammate in a pane reaches it through a server of its
 import asyncio
 import json
 import time
-from dataclasses import replace
 
 from loyal_critic.backends import Backends
 from loyal_critic.core import facts, gist
@@ -63,7 +62,7 @@ def fall_back(engine: Engine, why: str) -> None:
             if ask.key in ledger.rejected:  # whoever takes over starts afresh
                 engine.record(Failed(ask.key, ask.seat.name, "invalid", why))
         note = f"{why}, so separate agents went on from there. For a live one, run /debate again."
-        engine.record(Resumed(replace(ledger.terms, mode="simulated", mode_note=note)))
+        engine.record(Resumed(ledger.terms.simulated(note)))
 
 
 def _turn_of(mailbox: TeammateMailbox, asks: list[Ask]) -> Ask | None:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from loyal_critic import formats
@@ -108,7 +107,7 @@ def resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
     terms = seating.rebound(ledger.terms, bounds, ledger.matter)
     if ledger.live:
         note = "The live debate was cut short, and went on from its ledger with separate agents."
-        terms = replace(terms, mode="simulated", mode_note=note)
+        terms = terms.simulated(note)
     return Resumed(terms)
 
 

@@ -48,7 +48,7 @@ def recheck(
             _refuse_gone(was, matter)
         terms = seating.rebound(before.terms, bounds, matter)
         if terms.mode == "live":
-            terms = replace(terms, mode="simulated", mode_note="A recheck needs no teammates.")
+            terms = terms.simulated("A recheck needs no teammates.")
         started = Started(store.new_id(), matter, recall.with_memory(terms, matter, project))
         started = user_facts.carried(second_look.following(before, started, wanted=True), before)
     refuse_too_much(Ledger(started))
