@@ -13,6 +13,7 @@ from loyal_critic import store
 from loyal_critic.backends import Backends
 from loyal_critic.cli import cli as command
 from loyal_critic.core.calls import BACKENDS
+from support.repo import Repo
 from support.runs import RUNS
 from support.script import (
     BLOCKED,
@@ -280,3 +281,24 @@ def test_last_is_this_projects_last_run(run, tmp_path):
 def test_a_duel_against_a_bare_gpt_is_not_quietly_given_to_claude(run):
     done = run("debate", "Rust?", "--against=gpt-5")
     assert (done.exit_code, "codex" in done.stderr) == (2, True)
+
+
+def test_a_recheck_that_carries_recorded_rulings_is_labelled_as_a_recording(run, tmp_path):
+    run("council", "plan.md", *scripted(tmp_path, BLOCKED))
+    verdict = json.loads(run("recheck", "--format=json").stdout)
+    assert (verdict["outcome"], verdict["calls"], verdict["recorded"]) == ("block", 0, True)
+
+
+def test_proofs_that_cannot_be_had_are_not_dropped_silently(run):
+    assert "no proofs" in run("council", "plan.md", "--prove", "--dry-run").stderr
+    assert "no proofs" not in run("council", "plan.md", "--dry-run").stderr
+
+
+def test_a_grill_without_a_plan_asks_for_one(run):
+    assert "There is no plan" in run("grill").stderr
+
+
+def test_a_folder_with_a_branchs_name_gets_advice_that_works(run, tmp_path):
+    Repo(tmp_path, branch="docs").commit({"docs/plan.md": PLAN})
+    refused = run("review", "docs")
+    assert refused.exit_code == 2 and "Name its files, or add --target" in refused.stderr

@@ -78,8 +78,8 @@ def _lines(ledger: Ledger) -> Iterator[str]:
             yield from ("", heading, *(f"  {plain(item)}" for item in items))
     yield ""
     yield (
-        f"At most {count(most_calls(ledger), 'call')}, besides repairs, resends and late "
-        f"objections, within a budget of ${terms.budget_usd:g}."
+        f"At most {count(most_calls(ledger), 'call')}, within a budget of "
+        f"${terms.budget_usd:g}. A false quote, a bad reply or a late objection adds more."
     )
     yield (
         f"A run of one round is estimated at ${budget.least(ledger):.2f}, thinking and reads "

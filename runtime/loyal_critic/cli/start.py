@@ -63,6 +63,8 @@ def begin(request: Request, output_format: str, dry_run: bool) -> Run:
     started, config = first_event.convene(request, here.project(), stdin=here.stdin())
     if format.takes_branch and is_trivial(started, config.lenses.values()):
         click.echo("Note: this change is only a few lines, and may not need a review.", err=True)
+    if request.prove and not started.terms.prover:
+        click.echo("Note: no code of a project is judged, so there will be no proofs.", err=True)
     if dry_run:
         preview.show(Ledger(started), output_format)
         raise SystemExit(exits.PASSES)

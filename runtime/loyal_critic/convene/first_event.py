@@ -113,6 +113,8 @@ def _framed(request: Request, matter: Matter) -> Matter:
     """Frame the matter here if the caller has said enough. Otherwise one call will."""
     format, asked = formats.named(request.format), bool(matter.question.strip())
     if not asked and not matter.exhibits:
+        if format.interviews:
+            raise BadInput("There is no plan. Describe one, or name its file.")
         raise BadInput("The question is empty. Ask one, or name a file to judge with --file.")
     matter = replace(
         matter,

@@ -118,6 +118,8 @@ def is_name(word: str, project: Project) -> bool:
 
 
 def file_or_revision(name: str) -> BadInput:
+    if Path(name).is_dir():
+        return BadInput(f"{name} is both a folder and a change. Name its files, or add --target.")
     return BadInput(f"{name} is both a path and a change. Put --file or --target before it.")
 
 

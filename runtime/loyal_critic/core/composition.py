@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer
+from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer, split_model
 from loyal_critic.core.entries import Assessed, Claim, Question, Response, Round, Said
 from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
@@ -36,7 +36,7 @@ def composition(ledger: Ledger) -> Verdict:
         seats=tuple(_members(ledger)),
         mode=_mode(ledger),
         mode_note=terms.mode_note,
-        recorded=any(replied.reply.model == RECORDING for replied in ledger.replies.values()),
+        recorded=_recorded(ledger),
         rounds=max((entry.number for entry in numbered), default=0),
         compared_with=terms.compared_with or None,
         recheck=terms.rechecks > 0,
@@ -58,7 +58,7 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
         resume += f" --timeout {2 * ledger.terms.timeout:g}"
     elif cause in ("cannot_cite", "context", "refusal"):
         resume += "".join(f" {option} NAME" for option in _model_options(ledger))
-    elif cause == "missing" and ledger.terms.judge.model.startswith("scripted:"):
+    elif cause == "missing" and _judge_is_scripted(ledger):
         resume += " --model sonnet --judge opus"
     step = ("Nothing is lost. To go on.", resume, "resume the run")
     if cause == "running":
@@ -71,6 +71,17 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
         )
         verdict = replace(verdict, issues=before.issues, reason=sentence(reason))
     return verdict.then(*step)
+
+
+def _recorded(ledger: Ledger) -> bool:
+    """A recheck of unchanged work has no reply of its own, only the rulings that it carries."""
+    if ledger.terms.rechecks and not ledger.replies:
+        return _judge_is_scripted(ledger)
+    return any(replied.reply.model == RECORDING for replied in ledger.replies.values())
+
+
+def _judge_is_scripted(ledger: Ledger) -> bool:
+    return split_model(ledger.terms.judge.model)[0] == "scripted"
 
 
 def _model_options(ledger: Ledger) -> list[str]:
