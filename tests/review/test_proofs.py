@@ -52,9 +52,9 @@ def proved(repo, prover=SHOWN, *objections, holds=True, **request):
     return review(repo.root, script, **{"diff": True, "prove": True} | request)
 
 
-def rechecked(court, holds, severity="major"):
+def rechecked(court, holds, severity="major", **script):
     started = runs.recheck(court.run, Bounds(), Project.at(court.folder))
-    script = {"*/opening/judge": opinion(), "*/ruling/*": ruling_all(severity, holds)}
+    script |= {"*/opening/judge": opinion(), "*/ruling/*": ruling_all(severity, holds)}
     return Court(Run.create(started), script).drive()
 
 
@@ -226,6 +226,26 @@ def test_no_ruling_calls_a_flaw_fixed_while_its_proof_fails_as_before(repo, seve
     verdict = rechecked(court, holds, severity).verdict
     (issue,) = verdict.issues
     assert (verdict.outcome, issue.history, issue.severity) == ("block", "stands", "major")
+
+
+@pytest.mark.parametrize("forward", [("blocker", True), ("major", False)])
+def test_a_fix_that_is_undone_fails_the_gate_whatever_the_judge_says(repo, forward):
+    court = proved(repo)
+    repo.write({PRICES: GOOD + "# mended\n"})
+    court = rechecked(court, holds=False)
+    assert court.verdict.outcome == "ship"
+    repo.write({PRICES: BAD})
+    verdict = rechecked(court, holds=False, **{"*/ruling/forward": ruling_all(*forward)}).verdict
+    assert (verdict.outcome, verdict.issues[0].history) == ("block", "new")
+
+
+def test_a_proof_that_still_fails_does_not_keep_a_minor_from_being_raised(repo):
+    script = {"*/prover": SHOWN, "*/ruling/*": ruling_all("minor")}
+    court = review(repo.root, objecting(DROPS, severity="major") | script, diff=True, prove=True)
+    assert court.verdict.outcome == "ship"
+    repo.write({PRICES: BAD.replace("set(", "frozenset(")})
+    verdict = rechecked(court, holds=False, **{"*/ruling/forward": ruling_all()}).verdict
+    assert verdict.outcome == "undecided"
 
 
 def test_an_edit_that_only_breaks_the_script_lifts_no_block(repo):

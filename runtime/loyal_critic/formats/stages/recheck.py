@@ -6,7 +6,16 @@ from functools import partial
 from typing import Any
 
 from loyal_critic.core import evidence, follow, issues, places
-from loyal_critic.core.entries import Changed, Claim, Entry, Ground, Moved, Proved, Ruling
+from loyal_critic.core.entries import (
+    Changed,
+    Claim,
+    ClaimRuling,
+    Entry,
+    Ground,
+    Moved,
+    Proved,
+    Ruling,
+)
 from loyal_critic.core.evidence import Evidence
 from loyal_critic.core.findings import Finding, findings, scorecards, standings, with_duplicates
 from loyal_critic.core.ledger import Ledger
@@ -99,17 +108,23 @@ def ruling(ledger: Ledger) -> Step | None:
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Entry]:
         # Both orders stand or fall together, or two appeals could each win one of them.
         rulings = judging.entries(ledger, heard)
-        edited = _edited(ledger, rulings) - _not_fixed(ledger, rulings)
+        edited = _edited(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
         moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
         if ledger.changed.edited:  # an option's score goes with its objections
             moved |= {ledger.claims[id].option for id in moved | edited} - {""}
-        moved |= edited | grounded.keys() | remembering.moved(ledger, rulings)
+        by_user = grounded.keys() | remembering.moved(ledger, rulings)
+        moved |= edited | by_user
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
         for made in rulings:
+            claims = (
+                ruled if ruled.claim in by_user else _held_to_proof(ledger, ruled, made.reversed)
+                for ruled in made.claims
+                if ruled.claim in moved
+            )
             yield Ruling(
                 reversed=made.reversed,
-                claims=tuple(ruled for ruled in made.claims if ruled.claim in moved),
+                claims=tuple(claims),
                 scores=tuple(score for score in made.scores if score.option in moved),
                 crux=made.crux if moved else "",
                 assumptions=made.assumptions if moved else (),
@@ -191,16 +206,18 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     return set(with_duplicates(ids & found.keys(), found))
 
 
-def _not_fixed(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
-    """The claims that a ruling lets go, though their proof fails just as it did before the edit."""
-    let_go = {
-        r.claim for one in rulings for r in one.claims if not r.holds or r.severity == "minor"
-    }
-    return {
-        id
-        for id, finding in findings(ledger).items()
-        if finding.proof and finding.proof.fails_as_before and not let_go.isdisjoint(finding.cause)
-    }
+def _held_to_proof(ledger: Ledger, ruled: ClaimRuling, reversed: bool) -> ClaimRuling:
+    """An edit has not fixed a flaw whose proof fails just as it did before.
+
+    So a ruling that lets it go gives way to the last one, in the same order, that upheld it.
+    """
+    finding = findings(ledger).get(ruled.claim)
+    is_unfixed = finding and finding.proof and finding.proof.fails_as_before
+    if not is_unfixed or (ruled.holds and ruled.severity != "minor"):
+        return ruled
+    earlier = (r for one in ledger.all(Ruling) if one.reversed == reversed for r in one.claims)
+    upheld = [r for r in earlier if r.claim == ruled.claim and r.holds]
+    return upheld[-1] if upheld else ruled
 
 
 def _grounded(ledger: Ledger, replies: Sequence[Reconsidered]) -> dict[str, list[Ground]]:
