@@ -23,7 +23,7 @@ SEATS = (f"{PLUGIN}seat", f"{PLUGIN}web-seat")
 
 
 def home() -> str:
-    """The folder that loyal_critic.store.home() gives."""
+    """The folder that loyal_critic.state_folder.home() gives."""
     if chosen := os.environ.get("LOYAL_CRITIC_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     state = os.environ.get("XDG_STATE_HOME", "")

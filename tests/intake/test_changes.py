@@ -290,6 +290,13 @@ def test_a_denied_file_is_neither_sent_nor_passed_unless_it_is_deleted(repo, tak
     assert "deleted file" in matter.exhibits[0].patch and "TOKEN" not in repr(matter)
 
 
+def test_a_subfolders_deny_rule_reaches_the_seats_though_it_is_spelled_as_a_built_in_one(repo):
+    denying = json.dumps({"permissions": {"deny": ["Read(//**/.env.*)"]}})
+    repo.commit({"sub/.claude/settings.json": denying, ".env.example": "HOST=db.internal\n"})
+    assert Project.at(repo.root).read(".env.example")
+    assert Project.at(repo.root, Project.at(repo.root / "sub").denied).read(".env.example") is None
+
+
 def test_a_deny_rule_holds_though_it_is_spelled_as_a_built_in_one(repo, take):
     repo.commit(
         {".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(//**/.env)"]}})}

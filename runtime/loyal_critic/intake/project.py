@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -33,13 +34,13 @@ class Project(Frozen):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
         # Asking git would let a repository's own core.worktree name any folder as the root.
         root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
-        earlier = (rule for rule in denied if rule not in BUILT_IN)
+        earlier = Counter(denied) - Counter(BUILT_IN)  # the user may have one of these too
         return cls(root, cwd, deny_rules.users_rules(root, cwd)).with_rules(earlier)
 
     @property
     def denied(self) -> tuple[str, ...]:
         """The rules for a client: the user's, and one for each name of a secret file."""
-        return tuple(dict.fromkeys((*BUILT_IN, *self.rules)))
+        return (*BUILT_IN, *self.rules)
 
     def with_rules(self, more: Iterable[str]) -> Self:
         return replace(self, rules=tuple(dict.fromkeys((*self.rules, *more))))
