@@ -24,6 +24,7 @@ from support.script import (
     QUIET,
     Court,
     answer,
+    cite,
     cli,
     convened,
     dutiful,
@@ -240,12 +241,25 @@ def test_a_fix_that_is_undone_fails_the_gate_whatever_the_judge_says(repo, forwa
 
 
 def test_a_proof_that_still_fails_does_not_keep_a_minor_from_being_raised(repo):
-    script = {"*/prover": SHOWN, "*/ruling/*": ruling_all("minor")}
-    court = review(repo.root, objecting(DROPS, severity="major") | script, diff=True, prove=True)
+    script = {"*/prover": SHOWN} | objecting(DROPS, severity="major")
+    court = review(repo.root, script | {"*/ruling/*": ruling_all("minor")}, diff=True, prove=True)
     assert court.verdict.outcome == "ship"
     repo.write({PRICES: BAD.replace("set(", "frozenset(")})
     verdict = rechecked(court, holds=False, **{"*/ruling/forward": ruling_all()}).verdict
     assert verdict.outcome == "undecided"
+
+
+def test_a_fix_on_disk_clears_the_committed_version_only_once_it_is_committed(repo):
+    repo.branch("work").commit()
+    repo.write({PRICES: BAD.replace("set(prices)", "set(list(prices))")})
+    quote = cite("return sum(set(prices))", f"{PRICES} (committed)", 3)
+    court = proved(repo, SHOWN, DROPS | {"evidence": quote}, diff=False, base="main")
+    repo.write({PRICES: GOOD.replace("sum(prices)", "sum(list(prices))")})
+    court = rechecked(court, holds=False)
+    assert court.verdict.outcome == "block"
+    repo.commit()
+    verdict = rechecked(court, holds=False).verdict
+    assert (verdict.outcome, verdict.issues[0].proof.label) == ("ship", "proof now passes")
 
 
 def test_an_edit_that_only_breaks_the_script_lifts_no_block(repo):

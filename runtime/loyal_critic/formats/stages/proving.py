@@ -13,6 +13,7 @@ from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.proofs import Language, Place, Proof
 from loyal_critic.core.replies import Scripts
+from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import clip, sentence, some
 from loyal_critic.formats.steps import Ask, Rerun
 
@@ -102,7 +103,11 @@ def places(ledger: Ledger, id: str) -> list[Place]:
 
 
 def again(ledger: Ledger) -> Rerun | None:
-    """Once the work has changed, each proof that failed is run on it. That takes no model."""
+    """Once the work has changed, each proof that failed is run on it. That takes no model.
+
+    A script runs on the files on disk, so it cannot clear a staged or committed version that
+    differs from them.
+    """
     if not ledger.terms.prover:
         return None
     due: dict[str, bool] = {}
@@ -112,5 +117,9 @@ def again(ledger: Ledger) -> Rerun | None:
             due[entry.claim], failed[entry.claim] = False, entry.proof.failed
         elif isinstance(entry, Changed) and entry.edited:
             due = dict(failed)
-    ids = tuple(id for id in due if due[id])
+    texts = {exhibit.name: exhibit.text for exhibit in ledger.matter.exhibits}
+    in_git = {name for name, text in texts.items() if text != texts.get(file_of(name))}
+    ids = tuple(
+        id for id in due if due[id] and all(p.path not in in_git for p in places(ledger, id))
+    )
     return Rerun(f"proofs/again-{len(ledger.all(Changed))}", ids) if ids else None
