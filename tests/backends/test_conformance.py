@@ -45,7 +45,7 @@ FAULTS = {
     "429-always": (say.error(429, retry_after=1), "rate_limit", 6),
     "429-long": (say.error(429, retry_after=3600), "rate_limit", 1),
     "529": (say.error(529), "overloaded", 6),
-    "cut": (say.cut_stream(), "connection", 6),
+    "cut": (say.cut_stream(), "connection", 3),
     "refusal": (say.refusal(), "refusal", 3),
     "too-long": (say.too_long(), "context", 1),
 }
@@ -83,7 +83,9 @@ def case_of(request):
     return re.search(r" case:([\w-]+)", request.user)[1]
 
 
-@pytest.fixture(params=["claude", "anthropic", pytest.param("codex", marks=needs_codex), "openai"])
+@pytest.fixture(
+    params=[pytest.param(n, marks=needs_codex) if n == "codex" else n for n in BACKENDS]
+)
 def subject(request):
     class_name, server_class, model = BACKENDS[request.param]
     module = importlib.import_module(f"loyal_critic.backends.{request.param}")

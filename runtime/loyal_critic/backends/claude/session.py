@@ -18,7 +18,6 @@ from claude_agent_sdk import (
     HookMatcher,
     ProcessError,
     ResultMessage,
-    StreamEvent,
     SystemMessage,
     Transport,
 )
@@ -95,8 +94,6 @@ class Session:
                     # When the API refuses an image, the client takes it out and asks again.
                     saw = bool(self._pictures) and self.tally.error != "invalid_request"
                     return replace(self._conclude(message), saw_pictures=saw)
-                case StreamEvent(event={"type": "message_stop"}):
-                    self._streak, self._rejections = None, 0
                 case SystemMessage(subtype="api_retry"):
                     self._allow_retry(message.data, deadline)
                 case SystemMessage(subtype="model_fallback"):  # unlike "model_refusal_fallback"
@@ -119,7 +116,9 @@ class Session:
 
     def _allow_retry(self, retry: dict[str, Any], deadline: float) -> None:
         fault, pause = failures.of_retry(retry), retry["retry_delay_ms"] / 1000
-        self._streak = self._streak or Streak(deadline)
+        # Only this tells a new request: the client also closes a broken stream as if it were whole.
+        if retry["attempt"] == 1 or not self._streak:
+            self._streak, self._rejections = Streak(deadline), 0
         if fault.cause == "auth":
             self._rejections += 1
         may_refresh = fault.cause == "auth" and self._rejections == 1 and not self._fixed_key
