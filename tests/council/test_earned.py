@@ -1,19 +1,24 @@
 """No serious objection is lost between a reply and the outcome."""
 
+import json
+
 import pytest
 
-from loyal_critic.core.calls import CallFailed
-from loyal_critic.render import markdown
+from loyal_critic.core.calls import CallFailed, Reply, Usage
+from loyal_critic.core.evidence import Evidence
+from loyal_critic.render import html, markdown, sarif
 from support.runs import RUNS
 from support.script import (
     BLOCKED,
     FLAW,
+    QUIET,
     Court,
     answer,
     cite,
     convened,
     dutiful,
     hold,
+    link,
     objection,
     opinion,
     ruled,
@@ -160,3 +165,21 @@ def test_the_way_on_names_the_option_that_changes_a_duels_other_side(tmp_path):
     assert court.verdict.next_step.endswith("--against NAME")
     assert court.resume(script, against="openai:other").verdict.status == "complete"
     assert court.calls["0/opening/stance-2"].setting.model == "other"
+
+
+def test_a_new_kind_of_evidence_needs_only_to_say_that_code_checked_it(tmp_path, monkeypatch):
+    """A search result stands in for such a kind: it has a place, and is in no file."""
+    monkeypatch.setattr(Evidence, "checked", property(lambda self: self.status == "sourced"))
+    pages = ("https://example.com/a", "https://example.com/b")
+    raised = turn(*(objection(f"See {page}.", link(page)) for page in pages))
+    said = Reply(json.dumps(raised), "a-model", Usage(cost_usd=0.01), pages)
+    script = {"1/opening/red-team": said, "*/defence/*": dutiful, "*/ruling/*": ruling_all()}
+    court = hold(tmp_path, script | QUIET)
+    verdict = court.verdict
+    assert (verdict.outcome, {issue.location.path for issue in verdict.issues}) == (
+        "block",
+        {"plan.md"},
+    )
+    assert len({issue.fingerprint.partition(":")[0] for issue in verdict.issues}) == 2
+    shown = (markdown.render(verdict), html.render(court.ledger, verdict), sarif.render(verdict))
+    assert not any("quote backs this" in str(output) for output in shown)

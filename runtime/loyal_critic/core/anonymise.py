@@ -75,7 +75,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
 def _best_few(responses: list[Response]) -> list[Response]:
     """Of each move, so that five seats who agree read like one or two."""
     distinct = {(r.move, squash(r.text)): r for r in responses if not r.struck}.values()
-    best = sorted(distinct, key=lambda r: r.evidence.quoted)  # then the latest
+    best = sorted(distinct, key=lambda r: r.evidence.checked)  # then the latest
     kept = [r for move, most in MOST.items() for r in [b for b in best if b.move == move][-most:]]
     return [response for response in distinct if response in kept]
 

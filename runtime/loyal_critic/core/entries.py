@@ -222,7 +222,7 @@ class Ground(_Entry):
 
     @property
     def on_word(self) -> bool:
-        return self.kind == "fact" and not self.evidence.holds
+        return self.kind == "fact" and not self.evidence.has_source
 
     @property
     def is_general(self) -> bool:

@@ -40,22 +40,31 @@ class Evidence(Frozen):
     rule: bool = False  # it is from the house rules, as the base revision has them
 
     @property
-    def quoted(self) -> bool:
-        """Whether code found these words at this place."""
-        return self.status == "verified"
+    def checked(self) -> bool:
+        """Whether code has seen the thing itself, as it has not a web page."""
+        return self.quoted
+
+    @property
+    def has_source(self) -> bool:
+        return self.checked or self.status == "sourced"
 
     @property
     def missed(self) -> bool:
         return self.status == "false"
 
     @property
-    def holds(self) -> bool:
-        """Whether there is a source at all: a quote that was found, or a search result."""
-        return self.status in ("verified", "sourced")
+    def can_block(self) -> bool:
+        """A house rule shows no flaw by itself."""
+        return self.checked and not self.rule
 
     @property
-    def can_block(self) -> bool:
-        """Whether code has seen the thing itself, which neither a web page nor a rule is."""
+    def quoted(self) -> bool:
+        """Whether its path and lines are those of words that code found there."""
+        return self.status == "verified"
+
+    @property
+    def in_work(self) -> bool:
+        """Whether it quotes the work or its project, and so has a place that an edit can move."""
         return self.quoted and not self.rule
 
     def meets(self, other: "Evidence") -> bool:
@@ -82,7 +91,7 @@ UNVERIFIED = Evidence("unverified")
 
 def best(offered: Iterable[Evidence]) -> Evidence:
     """The first of the strongest."""
-    return max(offered, key=lambda e: (e.can_block, e.holds, e.missed), default=UNVERIFIED)
+    return max(offered, key=lambda e: (e.can_block, e.has_source, e.missed), default=UNVERIFIED)
 
 
 def check(

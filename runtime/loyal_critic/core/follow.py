@@ -57,7 +57,7 @@ def _follow(cited: Evidence, before: Matter, changed: Changed) -> tuple[Evidence
     own = Location(cited.path, cited.line, cited.end_line)
     place = (places.in_text(cited, before) if cited.removed else None) or own
     exhibit, patch = changed.of(place.path)
-    if not (exhibit and cited.can_block):
+    if not (exhibit and cited.in_work):
         return cited, False
     if not exhibit.text.strip():
         return Evidence("unverified", exhibit.name), True

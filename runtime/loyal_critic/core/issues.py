@@ -93,7 +93,7 @@ def _fingerprints(ledger: Ledger, groups: Sequence[Sequence[Finding]]) -> Iterat
     """An issue keeps the line that an earlier run gave it. Those on one line are numbered."""
     seen = Counter[str]()
     for group in groups:
-        kept = (f for f in group if f.claim.carried and f.evidence.quoted)
+        kept = (f for f in group if f.claim.carried and f.evidence.checked)
         anchor = places.anchor(next(kept, group[0]).evidence, ledger.matter)
         seen[anchor] += 1
         yield f"{anchor}:{seen[anchor]}"

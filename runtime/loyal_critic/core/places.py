@@ -55,12 +55,12 @@ def anchor(evidence: Evidence, matter: Matter) -> str:
         lines = evidence.excerpt.split("\n")[: evidence.line - evidence.excerpt_line + 1]
         key = (evidence.path, False, squash(lines[-1]), 0)
     else:
-        key = (evidence.url, False, "", 0)
+        key = (evidence.place, False, "", 0)
     return hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
 
 
 def _exhibit(evidence: Evidence, matter: Matter) -> Exhibit | None:
-    for exhibit in matter.exhibits if evidence.can_block else ():
+    for exhibit in matter.exhibits if evidence.in_work else ():
         name = exhibit.old_name if evidence.removed and exhibit.old_name else exhibit.name
         if evidence.path == name:
             return exhibit
@@ -68,7 +68,7 @@ def _exhibit(evidence: Evidence, matter: Matter) -> Exhibit | None:
 
 
 def _cites_project(evidence: Evidence, matter: Matter) -> bool:
-    return evidence.can_block and evidence.path not in sources.said(matter)
+    return evidence.in_work and evidence.path not in sources.said(matter)
 
 
 def _line_after(change: Exhibit, wanted: int) -> int:

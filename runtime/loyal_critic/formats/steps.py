@@ -180,5 +180,5 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
 def _mend(heard: Heard[Any], repairs: Heard[Repairs]) -> None:
     misses = heard.misses
     for repair in repairs.reply.repairs:
-        if (evidence := repairs.evidence(repair.evidence)).quoted:
+        if (evidence := repairs.evidence(repair.evidence)).checked:
             heard.checked[misses[repair.number - 1]] = evidence

@@ -71,7 +71,7 @@ def _details(issue: Issue) -> Iterator[str]:
     parts = {
         "Objection": issue.claim,
         "Failure": issue.failure,
-        "Evidence": f"{evidence.place}: {evidence.quote}" if evidence.quoted else "",
+        "Evidence": f"{evidence.place}: {evidence.quote}" if evidence.checked else "",
         "Fix": issue.fix,
         "Would settle it": issue.would_settle,
     }

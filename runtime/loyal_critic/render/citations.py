@@ -1,4 +1,4 @@
-"""How each kind of evidence is put to the user. No other renderer tells the kinds apart."""
+"""How each kind of evidence is put to the user."""
 
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ def of(evidence: Evidence) -> Wording:
             caption=f"Struck: not in {path or 'it'}",
             markdown=f"> Struck. Not found in {code(path or '?')}: {inline(quote)}",
         )
-    if evidence.holds:
+    if evidence.has_source:
         return Wording(
             check="source found",
             alone="It rests on a search result, which code did not read:",

@@ -142,7 +142,7 @@ def _cited(text: str, evidence: Evidence) -> tuple[str, str]:
     beside = citations.of(evidence).beside
     return (
         f"{sentence(text)} {beside}" if beside else text,
-        evidence.quote if evidence.holds else "",
+        evidence.quote if evidence.has_source else "",
     )
 
 

@@ -93,9 +93,9 @@ def _fate(ledger: Ledger, claim: Claim, first: Issue | None, issue: Issue | None
     evidence = issue.evidence if issue else claim.evidence
     more = f"{len(issue.duplicates) + 1} times" if issue and issue.duplicates else ""
     who = EARLIER if claim.carried else more or title_of(ledger, claim.seat)
-    checked = Stop("passed" if evidence.holds else "weak", citations.of(evidence).check)
+    checked = Stop("passed" if evidence.has_source else "weak", citations.of(evidence).check)
     stops = [Stop("passed", who), checked]
-    if claim.carried and not (evidence.holds or evidence.missed):
+    if claim.carried and not (evidence.has_source or evidence.missed):
         stops[1] = Stop("weak", "no quote now")
     option = ledger.option_name(claim.option)
     if claim.struck or (claim.id.startswith("S") and not issue):

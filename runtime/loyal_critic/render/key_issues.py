@@ -98,7 +98,7 @@ def _issue(issue: Issue, room: Room, *, brief: bool, again: bool) -> Iterator[Li
         yield from room.line(2, "Why:", issue.tipped)
         yield from _fix(issue, room)
     else:
-        quote = room.quote(issue.evidence) if issue.evidence.quoted else ()
+        quote = room.quote(issue.evidence) if issue.evidence.checked else ()
         yield Line(1, label, headline, place, quote)
         yield from _story(issue, room)
 
@@ -116,7 +116,7 @@ def _kind(issue: Issue) -> str:
 
 def _story(issue: Issue, room: Room) -> Iterator[Line]:
     proof = issue.proof
-    if not (issue.evidence.quoted or (proof and proof.stands)):
+    if not (issue.evidence.checked or (proof and proof.stands)):
         yield Line(2, "Unverified:", "no checked quote backs this.")
     if issue.more_evidence:
         yield Line(2, "Also at:", some((more.place for more in issue.more_evidence), 3))

@@ -65,7 +65,7 @@ def points(page: Context, items: Sequence[str], label: str = "") -> Markup:
 
 def link(evidence: Evidence, label: str = "") -> Markup:
     """Only a page that code found among the seat's own search results becomes a link."""
-    if evidence.holds and (page := re.fullmatch(r"https?://(\S+)", evidence.url)):
+    if evidence.has_source and (page := re.fullmatch(r"https?://(\S+)", evidence.url)):
         anchor = Markup('<a class="place" href="{}" rel="noopener noreferrer nofollow">{}</a>')
         return anchor.format(evidence.url, page[1])
     label = label or evidence.place

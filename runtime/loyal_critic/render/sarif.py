@@ -94,7 +94,7 @@ def _result(issue: Issue) -> Json:
 def _explained(issue: Issue) -> str:
     evidence = issue.evidence
     parts = [issue.title, issue.failure, _UNLESS_UPHELD.get(issue.disposition, "")]
-    if not evidence.quoted:
+    if not evidence.checked:
         parts.append("No quote backs this, so it points at no line")
     elif evidence.removed or not (issue.location and issue.location.line):
         parts.append(f"It cites {evidence.place}: “{clip(evidence.quote, LONGEST_QUOTE)}”")

@@ -80,7 +80,7 @@ def _paired(threads: Sequence[Comment], ledger: Ledger) -> dict[Comment, Issue]:
                 for id in (issue.id, *issue.duplicates):
                     ruled.setdefault(comments.key(run.claims[id].text), issue)
     paired = {t: ruled[key] for t in threads if (key := comments.marks(t.body)[0]) in ruled}
-    standing = (i for i in ledger.verdicts[-1].issues if i.open and i.evidence.quoted)
+    standing = (i for i in ledger.verdicts[-1].issues if i.open and i.evidence.checked)
     spare = {issue.fingerprint: issue for issue in standing if issue not in paired.values()}
     for thread in (thread for thread in threads if thread not in paired):
         if found := spare.pop(comments.marks(thread.body)[1], None):

@@ -73,10 +73,10 @@ def _admit(ledger: Ledger, item: Item, evidence: Evidence) -> Ground | None:
     words = squash(item.user_words)
     is_news = not (pushback.is_stock(words) or words.endswith(_QUESTION_MARKS))
     if is_news and stands_in(words, appeal.text) and not any(stands_in(words, t) for t in heard):
-        if evidence.quoted and item.contradicted:
+        if evidence.checked and item.contradicted:
             return Ground("", "contradicted", words, (), evidence)
-        return Ground("", "fact", words, touches, evidence if evidence.quoted else UNVERIFIED)
-    if evidence.quoted and not item.contradicted:
+        return Ground("", "fact", words, touches, evidence if evidence.checked else UNVERIFIED)
+    if evidence.checked and not item.contradicted:
         heard += [e.evidence.quote for e in ledger.entries if isinstance(e, Claim | Response)]
         names = (evidence.path, evidence.path.rpartition("/")[2])
         offered = any(stands_in(said, appeal.text) for said in (evidence.quote, *names))

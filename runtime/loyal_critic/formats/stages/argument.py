@@ -166,7 +166,7 @@ def _cannot_cite(claims: Sequence[Claim]) -> set[str]:
     raised = [claim for claim in claims if claim.side == "against"]
     objectors, struck = {c.seat for c in raised}, {c.seat for c in raised if c.struck}
     # Beside one seat's slip, a true quote in anyone's point shows that the model can cite.
-    can_cite = any(c.evidence.quoted for c in (raised if len(struck) > 1 else claims))
+    can_cite = any(c.evidence.checked for c in (raised if len(struck) > 1 else claims))
     if can_cite or any(claim.serious for claim in raised):
         return set()
     return objectors if len(objectors) > 1 and struck else set()
@@ -241,7 +241,7 @@ def brought_news(ledger: Ledger) -> bool:
         return True
     known = {(claim.id, claim.evidence.quote) for claim in ledger.all(Claim)}
     known |= {(r.claim, r.evidence.quote) for r in ledger.before_this_round(Response)}
-    return any(r.evidence.quoted and (r.claim, r.evidence.quote) not in known for r in responses)
+    return any(r.evidence.checked and (r.claim, r.evidence.quote) not in known for r in responses)
 
 
 def enter_turns(ledger: Ledger, heard: Sequence[Heard[Any]]) -> Iterator[Entry]:
@@ -270,7 +270,7 @@ def _is_aside(ledger: Ledger, claim: Claim) -> bool:
 def _repeats(new: Claim, old: Claim) -> bool:
     """The same words, no worse a rating and no other evidence."""
     same = (squash(new.text), new.option, new.side) == (squash(old.text), old.option, old.side)
-    known = not new.evidence.holds or new.evidence == old.evidence
+    known = not new.evidence.has_source or new.evidence == old.evidence
     worse = rank(new.severity) > rank(old.severity)
     return same and known and not (old.struck or old.carried or worse)
 

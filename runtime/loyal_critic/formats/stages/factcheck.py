@@ -35,7 +35,7 @@ def on_the_web(ledger: Ledger) -> Step | None:
     new = [claim for claim in ledger.since(Ruling, Claim) if claim.id in public]
     if not (ledger.terms.web and new):
         return None
-    new.sort(key=lambda claim: (claim.side == "for", claim.evidence.quoted))
+    new.sort(key=lambda claim: (claim.side == "for", claim.evidence.checked))
     return _stage(ledger, [_ask(ledger, ledger.terms.clerk, new[:MOST_ON_THE_WEB], required=False)])
 
 
@@ -67,7 +67,7 @@ def _stage(ledger: Ledger, asks: Iterable[Ask]) -> Step | None:
             seat = one.ask.seat.name
             for check in one.reply.checks:
                 evidence = one.evidence(check.evidence)
-                if evidence.holds:
+                if evidence.has_source:
                     yield FactCheck(check.claim, seat, check.result, check.reason, evidence)
                 else:
                     honest = check.result == "unverified" and not evidence.missed
