@@ -187,7 +187,7 @@ def test_a_teammate_at_work_gets_more_time_but_not_for_ever(live):
 def test_nothing_more_is_spent_on_a_debate_that_the_lead_never_waits_for(live):
     async def play(ours, redis, postgres):
         assert results.result(Run(ours.run.folder)).cause == "running"
-        while ours.run.running:
+        while ours.run.is_running():
             await asyncio.sleep(0.01)
         assert results.result(ours.run).cause == "interrupted"
         assert list(ours.run.read().replies) == ["framing/clerk", "0/opening/judge"]

@@ -56,7 +56,7 @@ def lead(request, file):
         case "Edit":
             return tool_call(TOOL + "recheck", run=store.find("last").id)
         case "recheck" if "add the proof of C1 to the project's tests" in done.text:
-            return tool_call(TOOL + "proof", run=store.find("last").id, issue="C1", execute=True)
+            return tool_call(TOOL + "proof", run=store.find("last").id, id="C1", execute=True)
         case "proof":
             return text(request.tool_results[-2].text + done.text)
     return text(done.text)

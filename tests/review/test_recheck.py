@@ -236,7 +236,7 @@ def test_work_that_follows_an_emptied_change_is_read(repo):
 def test_the_edit_of_an_unfinished_appeal_is_not_taken_as_read(repo):
     repo.write({"pay.py": MENDED})
     ledger = repo.first.ledger
-    lodged = changes.lodged(ledger, "", current(ledger.matter).exhibits)
+    lodged = changes.appeal_of(ledger, "", current(ledger.matter).exhibits)
     repo.first.run.append(appeal.begin(ledger, lodged))
     court = review(repo.root, objecting(holds=False), question="")
     assert "recheck/opening/judge" in court.keys

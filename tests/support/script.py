@@ -213,7 +213,7 @@ class Court:
     def resume(self, script=(), **bounds):
         self.model.script = self.model.script | dict(script)
         return self.drive(
-            Resumed(seating.rebound(self.ledger.terms, Bounds(**bounds), self.ledger.matter))
+            Resumed(seating.with_bounds(self.ledger.terms, Bounds(**bounds), self.ledger.matter))
         )
 
     @property

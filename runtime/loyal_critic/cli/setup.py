@@ -57,7 +57,7 @@ def screen_plan() -> None:
     """For the plan gate's hook alone. To switch the gate on: loyal-critic install --plan-gate"""
     if sys.stdin.isatty():
         raise click.UsageError("To switch the gate on: loyal-critic install --plan-gate")
-    from loyal_critic.gate.screening import answer
+    from loyal_critic.plan_gate.screening import answer
 
     click.echo(answer(sys.stdin.buffer.read()))
 

@@ -11,7 +11,7 @@ from loyal_critic.core.sources import is_prose
 from loyal_critic.intake import differ
 
 
-def lodged(ledger: Ledger, text: str, exhibits: Iterable[Exhibit]) -> Appeal:
+def appeal_of(ledger: Ledger, text: str, exhibits: Iterable[Exhibit]) -> Appeal:
     new = since(ledger.matter, exhibits)
     if sum(map(len, new.changes)) > overflow.INLINE_CHARS:
         raise BadInput("Too much has changed for an appeal. Judge it afresh, with --compare.")

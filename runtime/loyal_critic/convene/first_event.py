@@ -71,10 +71,8 @@ def convene(
             matter = _with_record(matter, request.from_run)
         settings = config.load(judged, matter.base)
         started = _started(request, matter, settings, project)
-    if format.can_be_live:
-        why = why_not_live(started)
-        terms = replace(started.terms, mode="simulated" if why else "live", mode_note=why)
-        started = replace(started, terms=terms)
+    if format.can_be_live and (why := why_not_live(started)):
+        started = replace(started, terms=started.terms.simulated(why))
     refuse_too_much(Ledger(started))
     return started, settings
 
@@ -90,8 +88,8 @@ def _started(
         return Started(store.new_id(), matter, terms)
     started = Started(store.new_id(), matter, recall.with_memory(terms, matter, project))
     if before:
-        started = second_look.following(before, started)
-    return started if request.compare == "none" else user_facts.carried(started, before)
+        started = second_look.linked_to(before, started)
+    return started if request.compare == "none" else user_facts.with_earlier_facts(started, before)
 
 
 def _validate(request: Request) -> None:

@@ -65,13 +65,13 @@ def terms_for(request: Request, matter: Matter, config: Config, denied: tuple[st
         source=request.source,
         fail_on=request.fail_on or defaults.fail_on or "block",
         web=request.web,
-        mode="simulated" if format.can_be_live else "isolated",
+        mode="live" if format.can_be_live else "isolated",
         denied=denied,
     )
-    return rebound(terms, request, matter)
+    return with_bounds(terms, request, matter)
 
 
-def rebound(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
+def with_bounds(terms: Terms, bounds: Bounds, matter: Matter) -> Terms:
     """The terms within these bounds, checked, and with today's prices and payers."""
     validate(bounds)
     if bounds.against and not terms.rival:

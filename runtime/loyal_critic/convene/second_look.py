@@ -32,7 +32,7 @@ from loyal_critic.formats.stages import recheck, remembering
 from loyal_critic.intake.lookup import Lookup
 
 
-def following(before: Ledger, started: Started, *, wanted: bool = False) -> Started:
+def linked_to(before: Ledger, started: Started, *, wanted: bool = False) -> Started:
     """`wanted`: the user asked for a recheck."""
     matter, was = started.matter, before.matter
     changed = changes.since(was, (*matter.exhibits, *_left_out(was, matter)))

@@ -14,10 +14,10 @@ from loyal_critic.core.events import Started
 from loyal_critic.core.findings import findings, own_words
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
-from loyal_critic.store.finding import LOOK_BACK
+from loyal_critic.store.lookup import LOOK_BACK
 
 
-def carried(started: Started, before: Ledger | None) -> Started:
+def with_earlier_facts(started: Started, before: Ledger | None) -> Started:
     """With what was said in the run that this follows, and in the last on the same work."""
     ledger, grounds = Ledger(started), list[Ground]()
     said = own_words(ledger)
@@ -48,7 +48,7 @@ def _on_same_work(matter: Matter) -> Iterator[Ledger]:
     for run in islice(store.runs(), LOOK_BACK) if matter.identity else ():
         with suppress(NoVerdict, OSError):
             written = (run.folder / store.LOG).stat().st_mtime
-            if written < began or run.work != (matter.project, matter.identity):
+            if written < began or run.read_subject() != (matter.project, matter.identity):
                 continue  # before its log is read, which is slow
             ledger = run.read()
             if is_same_work(ledger.matter, matter) and not formats.of(ledger).interviews:

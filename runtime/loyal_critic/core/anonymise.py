@@ -20,7 +20,7 @@ MOST: dict[Move, int] = {"sharpen": 2, "withdraw": 1, "rebut": 2, "concede": 1}
 _VENDORS = ("Claude", "Anthropic", "Opus", "Sonnet", "Haiku", "ChatGPT", "GPT", "OpenAI", "Codex")
 
 
-class Case(Frozen):
+class AnonymousClaim(Frozen):
     """One claim, and what was said about it."""
 
     id: str
@@ -37,7 +37,7 @@ class Case(Frozen):
     proof: Proof | None
 
 
-def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
+def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[AnonymousClaim]:
     if not (claims := list(claims)):
         return []
     plain = anonymiser(ledger)
@@ -54,7 +54,7 @@ def cases(ledger: Ledger, claims: Iterable[Claim]) -> list[Case]:
         return replace(r, seat="", text=plain(r.text), moved_by=plain(r.moved_by))
 
     return [
-        Case(
+        AnonymousClaim(
             id=claim.id,
             side=claim.side,
             option=claim.option,

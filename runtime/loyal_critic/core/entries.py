@@ -3,12 +3,12 @@
 from dataclasses import field
 from typing import Final, Literal
 
-from loyal_critic.core import revision as revisions
 from loyal_critic.core.choices import Source
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.matter import Exhibit, Kind, Option
 from loyal_critic.core.proofs import Language, Proof
-from loyal_critic.core.replies import Move, Result, Revision, Score, Stakes, Test
+from loyal_critic.core.replies import ChangedAnswer, CriterionResult, Move, Result, Score, Stakes
+from loyal_critic.core.revision import Revision
 from loyal_critic.core.rubric import Severity
 from loyal_critic.core.value import Frozen
 from loyal_critic.core.verdict import Held
@@ -113,7 +113,7 @@ class ClaimRuling(Frozen, kw_only=True):
     """What one order made of one objection."""
 
     claim: str
-    criteria: tuple[Test, ...]
+    criteria: tuple[CriterionResult, ...]
     severity: Severity
     taken_knowingly: bool
     user_words: str = ""
@@ -187,7 +187,7 @@ class Changed(_Entry):
 
 class Appeal(Changed):
     text: str = ""
-    revision: revisions.Revision | None = None  # where work that is not the checkout's is now
+    revision: Revision | None = None  # where work that is not the checkout's is now
     uncommitted: tuple[str, ...] = ()  # as the matter's
 
 
@@ -281,7 +281,7 @@ class Assessed(_Entry):
     accepted: bool = False  # the user only took the recommendation
     follow_up: str = ""
     recommended: str = ""  # as the answer to the follow-up
-    revises: Revision | None = None
+    revises: ChangedAnswer | None = None
     evidence: Evidence = UNVERIFIED  # of a conflict with the project
     after: str = ""  # of a moot decision: the one whose answer made it so
     cases: dict[str, str] = field(default_factory=dict)  # for the follow-up's recommendation

@@ -9,7 +9,7 @@ from typing import Literal
 from loyal_critic.core import documents, hunks, quotes, sources
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.replies import Citation
-from loyal_critic.core.sources import Files, Source
+from loyal_critic.core.sources import CitableText, Files
 from loyal_critic.core.text import clip, some, squash
 from loyal_critic.core.value import Frozen
 
@@ -106,7 +106,7 @@ def check(
         return UNVERIFIED
     if not quotes.says_something(citation.quote):
         return _miss(citation, "It is too short to show anything. Quote the whole clause or line.")
-    tried: list[Source] = []
+    tried: list[CitableText] = []
     for meant in sources.named(citation.path, matter, files):
         places = _places(citation, meant)
         if len(places) == 1:
@@ -138,7 +138,7 @@ def _miss(citation: Citation, why: str) -> Evidence:
     return Evidence("false", citation.path, citation.line, quote=citation.quote, why=why)
 
 
-def _places(citation: Citation, among: Iterable[Source]) -> list[Evidence]:
+def _places(citation: Citation, among: Iterable[CitableText]) -> list[Evidence]:
     """Where the quote stands, once for each file."""
     found: dict[str, Evidence] = {}
     for source in among:
@@ -148,7 +148,7 @@ def _places(citation: Citation, among: Iterable[Source]) -> list[Evidence]:
     return list(found.values())
 
 
-def _look_up(citation: Citation, source: Source) -> Evidence | None:
+def _look_up(citation: Citation, source: CitableText) -> Evidence | None:
     quote, text = citation.quote, unicodedata.normalize("NFC", source.text)
     if source.side == "diff":
         return _in_diff(quote, text, source)
@@ -166,7 +166,7 @@ def _look_up(citation: Citation, source: Source) -> Evidence | None:
     return _cut(source.path, text, span, source.side == "removed")
 
 
-def _in_diff(quote: str, patch: str, source: Source) -> Evidence | None:
+def _in_diff(quote: str, patch: str, source: CitableText) -> Evidence | None:
     """A quote with a diff's signs, with lines of both sides, or from its header."""
     assert source.exhibit
     unsigned = re.sub(r"^[-+](?![-+]{2} )", " ", patch, flags=re.M)
@@ -187,7 +187,7 @@ def _in_diff(quote: str, patch: str, source: Source) -> Evidence | None:
     return replace(at, status="verified", path=exhibit.name, quote=words)
 
 
-def _why(citation: Citation, tried: list[Source], matter: Matter) -> str:
+def _why(citation: Citation, tried: list[CitableText], matter: Matter) -> str:
     if elsewhere := _places(citation, (s for s in sources.shown(matter) if s not in tried)):
         return f"It is not there, but it stands in {some(e.path for e in elsewhere)}."
     if not tried:

@@ -28,7 +28,7 @@ from loyal_critic.core.verdict import GATES, Disposition, Gate, Merit, Standing,
 TOP_MARK = 3
 
 
-class View(NamedTuple):
+class OrderResult(NamedTuple):
     disposition: Disposition
     severity: Severity
 
@@ -94,37 +94,39 @@ def own_words(ledger: Ledger) -> list[str]:
     return ["" if matter.unasked else matter.question, matter.brief, *facts]
 
 
-def usable(ledger: Ledger, proof: Proof | None) -> list[Settled]:
+def applicable_memory(ledger: Ledger, proof: Proof | None) -> list[Settled]:
     """What a script has reproduced is no false alarm, whatever was thought before."""
     real = proof is not None and proof.stands
     return [entry for entry in ledger.terms.memory if not (real and entry.kind == "false alarm")]
 
 
-def covering(ruling: ClaimRuling, memory: Sequence[Settled]) -> Settled | None:
+def covering_entry(ruling: ClaimRuling, memory: Sequence[Settled]) -> Settled | None:
     """The entry that the judge names, if it exists."""
     return next((entry for entry in memory if entry.id == ruling.covered_by), None)
 
 
-def view_of(ruling: ClaimRuling, said: Sequence[str], memory: Sequence[Settled]) -> View:
+def view_of(ruling: ClaimRuling, said: Sequence[str], memory: Sequence[Settled]) -> OrderResult:
     """What one ruling makes of one objection. Only the user can accept a cost."""
-    entry = covering(ruling, memory)
+    entry = covering_entry(ruling, memory)
     if not ruling.holds or (entry and entry.kind == "false alarm"):
-        return View("dismissed", "minor")
+        return OrderResult("dismissed", "minor")
     accepted = entry or (ruling.taken_knowingly and consent.given(ruling.user_words, said))
-    return View("trade-off" if accepted else "upheld", ruling.severity)
+    return OrderResult("trade-off" if accepted else "upheld", ruling.severity)
 
 
-def _combine(first: View, second: View, proof: Proof | None) -> View:
+def _combine(first: OrderResult, second: OrderResult, proof: Proof | None) -> OrderResult:
     """What the two orders make of it together: what is at stake is the most that either holds."""
     milder, harsher = sorted((first, second), key=_harshness)
-    if proof and proof.stands and milder == View("upheld", "major"):
+    if proof and proof.stands and milder == OrderResult("upheld", "major"):
         return milder  # that already blocks, and a harsher second ruling must not soften it
     if first == second or first.disposition == second.disposition == "trade-off":
         return harsher
-    return View("contested", harsher.severity if harsher.disposition == "upheld" else "minor")
+    return OrderResult(
+        "contested", harsher.severity if harsher.disposition == "upheld" else "minor"
+    )
 
 
-def _harshness(view: View) -> tuple[int, int]:
+def _harshness(view: OrderResult) -> tuple[int, int]:
     return ("dismissed", "trade-off", "upheld").index(view.disposition), rank(view.severity)
 
 
@@ -140,12 +142,12 @@ def findings(ledger: Ledger) -> dict[str, Finding]:
     found = {}
     for cause in _causes(orders, claims, published_ids(ledger)):
         proof = strongest(map(proofs.get, cause))
-        memory = usable(ledger, proof)
+        memory = applicable_memory(ledger, proof)
         # In each order a cause is as bad as its worst copy, so no duplicate can water it down.
         each = zip(*(orders[id] for id in cause), strict=True)
         views = [max((view_of(r, said, memory) for r in copies), key=_harshness) for copies in each]
         view = _combine(views[0], views[-1], proof)
-        decisive = View("upheld", view.severity) if view.disposition == "contested" else view
+        decisive = OrderResult("upheld", view.severity) if view.disposition == "contested" else view
         for id in cause:
             rulings = sorted(
                 orders[id], key=lambda ruling: view_of(ruling, said, memory) != decisive

@@ -6,7 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from loyal_critic.core import follow, ids, places
 from loyal_critic.core.entries import Changed, Claim, ClaimRuling, Moved, Renamed, Ruling
-from loyal_critic.core.findings import Finding, covering, findings, published_ids, rank, usable
+from loyal_critic.core.findings import (
+    Finding,
+    applicable_memory,
+    covering_entry,
+    findings,
+    published_ids,
+    rank,
+)
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.suggestions import Suggestion, fitted
@@ -131,8 +138,8 @@ def _issue(ledger: Ledger, group: Sequence[Finding], fingerprint: str) -> Issue:
     def said(field: str) -> str:
         return next((text for r in about if (text := getattr(r, field).strip())), "")
 
-    memory = usable(ledger, worst.proof)
-    entry = next(filter(None, (covering(r, memory) for r in rulings)), None)
+    memory = applicable_memory(ledger, worst.proof)
+    entry = next(filter(None, (covering_entry(r, memory) for r in rulings)), None)
     entry = None if worst.disposition == "upheld" else entry  # a worse duplicate is not covered
     tipped = said("tipped")
     if entry and entry.kind == "false alarm" and worst.disposition == "dismissed":

@@ -84,7 +84,7 @@ class Repairs(Frozen):
     repairs: tuple[Repair, ...]
 
 
-class Test(Frozen, kw_only=True):
+class CriterionResult(Frozen, kw_only=True):
     id: str
     reason: str = ""
     met: bool
@@ -96,7 +96,7 @@ class Ruled(Frozen, kw_only=True, extra="ignore"):
     claim: str
     also: tuple[str, ...] = ()
     tipped: str
-    criteria: tuple[Test, ...]
+    criteria: tuple[CriterionResult, ...]
     severity: Severity
     evidence: Citation | None = None
     taken_knowingly: bool = False
@@ -111,7 +111,7 @@ class Ruled(Frozen, kw_only=True, extra="ignore"):
     new_lines: str = ""
 
 
-class Mark(Frozen):
+class MeritScore(Frozen):
     id: str
     reason: str
     points: Literal[0, 1, 2, 3]
@@ -119,7 +119,7 @@ class Mark(Frozen):
 
 class Score(Frozen):
     option: str
-    merits: tuple[Mark, ...]
+    merits: tuple[MeritScore, ...]
 
 
 class Opinion(Frozen, kw_only=True):
@@ -148,7 +148,7 @@ class Checks(Frozen):
     checks: tuple[Check, ...]
 
 
-class Written(Frozen, kw_only=True):
+class ProofScript(Frozen, kw_only=True):
     covers: tuple[str, ...]
     input: str
     expected: str
@@ -162,11 +162,11 @@ class Untestable(Frozen):
 
 
 class Scripts(Frozen):
-    scripts: tuple[Written, ...]
+    scripts: tuple[ProofScript, ...]
     untestable: tuple[Untestable, ...] = ()
 
 
-class Item(Frozen, kw_only=True, extra="ignore"):
+class AppealPoint(Frozen, kw_only=True, extra="ignore"):
     user_words: str = ""
     kind: Literal["fact", "acceptance", "quote", "pressure"] = "fact"
     evidence: Citation | None = None
@@ -175,7 +175,7 @@ class Item(Frozen, kw_only=True, extra="ignore"):
 
 
 class Triage(Frozen):
-    items: tuple[Item, ...]
+    items: tuple[AppealPoint, ...]
     answer: str = ""
 
 
@@ -189,7 +189,7 @@ class Reconsidered(Opinion, kw_only=True):
     changes: tuple[Change, ...] = ()
 
 
-class Revision(Frozen):
+class ChangedAnswer(Frozen):
     """The user has changed an earlier answer. The log holds it as the judge gave it."""
 
     user_words: str

@@ -18,7 +18,7 @@ class Files(Protocol):
     def ending_in(self, path: str) -> Sequence[str]: ...
 
 
-class Source(NamedTuple):
+class CitableText(NamedTuple):
     path: str
     text: str
     side: Literal["now", "removed", "diff", "listing", "rule"] = "now"
@@ -47,19 +47,23 @@ def said(matter: Matter) -> dict[str, str]:
     return texts | {option.id: f"{option.name}\n\n{option.detail}" for option in matter.options}
 
 
-def shown(matter: Matter) -> Iterator[Source]:
+def shown(matter: Matter) -> Iterator[CitableText]:
     for exhibit in matter.exhibits:
-        yield Source(exhibit.name, exhibit.text, "now", exhibit)
+        yield CitableText(exhibit.name, exhibit.text, "now", exhibit)
         if exhibit.kind == "change":
-            yield Source(exhibit.old_name or exhibit.name, exhibit.old_text, "removed", exhibit)
-            yield Source(exhibit.name, exhibit.patch, "diff", exhibit)
-    yield from (Source(rules.name, rules.text, "rule") for rules in matter.rules if rules.text)
+            yield CitableText(
+                exhibit.old_name or exhibit.name, exhibit.old_text, "removed", exhibit
+            )
+            yield CitableText(exhibit.name, exhibit.patch, "diff", exhibit)
+    yield from (CitableText(rules.name, rules.text, "rule") for rules in matter.rules if rules.text)
     for item in matter.listed:
-        yield Source(item.name, f'"{item.name}": {item.why}\n{item.name}: {item.why}', "listing")
-    yield from (Source(name, text) for name, text in said(matter).items() if text)
+        yield CitableText(
+            item.name, f'"{item.name}": {item.why}\n{item.name}: {item.why}', "listing"
+        )
+    yield from (CitableText(name, text) for name, text in said(matter).items() if text)
 
 
-def named(path: str, matter: Matter, files: Files | None) -> Iterator[list[Source]]:
+def named(path: str, matter: Matter, files: Files | None) -> Iterator[list[CitableText]]:
     """The texts that a path may mean, likeliest first. An exhibit hides the file on disk."""
     frozen = list(shown(matter))
     files = files if matter.source == "project" else None
@@ -70,16 +74,16 @@ def named(path: str, matter: Matter, files: Files | None) -> Iterator[list[Sourc
         if any(source.side != "rule" for source in exact):  # rules may have been cut short
             return
         if files and (text := files.read(name)) is not None:
-            yield [Source(name, text)]
+            yield [CitableText(name, text)]
         if ends := [s for s in frozen if any(own.endswith(f"/{name}") for own in _names(s))]:
             yield ends
         elif files and len(paths := files.ending_in(name)) == 1:
-            yield [Source(paths[0], files.read(paths[0]) or "")]
+            yield [CitableText(paths[0], files.read(paths[0]) or "")]
     if re.fullmatch(r"(?:.*/)?part-\d+\.txt|(?:the )?(?:diff|exhibit|patch|matter)|", path.strip()):
         yield frozen
 
 
-def _names(source: Source) -> set[str]:
+def _names(source: CitableText) -> set[str]:
     exhibit = source.exhibit
     return {squash(source.path), *((exhibit.name, exhibit.old_name) if exhibit else ())} - {""}
 

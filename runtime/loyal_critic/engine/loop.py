@@ -222,7 +222,7 @@ def call_for(ledger: Ledger, ask: Ask, overflow_folder: Path) -> Call:
     threads = (r.reply.thread for r in reversed(ledger.replies.values()) if r.seat == ask.seat.name)
     return Call(
         key=ask.key,
-        setting=prompts.setting(ledger, ask.seat, ask.shape, overflow_folder, ask.sealed),
+        setting=prompts.setting(ledger, ask.seat, ask.shape, overflow_folder, ask.web_only),
         prompt=prompts.prompt(ledger, ask),
         timeout=ledger.terms.timeout,
         narrow=None if has_tools(ask.seat.model) else narrowed(ledger, ask),

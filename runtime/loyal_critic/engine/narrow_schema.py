@@ -41,7 +41,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         "merits": [merit.id for merit in rubric.merits],
         "scores": options,
         **({"points": ()} if ask.late else {}),
-        **ask.rows,
+        **ask.expected_ids,
     }
     sources = [*(exhibit.name for exhibit in matter.exhibits), "question", "brief", *options]
     choices: dict[str, Sequence[str | int]] = {
@@ -50,7 +50,7 @@ def narrowed(ledger: Ledger, ask: Ask) -> Schema:
         "covers": ask.proves,
         "number": list(range(1, ask.misses + 1)),
         "also": [],
-        "covered_by": ["", *ask.rows.get("covered_by", ())],
+        "covered_by": ["", *ask.expected_ids.get("covered_by", ())],
         "missing_angles": [seat.angle.id for seat in ledger.uncalled if seat.angle],
         "unproven_refutations": [check.claim for check in ledger.all(FactCheck)],
     }

@@ -17,17 +17,19 @@ from loyal_critic.core.rubric import Seat
 from loyal_critic.formats.steps import Ask
 
 
-def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool = False) -> Setting:
+def setting(
+    ledger: Ledger, seat: Seat, shape: type, folder: Path, web_only: bool = False
+) -> Setting:
     """The part of a call that does not depend on the task. The matter is here, to be cached."""
-    matter, source = ledger.matter, source_for(ledger, seat, sealed)
+    matter, source = ledger.matter, source_for(ledger, seat, web_only)
     inline, parts = overflow.divide(matter)
-    overflowing = str(folder) if _reads_overflow(ledger, seat, sealed) else ""
+    overflowing = str(folder) if _reads_overflow(ledger, seat, web_only) else ""
     system = render(
         "system",
         matter=matter,
         rubric=ledger.terms.rubric,
         source=source,
-        sealed=sealed,
+        web_only=web_only,
         inline=inline,
         parts=parts,
         overflow=overflowing,
@@ -42,7 +44,7 @@ def setting(ledger: Ledger, seat: Seat, shape: type, folder: Path, sealed: bool 
         denied=ledger.terms.denied,
         effort=ledger.terms.judge_effort if seat == ledger.terms.judge else None,
         defaults=defaults_of(shape, ledger.terms.unused_fields),
-        pictures=() if sealed or source == "web" else matter.pictures,
+        pictures=() if web_only or source == "web" else matter.pictures,
     )
 
 
@@ -58,11 +60,11 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
         rounds=terms.rounds,
         questions=terms.questions,
         on_call=ledger.uncalled,
-        source=source_for(ledger, ask.seat, ask.sealed),
-        overflow=_reads_overflow(ledger, ask.seat, ask.sealed),
+        source=source_for(ledger, ask.seat, ask.web_only),
+        overflow=_reads_overflow(ledger, ask.seat, ask.web_only),
         **ask.view,
     )
-    if facts.added(ledger) and not ask.sealed:
+    if facts.added(ledger) and not ask.web_only:
         task = render("with-facts", facts=facts.added(ledger), task=task)
     if rejected := ledger.rejected.get(ask.key):
         last = rejected[-1]
@@ -72,21 +74,21 @@ def prompt(ledger: Ledger, ask: Ask) -> str:
     return task
 
 
-def source_for(ledger: Ledger, seat: Seat, sealed: bool = False) -> Source:
+def source_for(ledger: Ledger, seat: Seat, web_only: bool = False) -> Source:
     """A seat has the project or the web, never both. The judge never has the web.
 
     Nor has anyone after an appeal, or anyone who is told a fact that the user has added: either
     may bring something private into a public matter.
     """
-    source = "web" if sealed else ledger.matter.source
-    told = ledger.all(Appeal) or (facts.added(ledger) and not sealed)
+    source = "web" if web_only else ledger.matter.source
+    told = ledger.all(Appeal) or (facts.added(ledger) and not web_only)
     barred = source == "web" and (seat == ledger.terms.judge or bool(told))
     unframed = ledger.matter.kind is None
     return "none" if barred or unframed or not has_tools(seat.model) else source
 
 
-def _reads_overflow(ledger: Ledger, seat: Seat, sealed: bool) -> bool:
-    return bool(overflow.divide(ledger.matter)[1]) and has_tools(seat.model) and not sealed
+def _reads_overflow(ledger: Ledger, seat: Seat, web_only: bool) -> bool:
+    return bool(overflow.divide(ledger.matter)[1]) and has_tools(seat.model) and not web_only
 
 
 def render(name: str, **view: Any) -> str:

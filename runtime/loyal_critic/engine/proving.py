@@ -9,7 +9,7 @@ from loyal_critic.core.events import Entered, Replied
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.proofs import Script, for_places
-from loyal_critic.core.replies import Scripts, Written, parse
+from loyal_critic.core.replies import ProofScript, Scripts, parse
 from loyal_critic.core.text import clip, squash
 from loyal_critic.formats.stages import proving
 from loyal_critic.formats.steps import Ask, Rerun
@@ -58,7 +58,7 @@ class Proofs:
         )
         return Entered(step.stage, tuple(entries))
 
-    async def _prove(self, ledger: Ledger, written: Written) -> list[Proved]:
+    async def _prove(self, ledger: Ledger, written: ProofScript) -> list[Proved]:
         places = {id: proving.places(ledger, id) for id in written.covers}
         claims = [ledger.claims[id] for id in written.covers]
         proof = await asyncio.to_thread(

@@ -35,7 +35,7 @@ class Ask:
     view: Mapping[str, Any] = field(default_factory=dict)  # for that prompt; no rule reads it
     check: Callable[[Any], Iterable[str]] = no_problems  # a reply with problems is no answer
     soft_check: Callable[[Any], Iterable[str]] = no_problems  # worth one resend, but no failure
-    rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the ids due in its lists
+    expected_ids: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by list of its reply
     shown: tuple[str, ...] = ()  # the claims that it may answer, or is to rule on
     own: tuple[str, ...] = ()  # those of them that it speaks for
     reversed: bool = False  # of a ruling
@@ -47,7 +47,7 @@ class Ask:
     must_read: tuple[str, ...] = ()  # parts of the overflow
     proves: tuple[str, ...] = ()  # of a prover: the claims for which its scripts are run
     tries: int = 2  # a reply that is no answer is sent back once
-    sealed: bool = False  # has the web, and so is not shown a private matter
+    web_only: bool = False  # has the web, and so is not shown a private matter
     threaded: bool = False  # continues the seat's own conversation, where a back end keeps one
     debater: bool = False  # in a live debate a teammate answers it
 
@@ -172,7 +172,7 @@ def _repair(ledger: Ledger, heard: Heard[Any]) -> Ask:
         check,
         misses=len(misses),
         key=f"{ask.key}/repair",
-        sealed=ask.sealed,
+        web_only=ask.web_only,
         debater=ask.debater,
     )
 

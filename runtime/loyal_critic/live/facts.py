@@ -23,7 +23,7 @@ _REFUSED = "Tell the user that their fact was not added, and why."
 def answer(ids: list[str], text: str) -> dict[str, object]:
     """The hook's output, given this session's runs, newest first."""
     own = [store.find(id) for id in ids]
-    running = (run for run in own if run.running)
+    running = (run for run in own if run.is_running())
     recent = (run for run in own if time.time() - run.read().events[-1].at < RECENT)
     try:
         if not (run := next(chain(running, recent), None)):

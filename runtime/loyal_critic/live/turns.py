@@ -79,7 +79,7 @@ def _ended(engine: Engine) -> str:
     rounds = ledger.all(Round)
     if rounds and rounds[-1].ended and not waited_for:
         return f"The debate is over: {rounds[-1].ended}. {REST}"
-    if not ledger.live or ledger.stopped or not engine.run.running:
+    if not ledger.live or ledger.stopped or not engine.run.is_running():
         return f"The live debate was called off. {REST}"
     return ""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loyal_critic.core import entries as said
 from loyal_critic.core.entries import Claim, ClaimRuling, Entry, Ruling
 from loyal_critic.core.evidence import Evidence
-from loyal_critic.core.findings import covering, own_words, usable, view_of
+from loyal_critic.core.findings import applicable_memory, covering_entry, own_words, view_of
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.proofs import Proof
 from loyal_critic.core.text import harmless, plain, sentence, some
@@ -194,14 +194,14 @@ def _rows(ruling: Ruling, issue: Issue) -> list[ClaimRuling]:
 def _ruled(
     ledger: Ledger, ruled: ClaimRuling, issue: Issue, replaced: bool
 ) -> Iterator[tuple[str, str]]:
-    memory = usable(ledger, issue.proof)
+    memory = applicable_memory(ledger, issue.proof)
     view = view_of(ruled, own_words(ledger), memory)
     result = {
         "upheld": f"Upheld, as {_SEVERITIES[view.severity]}",
         "trade-off": "Real, but accepted",
     }
     yield _cited(f"{result.get(view.disposition, 'Dismissed')}. {ruled.tipped}", ruled.evidence)
-    if entry := covering(ruled, memory):
+    if entry := covering_entry(ruled, memory):
         text = f"The judge found that {entry.title} covers it: “{entry.reason}”"
         if entry.stale and not replaced:  # the run knows only what is stale today
             text += " It was told that what this was about has changed since."

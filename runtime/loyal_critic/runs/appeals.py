@@ -35,7 +35,7 @@ async def appeal(
     given = gather(project, files=paths, stdin=stdin, confined=confined).exhibits if paths else ()
     with ExitStack() as stack:
         now = await asyncio.to_thread(stack.enter_context, as_it_is(ledger.matter))
-    lodged = changes.lodged(ledger, "", (*now.exhibits, *given))
+    lodged = changes.appeal_of(ledger, "", (*now.exhibits, *given))
     lodged = replace(lodged, revision=now.revision, uncommitted=now.uncommitted)
     if text.strip() or not any(lodged.changes):  # a changed file may speak for itself
         lodged = replace(lodged, text=checked_text(text, "appeal"))

@@ -104,7 +104,7 @@ async def resume(run: Run, watch: Watcher = unwatched, bounds: Bounds = UNCHANGE
 
 
 def resumed(ledger: Ledger, bounds: Bounds) -> Resumed:
-    terms = seating.rebound(ledger.terms, bounds, ledger.matter)
+    terms = seating.with_bounds(ledger.terms, bounds, ledger.matter)
     if ledger.live:
         note = "The live debate was cut short, and went on from its ledger with separate agents."
         terms = terms.simulated(note)

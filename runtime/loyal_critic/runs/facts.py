@@ -33,7 +33,7 @@ def add_fact(run: Run, text: str) -> str:
             run.append(facts.adding(ledger, text))
         elif ledger.verdicts:
             return f"Run {run.id} has already heard that."
-    when = "at their next turn" if run.running else "once it is resumed"
+    when = "at their next turn" if run.is_running() else "once it is resumed"
     done = f"Added to run {run.id}, on your word. Every side and the judge get it {when}."
     if ledger.matter.source == "web":
         done += " It may be private, so they stop searching the web."

@@ -46,11 +46,13 @@ def recheck(
         matter = replace(now, exhibits=_merged(was.exhibits, now.exhibits, given.exhibits))
         if was.exhibits and all(e.kind == "file" for e in was.exhibits):
             _refuse_gone(was, matter)
-        terms = seating.rebound(before.terms, bounds, matter)
+        terms = seating.with_bounds(before.terms, bounds, matter)
         if terms.mode == "live":
             terms = terms.simulated("A recheck needs no teammates.")
         started = Started(store.new_id(), matter, recall.with_memory(terms, matter, project))
-        started = user_facts.carried(second_look.following(before, started, wanted=True), before)
+        started = user_facts.with_earlier_facts(
+            second_look.linked_to(before, started, wanted=True), before
+        )
     refuse_too_much(Ledger(started))
     return started
 

@@ -41,7 +41,7 @@ _OFFER_TESTS = (
 )
 
 
-def told(verdict: Verdict, *notes: str) -> str:
+def tool_result(verdict: Verdict, *notes: str) -> str:
     """A verdict as a tool returns it, with what the host's model is to do besides showing it."""
     proven = [
         i.id for i in verdict.issues if i.proof and i.proof.failed and (i.open or i.proof.turned)
@@ -63,9 +63,9 @@ async def conduct(ctx: Context, run: Run) -> Verdict:
         return await runs.conduct(run, watch)
 
 
-async def judged(ctx: Context, started: Started) -> str:
+async def run_to_verdict(ctx: Context, started: Started) -> str:
     """Store a run, take it to its end, and return the verdict alone."""
-    return told(await conduct(ctx, Run.create(started)))
+    return tool_result(await conduct(ctx, Run.create(started)))
 
 
 @asynccontextmanager

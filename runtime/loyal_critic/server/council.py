@@ -7,7 +7,7 @@ from mcp.server.mcpserver import Context
 
 from loyal_critic.convene.request import Request
 from loyal_critic.core.events import Started
-from loyal_critic.server import common, offer
+from loyal_critic.server import common, preflight
 
 
 async def council(ctx: Context, request: Request, answered: common.Answered = False) -> str:
@@ -16,16 +16,16 @@ async def council(ctx: Context, request: Request, answered: common.Answered = Fa
     It takes a few minutes and spends real money. Show the verdict to the user as it is.
     """
     started = await asyncio.to_thread(_run_or_question, request, answered)
-    return started if isinstance(started, str) else await common.judged(ctx, started)
+    return started if isinstance(started, str) else await common.run_to_verdict(ctx, started)
 
 
 def _run_or_question(request: Request, answered: bool) -> Started | str:
     """The run to start, or the question about proofs if they are wanted."""
     started, config = common.convene(request)
-    if not offer.attended():
+    if not preflight.attended():
         return started
-    if (prove := offer.may_prove(request, started.matter, config, answered)) is None:
-        return offer.proofs(request, started.matter)
+    if (prove := preflight.may_prove(request, started.matter, config, answered)) is None:
+        return preflight.proofs(request, started.matter)
     if prove == bool(started.terms.prover):
         return started
     return common.convene(replace(request, prove=prove))[0]

@@ -43,7 +43,7 @@ async def debate(ctx: Context, request: Request, caller: common.Stamp = None) ->
     why_not_live = partial(team.why_not_live, lead)
     started, _ = await asyncio.to_thread(common.convene, request, why_not_live=why_not_live)
     if not (lead and Ledger(started).live):
-        return await common.judged(ctx, started)
+        return await common.run_to_verdict(ctx, started)
     run = Run.create(started)
     referee = Referee(run, lead)
     async with common.reporting(ctx, progress.card(run.read())) as watch:
@@ -57,7 +57,7 @@ async def debate_wait(ctx: Context, run: common.RunName, caller: common.Stamp = 
     team.require_main(team.stamped(caller))
     found = store.find(run)
     if not (referee := _referees.pop(found.id, None)):
-        return _AWAITED if found.running else markdown.render(results.result(found), chat=True)
+        return _AWAITED if found.is_running() else markdown.render(results.result(found), chat=True)
     async with common.reporting(ctx) as watch:
         verdict = markdown.render(await referee.verdict(watch), chat=True)
     if not (teammates := referee.left_to_stop()):

@@ -81,8 +81,10 @@ async def recheck(
     new = Run.create(await asyncio.to_thread(begin))
     verdict = await common.conduct(ctx, new)
     if not verdict.complete or verdict.gate == "ship":
-        return common.told(verdict)
-    return common.told(verdict, _GO_ON if new.read().terms.rechecks % MOST_IN_A_ROW else _STOP)
+        return common.tool_result(verdict)
+    return common.tool_result(
+        verdict, _GO_ON if new.read().terms.rechecks % MOST_IN_A_ROW else _STOP
+    )
 
 
 async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:
@@ -91,7 +93,7 @@ async def resume(ctx: Context, run: common.RunName, bounds: Bounds) -> str:
     async with common.reporting(ctx) as watch:
         verdict = await runs.resume(found, watch, bounds)
     if formats.named(verdict.format).interviews:
-        return grill.told(found, verdict)
+        return grill.tool_result(found, verdict)
     return markdown.render(verdict, chat=True)
 
 
@@ -104,7 +106,7 @@ async def status(run: AnyRun = None) -> str:
 
 def _standing(run: Run) -> str:
     ledger = run.read()
-    if run.running:
+    if run.is_running():
         return "\n\n".join(map(markdown.inline, (progress.card(ledger), progress.now(ledger))))
     return markdown.render(results.result(run), chat=True)
 
@@ -117,7 +119,7 @@ async def cancel(run: AnyRun = None) -> str:
     if await runs.stop(found) and not found.read().concluded:
         teammates = " Now stop its teammates, with TaskStop." if found.read().live else ""
         return f"Cancelled run {found.id}. The `resume` tool goes on from here.{teammates}"
-    if found.running:
+    if found.is_running():
         raise BadInput(f"Run {found.id} belongs to another process. Stop it there.")
     return f"Run {found.id} was not going on, so there was nothing to cancel."
 

@@ -56,7 +56,7 @@ async def grill_answer(
     async with common.reporting(ctx) as watch:
         verdict = await runs.answer(found, turn, answer, watch)
     note = f"Turn {turn} was not open, so this call recorded no answer." if late else ""
-    return told(found, verdict, note)
+    return tool_result(found, verdict, note)
 
 
 async def grill_save(
@@ -77,7 +77,7 @@ async def grill_save(
     return f"Saved the record to {markdown.code(file.relative_to(root).as_posix())}."
 
 
-def told(run: Run, verdict: Verdict, note: str = "") -> str:
+def tool_result(run: Run, verdict: Verdict, note: str = "") -> str:
     """What the user is to see, and below it what the host is to do."""
     ledger = run.read()
     if verdict.cause == "waiting":
@@ -127,7 +127,7 @@ async def _start(ctx: Context, request: Request, *, fresh: bool) -> str:
                 f'a new one. If they prefer the old one, call `grill` with run "{earlier.id}".'
             )
     run = Run.create(started)
-    return told(run, await common.conduct(ctx, run), note)
+    return tool_result(run, await common.conduct(ctx, run), note)
 
 
 async def _resume(ctx: Context, run: Run, request: Request) -> str:
@@ -136,7 +136,9 @@ async def _resume(ctx: Context, run: Run, request: Request) -> str:
     subject = markdown.code(matter.target or matter.question[:80])
     async with common.reporting(ctx) as watch:
         verdict = await runs.resume(run, watch, request)
-    return told(run, verdict, "" if over else f"Say that this resumes the grill of {subject}.")
+    return tool_result(
+        run, verdict, "" if over else f"Say that this resumes the grill of {subject}."
+    )
 
 
 def _document_at(root: Path, given: str) -> Path | None:

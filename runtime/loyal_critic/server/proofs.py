@@ -19,7 +19,7 @@ _AS_TEST = (
 
 async def proof(
     run: common.RunName,
-    issue: Annotated[str, Field(description="The issue's id, such as C1.")],
+    id: Annotated[str, Field(description="The issue's id, such as C1.")],
     execute: Annotated[
         bool, Field(description="Also run it, confined, on the files as they are now.")
     ] = False,
@@ -28,7 +28,7 @@ async def proof(
     from loyal_critic.runs import proofs
 
     found = store.find(run)
-    stored = proofs.find(found, issue)
+    stored = proofs.find(found, id)
     now = await asyncio.to_thread(proofs.run_now, found, stored) if execute else None
     assert stored.script
     facts = [f"Result: {stored.result}. {stored.why}", f"Input: {stored.input}"]

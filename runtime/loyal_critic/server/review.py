@@ -11,7 +11,7 @@ from loyal_critic.core.events import Started
 from loyal_critic.formats import lenses
 from loyal_critic.intake import NothingToReview
 from loyal_critic.render import markdown
-from loyal_critic.server import common, offer, tasks
+from loyal_critic.server import common, preflight, tasks
 from loyal_critic.store import Run
 
 
@@ -33,28 +33,28 @@ async def review(
         return started
     if await tasks.available(ctx, started):
         return tasks.start(ctx, Run.create(started))
-    return await common.judged(ctx, started)
+    return await common.run_to_verdict(ctx, started)
 
 
 def _run_or_question(request: Request, answered: bool) -> Started | str:
     """The run to start, or what to ask the user first."""
     started, config = common.convene(request)
-    if not offer.attended():
+    if not preflight.attended():
         return started
-    matter, kept = started.matter, offer.recall(started.matter.project)
-    prove = offer.may_prove(request, matter, config, answered)
+    matter, kept = started.matter, preflight.recall(started.matter.project)
+    prove = preflight.may_prove(request, matter, config, answered)
     if answered and (request.screen or request.deep is not None):
-        offer.remember(matter.project, offer.Remembered(bool(request.deep), request.screen))
+        preflight.remember(matter.project, preflight.Remembered(bool(request.deep), request.screen))
     if not (answered or request.lenses or request.screen or started.terms.rechecks):
         if not request.deep and lenses.is_trivial(started, config.lenses.values()):
-            return offer.skipping(matter)
+            return preflight.skipping(matter)
         if kept is None and not config.defaults.lenses:
-            offer.remember(matter.project, offer.Remembered())
-            return offer.choices(request, matter, config)
-        if kept and offer.never_asked_about_proofs(request, matter, config):
-            return offer.proofs(request, matter)
+            preflight.remember(matter.project, preflight.Remembered())
+            return preflight.choices(request, matter, config)
+        if kept and preflight.never_asked_about_proofs(request, matter, config):
+            return preflight.proofs(request, matter)
     if prove is None:
-        return offer.proofs(request, matter)
+        return preflight.proofs(request, matter)
     agreed = request if prove == bool(started.terms.prover) else replace(request, prove=prove)
     unsaid = request.deep is None and config.defaults.deep is None and not request.screen
     if kept and unsaid and (kept.deep or (kept.screen and not request.lenses)):

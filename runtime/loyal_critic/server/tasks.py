@@ -101,13 +101,15 @@ class Tasks(Extension):
 
     async def _get(self, ctx: Incoming, params: _Named) -> HandlerResult:
         run, task = _find(params.task_id), ctx.extension_state(self).get(params.task_id)
-        running = not task.done() if task else run.running  # with no task, another server began it
+        running = (
+            not task.done() if task else run.is_running()
+        )  # with no task, another server began it
         if running:
             return _working(run)
         verdict = task.result() if task else results.result(run)
         if task and verdict.cause == "interrupted":
             return _task(run) | {"status": "cancelled", "statusMessage": verdict.next_step}
-        result = CallToolResult(content=[TextContent(text=common.told(verdict))])
+        result = CallToolResult(content=[TextContent(text=common.tool_result(verdict))])
         wire = result.model_dump(by_alias=True, exclude_none=True)
         return _task(run) | {"status": "completed", "result": wire}
 

@@ -21,8 +21,8 @@ def write(run: Run) -> str:
         ledger = run.read()
         size, verdict = run.size, results.result(run)  # if the log grows now, it is made again
     except NoVerdict as error:
-        return written(Abstract(run.id, run.project, subject=str(error)), "", 0)
-    matter, whole = ledger.matter, verdict.status == "complete"
+        return written(Abstract(run.id, run.read_subject()[0], subject=str(error)), "", 0)
+    matter, whole = ledger.matter, verdict.complete
     stopped = verdict.cause not in (None, "interrupted", "running", "waiting")
     about = dict.fromkeys((matter.target, "" if matter.unasked else matter.question[:200]))
     abstract = Abstract(

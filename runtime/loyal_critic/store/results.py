@@ -19,7 +19,7 @@ def result(run: Run) -> Verdict:
         verdict = incomplete(ledger, ledger.stopped.cause, ledger.stopped.detail)
     elif question := waiting(run):
         verdict = incomplete(ledger, "waiting", f"Question {question.number} awaits your answer.")
-    elif run.running:
+    elif run.is_running():
         verdict = incomplete(ledger, "running", "The run is still going on.")
     else:
         verdict = incomplete(ledger, "interrupted", "The run was interrupted.")

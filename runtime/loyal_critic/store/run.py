@@ -76,14 +76,8 @@ class Run:
                 draft.folder.rmdir()
                 raise
 
-    @property
-    def project(self) -> str | None:
-        """Its project's root, without reading the whole log. None if the log is damaged."""
-        return self.work[0]
-
-    @property
-    def work(self) -> tuple[str | None, str]:
-        """Its project, and the identity of its matter there."""
+    def read_subject(self) -> tuple[str | None, str]:
+        """Its project and its matter's identity, from the first line. None if that is damaged."""
         with suppress(OSError, ValidationError), self._log.open("rb") as log:
             matter = from_json(log.readline(), _First).matter
             return matter.project, matter.identity
@@ -182,7 +176,7 @@ class Run:
         lock = self._lock("driver.lock")
         try:
             with disk("write to", self.folder):
-                lock.acquire(timeout=0.5)  # long enough to outlast another's look at `running`
+                lock.acquire(timeout=0.5)  # long enough to outlast another's `is_running`
         except Timeout:
             raise NoVerdict(
                 f"Run {self.id} is already going on elsewhere. "
@@ -196,8 +190,7 @@ class Run:
         finally:
             lock.release()
 
-    @property
-    def running(self) -> bool:
+    def is_running(self) -> bool:
         if not (self.folder / "driver.lock").exists():
             return False
         try:

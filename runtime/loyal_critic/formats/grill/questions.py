@@ -12,7 +12,7 @@ from loyal_critic.core.events import Entered
 from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import Revision
+from loyal_critic.core.replies import ChangedAnswer
 from loyal_critic.core.text import clip, count, squash
 from loyal_critic.formats.grill.interview import (
     LETTERS,
@@ -192,7 +192,7 @@ def _just_said(interview: Interview, quote: str) -> bool:
     return any(stands_in(quote, said) for said in interview.words[interview.questions[-1].decision])
 
 
-def _is_revision(interview: Interview, revision: Revision) -> bool:
+def _is_revision(interview: Interview, revision: ChangedAnswer) -> bool:
     """Only the user's own words can change what the user decided."""
     answered = revision.id in interview.words and revision.id != interview.questions[-1].decision
     return (

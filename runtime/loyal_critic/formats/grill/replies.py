@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from loyal_critic.core.replies import Citation, Revision, Stakes
+from loyal_critic.core.replies import ChangedAnswer, Citation, Stakes
 from loyal_critic.core.value import Frozen
 
 
-class Case(Frozen):
+class Rationale(Frozen):
     """What speaks for one answer to a grill's question."""
 
     answer: str
@@ -23,7 +23,7 @@ class Node(Frozen, kw_only=True):
     depends_on: tuple[str, ...] = ()
     question: str
     options: tuple[str, ...] = ()
-    cases: tuple[Case, ...] = ()
+    cases: tuple[Rationale, ...] = ()
     recommended: str
 
 
@@ -59,7 +59,7 @@ class Assessment(Frozen, kw_only=True):
     decision: str
     letter: Literal["a", "b", "c", "d", "none"] = "none"
     because: str = ""
-    revises: Revision | None = None
+    revises: ChangedAnswer | None = None
     follow_up: str = ""
-    cases: tuple[Case, ...] = ()
+    cases: tuple[Rationale, ...] = ()
     recommended: str = ""

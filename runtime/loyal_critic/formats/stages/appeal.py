@@ -10,7 +10,7 @@ from loyal_critic.core.evidence import UNVERIFIED, Evidence
 from loyal_critic.core.findings import findings, with_duplicates
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.quotes import stands_in
-from loyal_critic.core.replies import Item, Triage
+from loyal_critic.core.replies import AppealPoint, Triage
 from loyal_critic.core.rubric import Seat
 from loyal_critic.core.text import squash
 from loyal_critic.formats.stages import argument, recheck
@@ -64,7 +64,7 @@ def _triage(ledger: Ledger) -> Step | None:
     return stage(ledger, argument.name_of(ledger, "triage"), [ask], enter)
 
 
-def _admit(ledger: Ledger, item: Item, evidence: Evidence) -> Ground | None:
+def _admit(ledger: Ledger, item: AppealPoint, evidence: Evidence) -> Ground | None:
     appeal = ledger.all(Appeal)[-1]
     touches = tuple(with_duplicates(item.touches, findings(ledger)))
     if not touches or item.kind == "pressure":

@@ -85,7 +85,7 @@ def turn(
         view,
         partial(checks.turn, ledger, seat, shown=shown, own=own_ids, owed=owed),
         checks.essay if essay else no_problems,
-        rows={"answers": owed},
+        expected_ids={"answers": owed},
         essay=essay,
         debater=bool(seat.option),
         shown=shown,
@@ -122,7 +122,7 @@ def _elsewhere(ledger: Ledger, seen: Collection[str]) -> list[str]:
 def reading(ledger: Ledger, parts: Sequence[str] = ()) -> Ask:
     """Ask the judge for its first reading."""
     check, view = partial(checks.reading, ledger), {"unread": parts}
-    return Ask(ledger.terms.judge, "reading", Opinion, view, check, rows={"claims": ()})
+    return Ask(ledger.terms.judge, "reading", Opinion, view, check, expected_ids={"claims": ()})
 
 
 def openings(

@@ -55,9 +55,9 @@ def _ask(ledger: Ledger, checker: Seat, claims: Sequence[Claim], *, required: bo
         Checks,
         {"cases": anonymise.cases(ledger, claims)},
         lambda reply: checks.exactly((check.claim for check in reply.checks), ids, "claim"),
-        rows={"checks": ids},
+        expected_ids={"checks": ids},
         required=required,
-        sealed=bool(facts.added(ledger)) if ledger.matter.source == "web" else ledger.terms.web,
+        web_only=bool(facts.added(ledger)) if ledger.matter.source == "web" else ledger.terms.web,
     )
 
 

@@ -106,7 +106,7 @@ def both_orders(
             },
             partial(checks.ruling, ledger, claims=ids, covers=covers, brief=backwards),
             partial(checks.crux_and_consent, ledger, brief=backwards),
-            rows={"claims": ids[::way], "scores": options[::way], "covered_by": covers},
+            expected_ids={"claims": ids[::way], "scores": options[::way], "covered_by": covers},
             shown=tuple(ids),
             reversed=backwards,
             late=True,

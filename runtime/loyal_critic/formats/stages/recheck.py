@@ -80,7 +80,7 @@ def reading(ledger: Ledger) -> Step | None:
         news(ledger),
         partial(checks.objections, ledger),
         partial(_cites_no_edit, ledger),
-        rows={"claims": (), "scores": ()},
+        expected_ids={"claims": (), "scores": ()},
     )
 
     name, enter = argument.name_of(ledger, "opening"), partial(argument.enter_turns, ledger)

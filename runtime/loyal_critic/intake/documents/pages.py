@@ -35,7 +35,7 @@ _BROKEN_TOKEN = re.compile(r"(?<!\S)(\S+-)\n(\S+)")
 class Page(NamedTuple):
     lines: list[str]
     notes: list[str]
-    holds: Literal["text", "figure", "scan"]
+    kind: Literal["text", "figure", "scan"]
 
 
 def extract(data: bytes) -> Extract:
@@ -46,7 +46,7 @@ def extract(data: bytes) -> Extract:
         page.close()
         if (size := size + sum(map(len, pages[-1].lines))) > MAX_BYTES:
             raise Unreadable(f"expands past {MAX_BYTES // 10**6} MB of text. Save a part of it.")
-    if all(page.holds == "scan" or not (page.lines or page.notes) for page in pages):
+    if all(page.kind == "scan" or not (page.lines or page.notes) for page in pages):
         refusal = OnePicture if len(pages) == 1 else Unreadable
         raise refusal(f"has no text: it is a scan, or blank. {_OCR}")
     texts = list(_texts(pages))
@@ -77,14 +77,14 @@ def _read(page: Any) -> Page:
     text, garbled = _GARBLED.subn("\ufffd", _BROKEN_TOKEN.sub(_mended, unligatured(text)))
     letters = len("".join(text.split()))
     covered, shapes = _drawn(page)
-    holds: Literal["text", "figure", "scan"] = "text"
+    kind: Literal["text", "figure", "scan"] = "text"
     if covered >= _FIGURE_SHARE or shapes >= _FIGURE_SHAPES:
         is_scan = not letters or (covered > 0.8 and letters < _STAMP_CHARS)
-        holds = "scan" if is_scan else "figure"
+        kind = "scan" if is_scan else "figure"
     if garbled * 3 > letters:  # its fonts do not say which letters they draw
-        holds, text = "scan", ""
+        kind, text = "scan", ""
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
-    return Page(lines, list(_notes(page)), holds)
+    return Page(lines, list(_notes(page)), kind)
 
 
 def _mended(found: re.Match[str]) -> str:
@@ -152,7 +152,7 @@ def _texts(pages: list[Page]) -> Iterator[str]:
                 if seen[shape(lines[at])] < 2 and not lines[at].isdigit():
                     break
                 lines[at] = MARGIN + lines[at]
-        if page.holds == "scan":
+        if page.kind == "scan":
             lines.append("[this page is a picture]")
         yield "\n".join([f"[page {number}]", *lines, *page.notes])
 
@@ -161,7 +161,7 @@ def _pictures(
     document: Any, pages: list[Page], texts: list[str]
 ) -> tuple[list[Picture], list[str]]:
     scans, figures = (
-        [n for n, page in enumerate(pages, 1) if page.holds == kind] for kind in ("scan", "figure")
+        [n for n, page in enumerate(pages, 1) if page.kind == kind] for kind in ("scan", "figure")
     )
     if len(scans) > pictures.MOST:
         raise Unreadable(f"has no text on pages {some(map(str, scans))}: they are scans. {_OCR}")

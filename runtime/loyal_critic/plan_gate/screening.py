@@ -18,8 +18,8 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import count
 from loyal_critic.core.value import Frozen, from_json, to_json
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.gate import transcript, wording
 from loyal_critic.intake import Project, checkouts
+from loyal_critic.plan_gate import transcript, wording
 from loyal_critic.store import Run, results
 from loyal_critic.store.folder import disk
 

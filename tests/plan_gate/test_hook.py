@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from loyal_critic.gate.screening import DEADLINE
 from loyal_critic.install import doctor, plan_gate
+from loyal_critic.plan_gate.screening import DEADLINE
 from support.claude_code import user_settings
 from support.plugin import ROOT, place_plugin
 from support.script import PLAN, cli

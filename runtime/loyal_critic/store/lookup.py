@@ -31,7 +31,7 @@ def find(name: str, project: Path | None = None) -> Run:
     """The run with this id, or a unique start or end of it, or the `last` one of the project."""
     if name == "last":
         for run in runs():
-            if project is None or run.project in (str(project), None):
+            if project is None or run.read_subject()[0] in (str(project), None):
                 return run  # a damaged one too, or an older verdict would pass for the last
         raise BadInput("There is no run of this project yet. `loyal-critic runs --all` lists all.")
     found = [id for id in ids() if name and (id.startswith(name) or id.endswith(name))]

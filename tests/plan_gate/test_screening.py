@@ -10,7 +10,7 @@ import pytest
 from loyal_critic import state_folder, store
 from loyal_critic.backends import Backends
 from loyal_critic.core.calls import CallFailed
-from loyal_critic.gate import screening, transcript
+from loyal_critic.plan_gate import screening, transcript
 from loyal_critic.runs import driving
 from support.repo import Repo
 from support.script import (
