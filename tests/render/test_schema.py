@@ -1,12 +1,9 @@
-"""The schema of `--format json` comes from its types. To write it afresh, run this file."""
-
 import json
 
 import jsonschema
 import pytest
 
-from loyal_critic.core.value import adapter
-from loyal_critic.core.verdict import NoRun, Verdict
+from loyal_critic.render import schema
 from support.plugin import ROOT
 from support.repo import Repo
 from support.review import recorded
@@ -16,20 +13,11 @@ PUBLISHED = (ROOT / "docs/verdict.schema.json").read_text("utf-8")
 VALIDATOR = jsonschema.Draft202012Validator(json.loads(PUBLISHED))
 
 
-def schema():
-    both = adapter(Verdict | NoRun).json_schema(mode="serialization")
-    whole = {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "The output of loyal-critic --format json",
-        "oneOf": both["anyOf"],
-        "$defs": both["$defs"],
-    }
-    return json.dumps(whole, indent=2) + "\n"
-
-
 def test_the_published_schema_is_that_of_the_code():
     VALIDATOR.check_schema(VALIDATOR.schema)
-    assert schema() == PUBLISHED, "Run: PYTHONPATH=tests python tests/render/test_schema.py"
+    assert schema.render() == PUBLISHED, (
+        "Run: python -m loyal_critic.render.schema > docs/verdict.schema.json"
+    )
 
 
 def test_every_kind_of_output_meets_the_schema_and_a_damaged_one_does_not(tmp_path):
@@ -49,7 +37,3 @@ def test_every_kind_of_output_meets_the_schema_and_a_damaged_one_does_not(tmp_pa
     for damaged in (blocked | {"outcome": "fine"}, {k: blocked[k] for k in blocked if k != "gate"}):
         with pytest.raises(jsonschema.ValidationError):
             VALIDATOR.validate(damaged)
-
-
-if __name__ == "__main__":
-    (ROOT / "docs/verdict.schema.json").write_text(schema(), "utf-8")
