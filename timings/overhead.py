@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -32,10 +33,12 @@ def start_up(project):
         shutil.copytree(run.folder, run.folder.with_name(f"200101-000000-{n:06x}"))
     commands = {"bare": [sys.executable, "-c", "pass"]}
     commands |= {args: [*COMMAND, *args.split()] for args in ("--help", "runs", "show last")}
+    start = partial(subprocess.run, cwd=project, capture_output=True, text=True)
+    assert all(run.id in start(commands[name]).stdout for name in ("runs", "show last"))
     times = {name: [] for name in commands}
     for _ in range(21):  # in turns, so that all bear the same load
         for name, command in commands.items():
-            times[name].append(timed(lambda c=command: subprocess.run(c, capture_output=True)))
+            times[name].append(timed(partial(start, command)))
     bare = median(times.pop("bare"))
     for name, seconds in times.items():
         note = f"{median(seconds) * 1000:.0f} ms; bare Python {bare * 1000:.0f} ms"

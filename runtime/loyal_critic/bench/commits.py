@@ -8,11 +8,11 @@ from pathlib import Path
 from loyal_critic import config, formats
 from loyal_critic.bench.case_files import Commit, Mistake, quoted_places
 from loyal_critic.bench.cases import SLACK, Case, Place, Version, changed_places
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core import hunks
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.intake import Project, differ, gather
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.repository import copies, history, revisions
 from loyal_critic.intake.text import as_saved

@@ -1,6 +1,9 @@
 """The command line. Each command imports what it needs, so that `--help` and `show` are quick."""
 
+import atexit
+import gc
 import io
+import os
 import sys
 
 import click
@@ -46,6 +49,10 @@ cli.add_command(serve)
 
 
 def main() -> None:
+    # Most objects come from imports, and the collector would walk them again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # slow to find, and they would see the work
     in_use.hold()
     sys.stderr = sys.stderr or io.StringIO()  # it may have been closed
     for stream in (sys.stdout, sys.stderr):

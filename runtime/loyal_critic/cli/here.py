@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from loyal_critic.checkouts import root_of
+
 if TYPE_CHECKING:
     from loyal_critic.intake import Project
     from loyal_critic.store import Run
@@ -15,12 +17,16 @@ def project() -> "Project":
     return Project.at(Path.cwd())
 
 
+def root() -> Path:
+    """The project's, which takes less time to find than `Project` takes to import."""
+    return root_of(Path.cwd().resolve())
+
+
 def stdin() -> BinaryIO | None:
     return sys.stdin.buffer if sys.stdin else None
 
 
 def find_run(name: str) -> "Run":
-    """Only `last` needs the project, which is slow to import."""
     from loyal_critic import store
 
-    return store.find(name, project().root if name == "last" else None)
+    return store.find(name, root() if name == "last" else None)

@@ -1,7 +1,6 @@
 """The commands for what was settled before."""
 
 import json
-import os
 from itertools import islice
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> 
     from loyal_critic.store.folder import ids
     from loyal_critic.store.search import matching
 
-    found = list(islice(matching(None if everywhere else _root(), search), limit + 1))
+    found = list(islice(matching(None if everywhere else here.root(), search), limit + 1))
     if output_format == "json":
         rows = [{name: getattr(one, name) for name in _SHOWN.split()} for one in found[:limit]]
         click.echo(json.dumps(rows, indent=2))
@@ -56,17 +55,6 @@ def list_runs(search: str, everywhere: bool, limit: int, output_format: str) -> 
     elif not found:
         none = "No run has all those words." if search else "This project has no runs."
         click.echo(none if everywhere else f"{none} To look in every project, add --all.", err=True)
-
-
-def _root() -> Path:
-    """As `Project.at` finds it, which takes longer to import than a search takes to run."""
-    cwd = Path(os.path.realpath(Path.cwd()))
-    marked = (
-        folder
-        for folder in (cwd, *cwd.parents)
-        if any(map(os.path.isfile, (folder / ".git", folder / ".git/HEAD")))
-    )
-    return next(marked, cwd)
 
 
 COMMANDS = (accept, list_runs)

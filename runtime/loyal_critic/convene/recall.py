@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.config import memory_file
 from loyal_critic.config.memory_file import NAME, Entry
 from loyal_critic.core import evidence, memory
@@ -21,7 +22,6 @@ from loyal_critic.core.sources import file_of
 from loyal_critic.core.terms import Terms
 from loyal_critic.core.text import clip, squash
 from loyal_critic.intake import Project
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.lookup import Lookup
 from loyal_critic.intake.repository import history

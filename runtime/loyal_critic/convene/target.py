@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from loyal_critic import formats
+from loyal_critic.checkouts import is_repository
 from loyal_critic.convene.request import Request
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.revision import Revision
 from loyal_critic.github import pulls
 from loyal_critic.intake import Project
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.repository import copies, history, revisions
 from loyal_critic.intake.repository.revisions import Target

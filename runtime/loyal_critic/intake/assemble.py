@@ -6,12 +6,12 @@ from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Listed, Matter
 from loyal_critic.core.text import count, some
 from loyal_critic.intake import kinds, patch
 from loyal_critic.intake.changes import read_changes
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.documents import named
 from loyal_critic.intake.files import STDIN, as_document, as_text, locate, read_bytes, read_stdin
 from loyal_critic.intake.git import Git

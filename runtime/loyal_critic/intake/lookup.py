@@ -4,11 +4,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit
 from loyal_critic.intake import readable
 from loyal_critic.intake.assemble import gather
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.documents import changed
 from loyal_critic.intake.git import Git, fields
 from loyal_critic.intake.project import Project

@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
+from loyal_critic.checkouts import root_of
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake import readable
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.secrets import deny_rules
 from loyal_critic.intake.secrets.file_names import BUILT_IN, is_secret_name
 from loyal_critic.intake.text import encodable
@@ -32,8 +32,7 @@ class Project(Frozen):
             raise BadInput(f"{encodable(str(folder))} is not a folder. Start in the project.")
         if encodable(str(cwd)) != str(cwd):
             raise BadInput(f"The name of the folder {encodable(str(cwd))} is not UTF-8. Rename it.")
-        # Asking git would let a repository's own core.worktree name any folder as the root.
-        root = next(filter(is_repository, (cwd, *cwd.parents)), cwd)
+        root = root_of(cwd)
         earlier = Counter(denied) - Counter(BUILT_IN)  # the user may have one of these too
         return cls(root, cwd, deny_rules.users_rules(root, cwd)).with_rules(earlier)
 

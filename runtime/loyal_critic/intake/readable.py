@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loyal_critic.intake.checkouts import is_repository
+from loyal_critic.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields, terminated
 from loyal_critic.intake.secrets import by_content
 from loyal_critic.intake.secrets.masking import mask

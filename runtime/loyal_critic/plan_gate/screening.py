@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import field, replace
 from pathlib import Path
 
-from loyal_critic import runs, state_folder, store
+from loyal_critic import checkouts, runs, state_folder, store
 from loyal_critic.convene.first_event import convene
 from loyal_critic.convene.request import Request
 from loyal_critic.core import caveats
@@ -18,7 +18,7 @@ from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.text import count
 from loyal_critic.core.value import Frozen, from_json, to_json
 from loyal_critic.core.verdict import Verdict
-from loyal_critic.intake import Project, checkouts
+from loyal_critic.intake import Project
 from loyal_critic.plan_gate import transcript, wording
 from loyal_critic.store import Run, results
 from loyal_critic.store.folder import disk

@@ -11,11 +11,11 @@ from pathlib import Path
 from threading import Event, Lock, Semaphore
 from typing import Self
 
+from loyal_critic.checkouts import main_checkout
 from loyal_critic.core import proofs
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.matter import Matter
 from loyal_critic.core.proofs import Place, Proof, Script, Stack, Trial
-from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.kinds import LINK
 from loyal_critic.intake.project import Project
 from loyal_critic.intake.secrets.masking import mask

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.matter import Exhibit, Matter
 from loyal_critic.core.sources import file_of
 from loyal_critic.intake import Project, readable
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, records, scratch
 from loyal_critic.intake.kinds import GITLINK, LINK
 from loyal_critic.intake.repository import history, worktree

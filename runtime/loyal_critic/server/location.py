@@ -16,9 +16,9 @@ from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp_types import ListRootsResult
 from pydantic import Field
 
-from loyal_critic import store
+from loyal_critic import checkouts, store
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake import Project, checkouts
+from loyal_critic.intake import Project
 from loyal_critic.server.arguments import Tool, with_parameters
 
 _call: ContextVar[tuple[list[Path], str | None]] = ContextVar("call")  # its roots and its folder

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from loyal_critic import claude_home
+from loyal_critic.checkouts import main_checkout
 from loyal_critic.claude_home import is_on
 from loyal_critic.core.calls import CallFailed
-from loyal_critic.intake.checkouts import main_checkout
 
 SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 

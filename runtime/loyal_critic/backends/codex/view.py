@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.calls import CallFailed, Setting
 from loyal_critic.intake import Project, readable
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields
 
 MOST_FILES = 50_000

@@ -16,10 +16,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from loyal_critic import state_folder
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput, NoVerdict
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, terminated
 from loyal_critic.intake.project import Project
 

@@ -3,10 +3,10 @@
 import os
 import re
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.revision import Revision
 from loyal_critic.core.value import Frozen
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git
 from loyal_critic.intake.project import Project
 from loyal_critic.intake.repository import history, states

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, records
 from loyal_critic.intake.project import Project, holds_home
 from loyal_critic.intake.repository import history, worktree

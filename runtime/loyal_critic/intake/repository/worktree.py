@@ -5,11 +5,11 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from loyal_critic.checkouts import is_repository
 from loyal_critic.core.errors import BadInput
 from loyal_critic.core.text import some
 from loyal_critic.core.value import Frozen
 from loyal_critic.intake import kinds
-from loyal_critic.intake.checkouts import is_repository
 from loyal_critic.intake.git import Git, fields, records
 from loyal_critic.intake.project import holds_home
 from loyal_critic.intake.repository import filters, history

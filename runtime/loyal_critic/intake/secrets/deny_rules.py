@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loyal_critic import claude_home
+from loyal_critic.checkouts import main_checkout
 from loyal_critic.core.errors import BadInput
-from loyal_critic.intake.checkouts import main_checkout
 from loyal_critic.intake.text import decode, read_capped
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")

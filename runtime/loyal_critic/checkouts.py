@@ -8,6 +8,11 @@ def is_repository(folder: Path) -> bool:
     return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")  # noqa: PTH113
 
 
+def root_of(folder: Path) -> Path:
+    """Asking git would let a repository's own core.worktree name any folder as the root."""
+    return next(filter(is_repository, (folder, *folder.parents)), folder)
+
+
 def main_checkout(root: Path) -> Path:
     """The checkout that this worktree was made from. Any other folder is its own."""
     common = _common_folder(root)
