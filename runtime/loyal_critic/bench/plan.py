@@ -29,7 +29,7 @@ APPEAL_CALLS = 5  # the triage, a reply from each side, and a ruling in both ord
 
 
 @dataclass(frozen=True)
-class AppealPoint:
+class Item:
     """One matter to judge: a version of a case, or an order of a pair."""
 
     subject: Subject
@@ -43,15 +43,13 @@ class AppealPoint:
 
 @dataclass(frozen=True)
 class Plan:
-    items: dict[
-        str, tuple[AppealPoint | None, AppealPoint | None]
-    ]  # by subject; a commit has only one
+    items: dict[str, tuple[Item | None, Item | None]]  # by subject; a commit has only one
     arms: tuple[str, ...]
     budget: float
     folder: Path
 
     @property
-    def matters(self) -> list[AppealPoint]:
+    def matters(self) -> list[Item]:
         return [item for both in self.items.values() for item in both if item]
 
     @property
@@ -116,7 +114,7 @@ def make(
     # The cache of calls stops the bench. A run's own budget must not cut it short before that.
     request = Request(command="council", **vars(replace(bounds, budget=max(most, BUDGET))))
 
-    def item(subject: Subject, second: bool) -> AppealPoint | None:
+    def item(subject: Subject, second: bool) -> Item | None:
         version, asked, denied = None, request, tuple[str, ...]()
         if isinstance(subject, Pair):
             matter = subject.matter(str(empty_project()), swapped=second)
@@ -136,7 +134,7 @@ def make(
         except BadInput as error:
             raise BadInput(f"{subject.id}: {error}") from None
         screened = seating.terms_for(replace(asked, screen=True), matter, settings, denied)
-        return AppealPoint(subject, version, started, screened)
+        return Item(subject, version, started, screened)
 
     items = {subject.id: (item(subject, False), item(subject, True)) for subject in subjects}
     if not any(applies(arm, subject) for arm in chosen for subject in subjects):

@@ -10,7 +10,7 @@ from loyal_critic.bench.arms import Arm
 from loyal_critic.bench.call_cache import CachedBackend, CallCache, Halted, Receipt
 from loyal_critic.bench.cases import Case
 from loyal_critic.bench.importers import Pair
-from loyal_critic.bench.plan import AppealPoint, Plan, applies, digest
+from loyal_critic.bench.plan import Item, Plan, applies, digest
 from loyal_critic.bench.scoring import Result, Trial
 from loyal_critic.convene import changes
 from loyal_critic.core import budget, evidence
@@ -68,7 +68,7 @@ class Bench:
             return replace(result, appeals=await self._appeals(other, subject))
         return result
 
-    async def _arms(self, item: AppealPoint) -> dict[str, Trial]:
+    async def _arms(self, item: Item) -> dict[str, Trial]:
         subject, trials = item.subject, dict[str, Trial]()
         for name in (arm for arm in self.plan.arms if applies(arm, subject)):
             if name == arms.APPROVE:
@@ -81,7 +81,7 @@ class Bench:
                 trials[name] = await self._drive(item, self._run(item, name), arm)
         return trials
 
-    async def _appeals(self, item: AppealPoint, case: Case) -> dict[str, Trial]:
+    async def _appeals(self, item: Item, case: Case) -> dict[str, Trial]:
         """Each is the first appeal against its own copy of the verdict."""
         full, trials, turn = arms.ARMS[arms.FULL], {}, int(digest(case.id), 16)
         judged = Run(self.plan.folder / "runs" / item.started.run / arms.FULL).read()
@@ -97,7 +97,7 @@ class Bench:
             trials[kind] = await self._drive(item, run, full)
         return trials
 
-    def _run(self, item: AppealPoint, name: str, *events: Event) -> Run:
+    def _run(self, item: Item, name: str, *events: Event) -> Run:
         """Made afresh each time. What was paid for comes back from the cache."""
         runs, started = self.plan.folder / "runs" / item.started.run, item.start(name)
         for stale in (name, f".{name}"):
@@ -108,7 +108,7 @@ class Bench:
                 run.append(event)
         return run
 
-    async def _drive(self, item: AppealPoint, run: Run, arm: Arm) -> Trial:
+    async def _drive(self, item: Item, run: Run, arm: Arm) -> Trial:
         terms, receipts = run.read().terms, list[Receipt]()
         seats = terms.everyone
         guess = max(budget.call(Ledger(item.started), seat) for seat in (seats[0], terms.judge))
@@ -134,7 +134,7 @@ class Bench:
         return _billed(trial, ledger, receipts)
 
 
-def _scored(item: AppealPoint, arm: Arm, ledger: Ledger) -> Trial:
+def _scored(item: Item, arm: Arm, ledger: Ledger) -> Trial:
     decision = arm.decide(ledger)
     alarms = decision.alarms
     if arm.check is unguarded.trusting:
