@@ -145,6 +145,13 @@ def test_a_fault_ends_in_its_true_cause_after_few_tries(subject, monkeypatch):
     assert got["refusal"].usage.input_tokens > 0, "a refusal is paid for"
 
 
+@pytest.mark.parametrize("subject", ["claude", "anthropic"], indirect=True)
+def test_busy_answers_between_broken_replies_buy_no_more_tries(subject):
+    subject.script(mixed=in_turn(*[say.cut_stream(), say.error(529)] * 4, GOOD))
+    assert subject.run(mixed=subject.ask("mixed"))["mixed"].cause == "connection"
+    assert len(subject.server.requests) == 5
+
+
 def test_a_stalled_call_ends_at_its_deadline_and_a_cancelled_one_hangs_up(subject):
     subject.script(cancelled=in_turn(say.stall()), stalled=in_turn(say.stall()))
     server = subject.server

@@ -28,7 +28,7 @@ from loyal_critic.backends.claude.client import MAX_TURNS
 from loyal_critic.backends.claude.guarding import Guard
 from loyal_critic.backends.claude.launch import Child
 from loyal_critic.backends.claude.tally import Tally
-from loyal_critic.backends.faults import Fault, Streak
+from loyal_critic.backends.faults import RETRIES, Fault, Streak
 from loyal_critic.core.calls import Reply, Setting
 
 TURNS_TO_ANSWER = 4  # kept back, so that a seat that has read at length is not cut off unheard
@@ -122,7 +122,9 @@ class Session:
         if fault.cause == "auth":
             self._rejections += 1
         may_refresh = fault.cause == "auth" and self._rejections == 1 and not self._fixed_key
-        if not (may_refresh or self._streak.allows(fault, pause)):
+        # The client counts busy answers apart, so one between two breaks must not start them anew.
+        keeps_breaking = fault.cause == "connection" and retry["attempt"] > RETRIES
+        if keeps_breaking or not (may_refresh or self._streak.allows(fault, pause)):
             fault.wait = pause if pause > 60 else 0  # a shorter one may be the client's own
             raise failures.failure(fault, self.tally.usage_if_rejected)
 
