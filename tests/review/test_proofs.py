@@ -11,6 +11,7 @@ import pytest
 from loyal_critic import config, runs
 from loyal_critic.convene.request import Bounds
 from loyal_critic.core.calls import CallFailed
+from loyal_critic.core.entries import Ground
 from loyal_critic.core.errors import BadInput
 from loyal_critic.intake import Project
 from loyal_critic.render import html as report
@@ -229,15 +230,37 @@ def test_no_ruling_calls_a_flaw_fixed_while_its_proof_fails_as_before(repo, seve
     assert (verdict.outcome, issue.history, issue.severity) == ("block", "stands", "major")
 
 
-@pytest.mark.parametrize("forward", [("blocker", True), ("major", False)])
-def test_a_fix_that_is_undone_fails_the_gate_whatever_the_judge_says(repo, forward):
+@pytest.mark.parametrize(
+    ("left_minor", "forward"),
+    [(False, ("blocker", True)), (False, ("major", False)), (True, ("major", False))],
+)
+def test_a_fix_that_is_undone_fails_the_gate_whatever_the_judge_says(repo, left_minor, forward):
     court = proved(repo)
     repo.write({PRICES: GOOD + "# mended\n"})
-    court = rechecked(court, holds=False)
+    court = rechecked(court, left_minor, "minor")
     assert court.verdict.outcome == "ship"
     repo.write({PRICES: BAD})
     verdict = rechecked(court, holds=False, **{"*/ruling/forward": ruling_all(*forward)}).verdict
-    assert (verdict.outcome, verdict.issues[0].history) == ("block", "new")
+    assert (verdict.outcome, verdict.issues[0].proof.label) == ("block", "proof still fails")
+
+
+def test_a_proof_that_still_fails_does_not_undo_an_appeal(repo, monkeypatch):
+    edited, fact = BAD.replace("set(", "frozenset("), "Equal prices must count once."
+    court = proved(repo)
+    repo.write({PRICES: edited})
+    court = rechecked(court, holds=False)
+
+    def ruling(call):
+        moved = {"subject": "C1", "ground": court.ledger.all(Ground)[-1].id, "reason": "It is so."}
+        return opinion(ruled("C1", "major", holds=False), changes=[moved])
+
+    heard = {"items": [{"user_words": fact, "kind": "fact", "touches": ["C1"]}]}
+    court.model.script = {"*/triage/*": heard, "*/reply/*": dutiful, "*/ruling/*": ruling}
+    monkeypatch.setattr(driving, "Backends", lambda: court.engine.backends)
+    won = asyncio.run(runs.appeal(court.run, fact, project=Project.at(repo.root)))
+    assert won.issues[0].history == "overturned"  # not fixed
+    repo.write({PRICES: edited.replace("The sum, in cents.", "The sum of distinct prices.")})
+    assert won.outcome == rechecked(court, holds=False).verdict.outcome == "ship"
 
 
 def test_a_proof_that_still_fails_does_not_keep_a_minor_from_being_raised(repo):
@@ -258,15 +281,17 @@ def test_a_fix_on_disk_clears_the_committed_version_only_once_it_is_committed(re
     court = rechecked(court, holds=False)
     assert court.verdict.outcome == "block"
     repo.commit()
-    verdict = rechecked(court, holds=False).verdict
-    assert (verdict.outcome, verdict.issues[0].proof.label) == ("ship", "proof now passes")
+    court = rechecked(court, holds=False)
+    assert (court.verdict.outcome, court.verdict.issues[0].proof.turned) == ("ship", True)
+    repo.write({PRICES: BAD})  # the flaw comes back, on disk alone
+    assert rechecked(court, holds=False).verdict.outcome == "block"
 
 
 def test_an_edit_that_only_breaks_the_script_lifts_no_block(repo):
     court = proved(repo)
     repo.write({PRICES: BAD.replace("def total", "def sum_up")})
     verdict = rechecked(court, holds=True).verdict
-    assert (verdict.outcome, verdict.issues[0].proof.label) == ("block", "proof no longer runs")
+    assert (verdict.outcome, verdict.issues[0].proof.label) == ("block", "proof now inconclusive")
 
 
 def test_a_second_review_without_consent_runs_nothing(repo, monkeypatch):

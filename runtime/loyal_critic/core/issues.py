@@ -205,8 +205,8 @@ def _history(ledger: Ledger, group: Sequence[Finding], *, covered: bool) -> Hist
 
 def _edited(ledger: Ledger, group: Sequence[Finding]) -> bool:
     """Whether something that bears on it changed: its proof, its lines, or the judge's quote."""
-    if group[0].proof and group[0].proof.turned:
-        return True
+    if (proof := group[0].proof) and (proof.turned or proof.fails_as_before):
+        return proof.turned
     touched = any(moved.touched and moved.claim in group[0].cause for moved in ledger.all(Moved))
     quotes = [ruling.evidence for finding in group for ruling in finding.rulings]
     return touched or any(follow.is_changed_text(q, c) for c in ledger.all(Changed) for q in quotes)

@@ -122,7 +122,7 @@ class Proof(Frozen):
         if self.turned:
             return "proof now passes"
         if self.failed and self.rerun:
-            return f"proof {'still fails' if self.rerun.ended == 'failed' else 'no longer runs'}"
+            return f"proof {'still fails' if self.rerun.ended == 'failed' else 'now inconclusive'}"
         return _LABELS.get(self.result, self.result)
 
 

@@ -53,9 +53,10 @@ class Proofs:
         distinct = {proofs[id].script: proofs[id] for id in step.claims}
         trials = (asyncio.to_thread(sandbox.again, proof) for proof in distinct.values())
         ran = dict(zip(distinct, await asyncio.gather(*trials), strict=True))
-        entries = (
-            Proved(id, replace(proofs[id], rerun=ran[proofs[id].script])) for id in step.claims
-        )
+        reruns = {
+            id: proving.as_it_counts(ledger, id, ran[proofs[id].script]) for id in step.claims
+        }
+        entries = (Proved(id, replace(proofs[id], rerun=rerun)) for id, rerun in reruns.items())
         return Entered(step.stage, tuple(entries))
 
     async def _prove(self, ledger: Ledger, written: ProofScript) -> list[Proved]:

@@ -11,7 +11,7 @@ from loyal_critic.core import anonymise, hunks
 from loyal_critic.core.entries import Changed, Claim, Confined, Proved
 from loyal_critic.core.events import Replied
 from loyal_critic.core.ledger import Ledger
-from loyal_critic.core.proofs import Language, Place, Proof
+from loyal_critic.core.proofs import Language, Place, Proof, Trial
 from loyal_critic.core.replies import Scripts
 from loyal_critic.core.sources import file_of
 from loyal_critic.core.text import clip, sentence, some
@@ -102,12 +102,17 @@ def places(ledger: Ledger, id: str) -> list[Place]:
     return found
 
 
-def again(ledger: Ledger) -> Rerun | None:
-    """Once the work has changed, each proof that failed is run on it. That takes no model.
+def as_it_counts(ledger: Ledger, id: str, rerun: Trial) -> Trial:
+    """A script runs on the disk, so its pass cannot clear another version that git holds."""
+    texts = {exhibit.name: exhibit.text for exhibit in ledger.matter.exhibits}
+    in_git = {name for name, text in texts.items() if text != texts.get(file_of(name))}
+    if rerun.ended == "passed" and any(p.path in in_git for p in places(ledger, id)):
+        return Trial(ended="broken", happened="it passes on disk, but git holds another version")
+    return rerun
 
-    A script runs on the files on disk, so it cannot clear a staged or committed version that
-    differs from them.
-    """
+
+def again(ledger: Ledger) -> Rerun | None:
+    """Once the work has changed, each proof that failed is run on it. That takes no model."""
     if not ledger.terms.prover:
         return None
     due: dict[str, bool] = {}
@@ -117,9 +122,5 @@ def again(ledger: Ledger) -> Rerun | None:
             due[entry.claim], failed[entry.claim] = False, entry.proof.failed
         elif isinstance(entry, Changed) and entry.edited:
             due = dict(failed)
-    texts = {exhibit.name: exhibit.text for exhibit in ledger.matter.exhibits}
-    in_git = {name for name, text in texts.items() if text != texts.get(file_of(name))}
-    ids = tuple(
-        id for id in due if due[id] and all(p.path not in in_git for p in places(ledger, id))
-    )
+    ids = tuple(id for id in due if due[id])
     return Rerun(f"proofs/again-{len(ledger.all(Changed))}", ids) if ids else None

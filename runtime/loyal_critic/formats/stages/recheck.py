@@ -209,15 +209,20 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
 def _held_to_proof(ledger: Ledger, ruled: ClaimRuling, reversed: bool) -> ClaimRuling:
     """An edit has not fixed a flaw whose proof fails just as it did before.
 
-    So a ruling that lets it go gives way to the last one, in the same order, that upheld it.
+    So a ruling that lets it go gives way to the last one, in the same order, that was made while
+    the proof showed the flaw. That may be from before a fix that is undone, or from an appeal.
     """
     finding = findings(ledger).get(ruled.claim)
-    is_unfixed = finding and finding.proof and finding.proof.fails_as_before
-    if not is_unfixed or (ruled.holds and ruled.severity != "minor"):
+    lets_go = not ruled.holds or ruled.severity == "minor"
+    if not (lets_go and finding and finding.proof and finding.proof.fails_as_before):
         return ruled
-    earlier = (r for one in ledger.all(Ruling) if one.reversed == reversed for r in one.claims)
-    upheld = [r for r in earlier if r.claim == ruled.claim and r.holds]
-    return upheld[-1] if upheld else ruled
+    last, shows_flaw = ruled, dict[str, bool]()
+    for entry in ledger.entries:
+        if isinstance(entry, Proved) and entry.claim in finding.cause and entry.proof.failed:
+            shows_flaw[entry.claim] = entry.proof.rerun is None or entry.proof.fails_as_before
+        elif isinstance(entry, Ruling) and entry.reversed == reversed and any(shows_flaw.values()):
+            last = next((r for r in entry.claims if r.claim == ruled.claim), last)
+    return last
 
 
 def _grounded(ledger: Ledger, replies: Sequence[Reconsidered]) -> dict[str, list[Ground]]:
