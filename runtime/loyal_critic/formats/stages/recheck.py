@@ -107,18 +107,21 @@ def ruling(ledger: Ledger) -> Step | None:
 
     def enter(heard: Sequence[Heard[Reconsidered]]) -> Iterator[Entry]:
         # Both orders stand or fall together, or two appeals could each win one of them.
-        rulings = judging.entries(ledger, heard)
+        rulings, found = judging.entries(ledger, heard), findings(ledger)
         edited = _edited(ledger, rulings)
         grounded = _grounded(ledger, [one.reply for one in heard])
-        moved = {r.claim for r in rulings[0].claims} - findings(ledger).keys()
+        moved = {r.claim for r in rulings[0].claims} - found.keys()
         if ledger.changed.edited:  # an option's score goes with its objections
             moved |= {ledger.claims[id].option for id in moved | edited} - {""}
         by_user = grounded.keys() | remembering.moved(ledger, rulings)
         moved |= edited | by_user
         on_word = [id for id, gs in grounded.items() if all(g.on_word for g in gs)]
+        unfixed = {id for id, f in found.items() if f.proof and f.proof.fails_as_before} - by_user
         for made in rulings:
             claims = (
-                ruled if ruled.claim in by_user else _held_to_proof(ledger, ruled, made.reversed)
+                _held_to_proof(ledger, ruled, found[ruled.claim].cause, made.reversed)
+                if ruled.claim in unfixed
+                else ruled
                 for ruled in made.claims
                 if ruled.claim in moved
             )
@@ -206,19 +209,19 @@ def _edited(ledger: Ledger, rulings: Sequence[Ruling]) -> set[str]:
     return set(with_duplicates(ids & found.keys(), found))
 
 
-def _held_to_proof(ledger: Ledger, ruled: ClaimRuling, reversed: bool) -> ClaimRuling:
+def _held_to_proof(
+    ledger: Ledger, ruled: ClaimRuling, cause: Sequence[str], reversed: bool
+) -> ClaimRuling:
     """An edit has not fixed a flaw whose proof fails just as it did before.
 
     So a ruling that lets it go gives way to the last one, in the same order, that was made while
     the proof showed the flaw. That may be from before a fix that is undone, or from an appeal.
     """
-    finding = findings(ledger).get(ruled.claim)
-    lets_go = not ruled.holds or ruled.severity == "minor"
-    if not (lets_go and finding and finding.proof and finding.proof.fails_as_before):
+    if ruled.holds and ruled.severity != "minor":
         return ruled
     last, shows_flaw = ruled, dict[str, bool]()
     for entry in ledger.entries:
-        if isinstance(entry, Proved) and entry.claim in finding.cause and entry.proof.failed:
+        if isinstance(entry, Proved) and entry.claim in cause and entry.proof.failed:
             shows_flaw[entry.claim] = entry.proof.rerun is None or entry.proof.fails_as_before
         elif isinstance(entry, Ruling) and entry.reversed == reversed and any(shows_flaw.values()):
             last = next((r for r in entry.claims if r.claim == ruled.claim), last)

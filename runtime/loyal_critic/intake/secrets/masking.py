@@ -44,13 +44,15 @@ def mask_all(value: Any) -> Any:
 
 def hidden(text: str, name: str = "") -> dict[str, str]:
     """The text's secrets, each with its mark."""
-    return {text[start:end]: _mark(text[start:end]) for start, end in _spans(text, name)}
+    return _marks(text[start:end] for start, end in _spans(text, name))
 
 
 def _once(text: str, name: str) -> str:
+    spans = _spans(text, name)
+    marks = _marks(text[start:end] for start, end in spans)
     parts, done = [], 0
-    for start, end in _spans(text, name):
-        parts += [text[done:start], _mark(text[start:end])]
+    for start, end in spans:
+        parts += [text[done:start], marks[text[start:end]]]
         done = end
     return "".join([*parts, text[done:]])
 
@@ -95,9 +97,15 @@ def _inert(text: str, spans: list[Span]) -> Iterator[Span]:
                 yield part
 
 
-def _mark(secret: str) -> str:
-    """Keyed, since a plain hash of a weak password is as good as the password."""
+def _marks(secrets: Iterable[str]) -> dict[str, str]:
+    if not (found := list(secrets)):
+        return {}  # and no key is made
     key = _key(state_folder.home() / "mask.key")
+    return {secret: _mark(secret, key) for secret in found}
+
+
+def _mark(secret: str, key: bytes) -> str:
+    """Keyed, since a plain hash of a weak password is as good as the password."""
     return f"[masked-{hmac.digest(key, secret.encode(errors='replace'), 'sha256').hex()[:10]}]"
 
 
