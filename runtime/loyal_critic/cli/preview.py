@@ -9,7 +9,6 @@ import click
 from loyal_critic.cli.output import print_json
 from loyal_critic.core import budget, overflow
 from loyal_critic.core.calls import Call, backend_of
-from loyal_critic.core.entries import Ground
 from loyal_critic.core.events import Entered
 from loyal_critic.core.ledger import Ledger
 from loyal_critic.core.matter import Matter
@@ -47,7 +46,7 @@ def show(ledger: Ledger, output_format: str) -> None:
             "rules": [{"name": r.name, "left_out": r.left_out} for r in ledger.matter.rules],
             "memory": terms.memory,
             "memory_notes": terms.memory_notes,
-            "told": _facts(ledger),
+            "told": ledger.facts,
             "first_calls": [_bare(call_for(ledger, ask, Path("overflow"))) for ask in asks],
         }
     )
@@ -61,7 +60,7 @@ def _bare(call: Call) -> Call:
 
 def _lines(ledger: Ledger) -> Iterator[str]:
     terms = ledger.terms
-    remembered = [f"you said: {fact}" for fact in _facts(ledger)]
+    remembered = [f"you said: {fact}" for fact in ledger.facts]
     for entry in terms.memory:
         stale = " (stale)" if entry.stale else ""
         remembered.append(f"{entry.kind}{stale}, if it comes up: {entry.about}")
@@ -118,7 +117,3 @@ def _sent(matter: Matter) -> Iterator[str]:
     for rules in matter.rules:
         cut = f"; left out: {rules.left_out}" if rules.left_out else ""
         yield f"{rules.name} (house rules, {len(rules.text):,} characters{cut})"
-
-
-def _facts(ledger: Ledger) -> list[str]:
-    return [ground.text for ground in ledger.all(Ground) if ground.kind == "fact"]

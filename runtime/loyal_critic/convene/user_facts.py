@@ -35,7 +35,7 @@ def _known(words: str, said: Sequence[str]) -> bool:
 
 
 def _said(ledger: Ledger) -> Iterator[str]:
-    yield from (ground.text for ground in ledger.all(Ground) if ground.kind == "fact")
+    yield from ledger.facts
     said = own_words(ledger)
     for finding in findings(ledger).values():
         if finding.disposition == "trade-off":

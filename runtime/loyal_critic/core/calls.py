@@ -144,6 +144,10 @@ def backend_of(model: str) -> BackendKind:
     return BACKENDS[split_model(model)[0]]
 
 
+def is_scripted(model: str) -> bool:
+    return split_model(model)[0] == "scripted"
+
+
 def has_tools(model: str) -> bool:
     """Whether a model can look anything up, or has only what its prompt holds."""
     return backend_of(model).has_tools

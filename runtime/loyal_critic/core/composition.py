@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer, split_model
+from loyal_critic.core.calls import HOST_ACCOUNT, RECORDING, Payer, is_scripted
 from loyal_critic.core.entries import Assessed, Claim, Question, Response, Round, Said
 from loyal_critic.core.events import Concluded, Entered, Event, Replied, Resumed
 from loyal_critic.core.ledger import Ledger
@@ -58,7 +58,7 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
         resume += f" --timeout {2 * ledger.terms.timeout:g}"
     elif cause in ("cannot_cite", "context", "refusal"):
         resume += "".join(f" {option} NAME" for option in _model_options(ledger))
-    elif cause == "missing" and _judge_is_scripted(ledger):
+    elif cause == "missing" and is_scripted(ledger.terms.judge.model):
         resume += " --model sonnet --judge opus"
     step = ("Nothing is lost. To go on.", resume, "resume the run")
     if cause == "running":
@@ -76,12 +76,8 @@ def incomplete(ledger: Ledger, cause: str, detail: str) -> Verdict:
 def _recorded(ledger: Ledger) -> bool:
     """A recheck of unchanged work has no reply of its own, only the rulings that it carries."""
     if ledger.terms.rechecks and not ledger.replies:
-        return _judge_is_scripted(ledger)
+        return is_scripted(ledger.terms.judge.model)
     return any(replied.reply.model == RECORDING for replied in ledger.replies.values())
-
-
-def _judge_is_scripted(ledger: Ledger) -> bool:
-    return split_model(ledger.terms.judge.model)[0] == "scripted"
 
 
 def _model_options(ledger: Ledger) -> list[str]:

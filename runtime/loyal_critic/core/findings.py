@@ -10,7 +10,6 @@ from loyal_critic.core.entries import (
     Claim,
     ClaimRuling,
     FactCheck,
-    Ground,
     Moved,
     Reading,
     Response,
@@ -90,8 +89,7 @@ def published_ids(ledger: Ledger) -> set[str]:
 def own_words(ledger: Ledger) -> list[str]:
     """All that the user has said themselves."""
     matter = ledger.matter
-    facts = (ground.text for ground in ledger.all(Ground) if ground.kind == "fact")
-    return ["" if matter.unasked else matter.question, matter.brief, *facts]
+    return ["" if matter.unasked else matter.question, matter.brief, *ledger.facts]
 
 
 def applicable_memory(ledger: Ledger, proof: Proof | None) -> list[Settled]:

@@ -124,6 +124,11 @@ class Ledger:
     def _last(self, kind: type[Entry]) -> int:
         return max((n for n, e in enumerate(self.entries) if isinstance(e, kind)), default=0)
 
+    @property
+    def facts(self) -> list[str]:
+        """All that the user has stated, in this run or carried from an earlier one."""
+        return [ground.text for ground in self.all(Ground) if ground.kind == "fact"]
+
     def ground_id(self, ahead: int = 0) -> str:
         """The id of the next ground, or of one that has others ahead of it."""
         return f"G{len(self.all(Ground)) + ahead + 1}"

@@ -84,6 +84,10 @@ class Issue(Frozen):
     def gate(self) -> Gate:
         return gate_of(self.disposition, self.severity, self.evidence, self.proof)
 
+    def has_id(self, typed: str) -> bool:
+        """Its own or a duplicate's, as a user may type it."""
+        return typed.strip().capitalize() in (self.id, *self.duplicates)
+
     @property
     def state(self) -> str:
         return f"{self.disposition} {self.severity}" if self.open else self.disposition

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loyal_critic import formats
-from loyal_critic.core.calls import RECORDING, Payer
+from loyal_critic.core.calls import RECORDING, Payer, is_scripted
 from loyal_critic.core.text import clip, count, some, squash
 from loyal_critic.core.verdict import Appealed, Issue, Next, Verdict
 from loyal_critic.render import key_issues
@@ -71,7 +71,7 @@ def title(verdict: Verdict) -> str:
 def _partly(verdict: Verdict) -> str:
     """Of a recording in which some seat had a model."""
     models = (model for seat in verdict.seats for model in seat.models)
-    return "" if all(m == RECORDING or m.startswith("scripted:") for m in models) else "partly "
+    return "" if all(m == RECORDING or is_scripted(m) for m in models) else "partly "
 
 
 def _subject(verdict: Verdict) -> Line:

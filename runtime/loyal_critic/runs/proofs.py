@@ -17,7 +17,7 @@ def find(run: Run, id: str) -> Proof:
     issues = ledger.verdicts[-1].issues if ledger.verdicts else ()
     proved = [issue for issue in issues if issue.proof and issue.proof.script]
     for issue in proved:
-        if issue.proof and id.strip().capitalize() in (issue.id, *issue.duplicates):
+        if issue.proof and issue.has_id(id):
             return issue.proof
     if proved:
         raise BadInput(f"{id} has no script. These have one: {some(i.id for i in proved)}.")

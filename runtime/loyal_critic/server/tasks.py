@@ -101,9 +101,8 @@ class Tasks(Extension):
 
     async def _get(self, ctx: Incoming, params: _Named) -> HandlerResult:
         run, task = _find(params.task_id), ctx.extension_state(self).get(params.task_id)
-        running = (
-            not task.done() if task else run.is_running()
-        )  # with no task, another server began it
+        # With no task, another server began it.
+        running = not task.done() if task else run.is_running()
         if running:
             return _working(run)
         verdict = task.result() if task else results.result(run)

@@ -23,9 +23,8 @@ def as_concluded(run: Run) -> Ledger:
 
 
 def issue(verdict: Verdict, id: str) -> Issue:
-    wanted = id.strip().capitalize()
     for one in verdict.issues:
-        if wanted in (one.id, *one.duplicates):
+        if one.has_id(id):
             return one
     ids = some((one.id for one in verdict.issues), 30) or "none"
     raise BadInput(f"Run {verdict.run} has no issue {clip(id, 40)!r}. It has: {ids}.")
