@@ -96,7 +96,10 @@ class Mailbox:
         self.write("over", lead)
 
     def clear(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """It is moved aside first, or a hook that wrote to it meanwhile would keep it in place."""
+        with suppress(OSError):
+            gone = self._folder.rename(_root().with_name(f".{self._folder.name}"))
+            shutil.rmtree(gone)
 
     def read(self, name: str) -> str:
         try:
